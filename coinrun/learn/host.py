@@ -1,0 +1,100 @@
+"""What a process can tell about its place without MPI: who launched it, and which cores and GPUs are its own."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+from coinrun.errors import SettingsError
+
+# Name, rank variable, size variable. MPI's own launchers come first, since they may themselves run under Slurm.
+_LAUNCHERS = (
+    ("Open MPI's mpiexec", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
+    ("a PMI launcher (MPICH, Intel MPI or srun)", "PMI_RANK", "PMI_SIZE"),
+    ("Slurm's srun", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS"),  # a batch script has SLURM_NTASKS, but not this
+)
+
+
+@dataclass(frozen=True)
+class Launch:
+    launcher: str
+    rank: int
+    size: int | None  # PMIx does not say
+
+
+def find_launch(environment: Mapping[str, str] = os.environ) -> Launch | None:
+    """How this process was started, if it may be one of several."""
+    for launcher, rank_variable, size_variable in _LAUNCHERS:
+        rank, size = environment.get(rank_variable, "0"), environment.get(size_variable, "")
+        in_slurm_shell = rank_variable == "SLURM_PROCID" and "SLURM_PTY_PORT" in environment  # srun --pty
+        if rank.isdecimal() and size.isdecimal() and not in_slurm_shell:
+            return Launch(launcher, int(rank), int(size)) if int(size) > 1 else None
+    rank = environment.get("PMIX_RANK", "")
+    return Launch("a PMIx launcher", int(rank), None) if rank.isdecimal() else None
+
+
+def usable_cores() -> frozenset[int]:
+    if hasattr(os, "sched_getaffinity"):
+        return frozenset(os.sched_getaffinity(0))
+    return frozenset(range(os.cpu_count() or 1))
+
+
+def core_quota(root: Path = Path("/")) -> float | None:
+    """How many cores' worth of time the tightest control group around this process allows."""
+    quotas = []
+    for group in _control_groups(root):
+        limit = _words(group / "cpu.max") or _words(group / "cpu.cfs_quota_us") + _words(group / "cpu.cfs_period_us")
+        if limit and limit[0].isdecimal():  # no limit is "max" in version 2 and -1 in version 1
+            quotas.append(int(limit[0]) / int(limit[1]))
+    return min(quotas, default=None)
+
+
+def share_of_cores(own: frozenset[int], on_host: list[frozenset[int]], quota: float | None) -> int:
+    """Each core is divided among the ranks that may run on it, so ranks that a launcher has bound keep their own."""
+    share = int(sum(Fraction(1, sum(core in cores for cores in on_host)) for core in own))
+    if quota is not None:
+        share = min(share, int(quota / len(on_host)))
+    return max(share, 1)
+
+
+def share_of_gpus(local_rank: int, local_size: int, environment: Mapping[str, str] = os.environ) -> str | None:
+    """This rank's CUDA_VISIBLE_DEVICES, or None if there is nothing to divide."""
+    visible = environment.get("CUDA_VISIBLE_DEVICES")
+    gpus = [name.strip() for name in (visible or "").split(",") if name.strip()]
+    if count := environment.get("RCALL_NUM_GPU", "").strip():
+        if not count.isdecimal() or int(count) == 0:
+            raise SettingsError(f"RCALL_NUM_GPU must be a whole number above 0, got {count!r}")
+        index = local_rank % int(count)
+        if visible is None:
+            return str(index)
+        return gpus[index % len(gpus)] if gpus else None
+    if local_size == 1:
+        return None
+    if visible is None:
+        gpus = [str(index) for index in range(_count_gpus())]
+    return ",".join(gpus[local_rank % len(gpus) :: local_size]) if gpus else None
+
+
+def _count_gpus() -> int:
+    if shutil.which("nvidia-smi") is None:
+        return 0
+    listing = subprocess.run(["nvidia-smi", "--list-gpus"], capture_output=True, text=True, check=False).stdout
+    return sum(line.startswith("GPU ") for line in listing.splitlines())
+
+
+def _control_groups(root: Path) -> Iterator[Path]:
+    for line in _words(root / "proc/self/cgroup"):
+        controllers, _, path = line.partition(":")[2].partition(":")
+        if not controllers or "cpu" in controllers.split(","):
+            group = Path(path.lstrip("/"))
+            yield from (root / "sys/fs/cgroup" / controllers / level for level in (group, *group.parents))
+
+
+def _words(path: Path) -> list[str]:
+    try:
+        return path.read_text().split()
+    except OSError:
+        return []

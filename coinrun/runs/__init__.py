@@ -1,0 +1,1 @@
+"""What a run is made of and leaves behind: settings, checkpoints and logs."""

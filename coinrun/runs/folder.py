@@ -1,0 +1,223 @@
+"""One run's files in a save folder: their names, and how they are replaced without ever losing the last good one."""
+
+import contextlib
+import itertools
+import json
+import logging
+import math
+import os
+import re
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from coinrun.errors import CheckpointError, SettingsError, StorageError
+from coinrun.runs import storage
+from coinrun.runs.checkpoint import Checkpoint, NewerFormatError, decode, encode, read_checkpoint, write_checkpoint
+
+MAX_RUN_ID_BYTES = 200  # file systems allow 255 in a name
+SCRATCH_RUN = "tmp"
+_LABEL = r"best|previous|[0-9]+M|[0-9]+steps"  # of a run's extra checkpoints, sav_<run>_<label>_0
+_MOST_RUNS_LISTED = 30
+
+
+def file_stem(run_id: str) -> str:
+    """The run id as it appears in file names."""
+    if not run_id.strip() or not run_id.isprintable():
+        raise SettingsError(f"a run id must be printable text, got {run_id[:80]!r}")
+    if (size := len(run_id.encode())) > MAX_RUN_ID_BYTES:
+        raise SettingsError(f"a run id may be at most {MAX_RUN_ID_BYTES} bytes long, got {size}")
+    if run_id in (".", "..") or _has_path(run_id):
+        raise SettingsError(f"a run id is a name, not a path, got {run_id!r}; --save-dir chooses the folder")
+    return run_id.replace("-", "_")
+
+
+def list_runs(save_dir: str) -> list[str]:
+    """Every id that can be restored from the folder, best checkpoints and snapshots included."""
+    matches = (re.fullmatch(r"sav_(.+?)(_previous)?_0", name) for name in storage.list_names(save_dir))
+    return sorted({match[1] for match in matches if match})
+
+
+def find_checkpoint(name: str, save_dir: str, warn: Callable[[str], None]) -> Checkpoint:
+    """Load a run from `save_dir` by its id or, failing that, the file that `name` points to."""
+    if _has_path(name):
+        return read_checkpoint(name)
+    run = RunFolder(save_dir, name)
+    if not run.exists():
+        for url in (name, storage.join(save_dir, name)):
+            if storage.is_file(url):
+                return read_checkpoint(url)
+    return run.load(warn)
+
+
+def _has_path(name: str) -> bool:
+    return any(separator in name for separator in ("/", "\\", "::"))  # fsspec chains URLs with "::"
+
+
+class RunFolder:
+    def __init__(self, save_dir: str, run_id: str) -> None:
+        self.save_dir = save_dir
+        self.run_id = run_id
+        self._stem = file_stem(run_id)
+        self.checkpoint_url = self._url("0")
+        self.previous_url = self._url("previous_0")
+        self.best_url = self._url("best_0")
+        self.metrics_url = self._url("metrics.csv")
+        self.status_url = self._url("status.json")
+        self._last_saved: bytes | None = None  # spares each save a download
+
+    @contextlib.contextmanager
+    def claim(self) -> Iterator["RunFolder"]:
+        """Hold the run for training, having made sure that its name is free to use and its folder writable."""
+        if clash := re.fullmatch(rf"(.+)_({_LABEL})", self._stem):
+            raise SettingsError(
+                f"the run id {self.run_id!r} is reserved for an extra checkpoint of the run {clash[1]!r}: "
+                f"choose one that does not end in _{clash[2]}"
+            )
+        with contextlib.nullcontext() if storage.is_remote(self.save_dir) else self._lock():
+            probe = self._url("probe")
+            storage.write(probe, b"Can this folder be written?\n")
+            storage.remove(probe)
+            yield self
+
+    def exists(self) -> bool:
+        return storage.is_file(self.checkpoint_url) or storage.is_file(self.previous_url)
+
+    def set_aside(self, extra_folders: list[str]) -> str | None:
+        """Clear the way for a fresh start. Returns the save folder that now holds the old run, if there was one.
+
+        The scratch run is set aside without a word, in place of the scratch run before it.
+        """
+        self._last_saved = None
+        names = self._file_names()
+        folders = [folder for folder in extra_folders if storage.list_names(folder)]
+        if not names and not folders:
+            return None
+        scratch = self._stem == SCRATCH_RUN
+        aside = storage.join(self.save_dir, "earlier", SCRATCH_RUN if scratch else self._unused_aside_name())
+        if scratch and self.exists():
+            for name in RunFolder(aside, SCRATCH_RUN)._file_names():
+                storage.remove(storage.join(aside, name))
+        for folder in folders:
+            storage.move(folder, storage.join(aside, "logs", storage.base_name(folder)))
+        # The latest checkpoint goes last: if this is cut off, no older one is left to be resumed in its place.
+        for name in sorted(names, key=lambda name: name == storage.base_name(self.checkpoint_url)):
+            storage.move(storage.join(self.save_dir, name), storage.join(aside, name))
+        return None if scratch else aside
+
+    def save(self, checkpoint: Checkpoint) -> None:
+        """Copy the latest checkpoint to the previous, then replace it. Both steps are atomic."""
+        data = encode(checkpoint)
+        if outgoing := self._last_saved or self._latest_if_whole():
+            storage.write(self.previous_url, outgoing)
+        storage.write(self.checkpoint_url, data)
+        self._last_saved = data
+
+    def load(self, warn: Callable[[str], None]) -> Checkpoint:
+        if not self.exists():
+            raise CheckpointError(f"there is no run {self.run_id!r} in {self.save_dir}; {self._describe_runs()}")
+        try:
+            return read_checkpoint(self.checkpoint_url)
+        except CheckpointError as error:
+            if isinstance(error, NewerFormatError) or not storage.is_file(self.previous_url):
+                raise
+            problem = error
+        try:
+            previous = read_checkpoint(self.previous_url)
+        except CheckpointError as error:
+            raise CheckpointError(f"{problem}; and {error}") from error
+        warn(f"{problem}; using the previous checkpoint, {self.previous_url}, from step {previous.step:,}")
+        return previous
+
+    def keep(self, checkpoint: Checkpoint, step: int) -> str:
+        """Write a snapshot, such as sav_<run>_32M_0 or sav_<run>_8192steps_0, and return where."""
+        millions, rest = divmod(step, 1_000_000)
+        url = self._url(f"{millions}M_0" if millions and not rest else f"{step}steps_0")
+        write_checkpoint(url, checkpoint)
+        return url
+
+    def save_if_best(self, checkpoint: Checkpoint) -> bool:
+        score = checkpoint.validation_score
+        if score is None or math.isnan(score):
+            return False
+        try:
+            best = read_checkpoint(self.best_url).validation_score
+        except NewerFormatError:
+            raise
+        except CheckpointError:  # missing or damaged
+            best = None
+        if best is not None and score <= best:
+            return False
+        write_checkpoint(self.best_url, checkpoint)
+        return True
+
+    def write_status(self, status: dict[str, Any]) -> None:
+        storage.write(self.status_url, (json.dumps(status, indent=2) + "\n").encode())
+
+    def read_status(self) -> dict[str, Any] | None:
+        if not storage.is_file(self.status_url):
+            return None
+        try:
+            status = json.loads(storage.read(self.status_url))
+        except ValueError as error:
+            raise StorageError(f"{self.status_url} is not JSON: {error}") from error
+        if not isinstance(status, dict):
+            raise StorageError(f"{self.status_url} should hold a JSON object, found {type(status).__name__}")
+        return status
+
+    def _url(self, ending: str) -> str:
+        return storage.join(self.save_dir, f"sav_{self._stem}_{ending}")
+
+    def _file_names(self) -> list[str]:
+        ours = re.compile(rf"sav_{re.escape(self._stem)}_(0|({_LABEL})_0|metrics\.csv|status\.json)")
+        return [name for name in storage.list_names(self.save_dir) if ours.fullmatch(name)]
+
+    def _unused_aside_name(self) -> str:
+        taken = storage.list_names(storage.join(self.save_dir, "earlier"))
+        first = f"{self._stem}_{time.strftime('%Y%m%d-%H%M%S')}"
+        candidates = itertools.chain([first], (f"{first}-{number}" for number in itertools.count(2)))
+        return next(name for name in candidates if name not in taken)
+
+    def _latest_if_whole(self) -> bytes | None:
+        if not storage.is_file(self.checkpoint_url):
+            return None
+        data = storage.read(self.checkpoint_url)
+        try:
+            decode(data, self.checkpoint_url)
+        except NewerFormatError:
+            raise
+        except CheckpointError:
+            return None
+        return data
+
+    def _describe_runs(self) -> str:
+        runs = list_runs(self.save_dir)
+        if not runs:
+            return "it holds no runs (--save-dir chooses the folder)"
+        runs.sort(key=lambda run: re.fullmatch(rf".+_({_LABEL})", run) is not None)  # snapshots must not crowd runs out
+        more = f" and {len(runs) - _MOST_RUNS_LISTED} more" if len(runs) > _MOST_RUNS_LISTED else ""
+        return f"it holds {', '.join(runs[:_MOST_RUNS_LISTED])}{more}"
+
+    @contextlib.contextmanager
+    def _lock(self) -> Iterator[None]:
+        """The system drops this lock when the process ends, however it ends. The file itself means nothing."""
+        import fcntl  # not on Windows, where runs can still be read
+
+        folder = storage.local_path(self.save_dir)
+        with storage.explained("write to", self.save_dir):
+            storage.make_folder(folder)
+            descriptor = os.open(folder / f".sav_{self._stem}.lock", os.O_RDWR | os.O_CREAT, 0o666)
+        try:
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise StorageError(
+                    f"another job is training the run {self.run_id!r} in {self.save_dir}: stop it, or change --run-id"
+                ) from None
+            except OSError as error:  # some cluster file systems are mounted without locks
+                logging.getLogger(__name__).warning(
+                    "warning: cannot lock %s (%s), so a second job on this run would not be noticed", folder, error
+                )
+            yield
+        finally:
+            os.close(descriptor)
