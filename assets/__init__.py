@@ -1,0 +1,1 @@
+"""The source of the art pack that ships in coinrun/env/pack."""

@@ -1,0 +1,111 @@
+"""Which settings apply when a checkpoint is restored or resumed, and what a checkpoint records of them."""
+
+from collections.abc import Callable
+from typing import Any
+
+from coinrun.env.art import PACK, Art, load_art
+from coinrun.errors import ArtError, CheckpointError, SettingsError
+from coinrun.runs.checkpoint import Checkpoint
+from coinrun.runs.flags import Kept
+from coinrun.runs.settings import DEFAULTS, FLAGS, Settings, given_values, preset_values, spelling
+
+Warn = Callable[[str], None]
+
+CLASSIC_ART_ADVICE = "pass --art, or set COINRUN_ART, to the folder coinrun/assets of github.com/openai/coinrun"
+_SHAPE_THE_WEIGHTS = ("architecture", "use_lstm", "use_batch_norm", "frame_stack", "use_black_white", "obs_size")
+_LEVEL_SET = ("num_levels", "set_seed", "start_level", "levels")
+_PLACES = ("art", "save_dir", "log_dir")
+
+
+def recorded_args(settings: Settings) -> dict[str, Any]:
+    """The `args` of a checkpoint. Folders are left out, as the file may travel."""
+    return {keyword: getattr(settings, keyword) for keyword in FLAGS if keyword not in _PLACES}
+
+
+def recorded_art(art: Art) -> dict[str, str]:
+    return {"name": art.name, "digest": art.digest, "path": "" if art.path == PACK else str(art.path)}
+
+
+def trained_settings(checkpoint: Checkpoint) -> Settings:
+    """What the checkpoint's agent was trained with, without looking for its art."""
+    return Settings(**_saved(checkpoint, Kept.UNTIL_CHANGED))
+
+
+def restored_settings(settings: Settings, checkpoint: Checkpoint, warn: Warn) -> Settings:
+    """`settings`, with the agent's levels, observation, network and art wherever the user named none."""
+    given = given_values(settings)
+    saved = _saved(checkpoint, Kept.WITH_THE_AGENT)
+    if misfits := _differences(given, {keyword: saved[keyword] for keyword in _SHAPE_THE_WEIGHTS}):
+        raise SettingsError(f"the weights in {checkpoint.source} cannot fit {misfits}")
+    if checkpoint.version == 0 and saved["frame_stack"] > 1 and not saved["use_black_white"]:
+        raise CheckpointError(
+            f"{checkpoint.source} was trained on the 2018 colour frame stack, which moved by one channel rather than "
+            "one frame; this release stacks whole frames, so the agent would see something else"
+        )
+    if "levels" in given:
+        saved |= {keyword: DEFAULTS[keyword] for keyword in _LEVEL_SET}
+    elif given.keys() & set(_LEVEL_SET):
+        saved["levels"] = None
+    preset = preset_values(settings)
+    return Settings(**preset | saved | given | {"art": _art_folder(settings, checkpoint, warn)})
+
+
+def resumed_settings(settings: Settings, checkpoint: Checkpoint, warn: Warn) -> Settings:
+    """The run's own settings, with those that may change between its jobs."""
+    asked = preset_values(settings) | given_values(settings)
+    fixed = _saved(checkpoint, Kept.FOR_THE_RUN)
+    asked = {keyword: value for keyword, value in asked.items() if value is not None or keyword not in fixed}
+    if settings.restore_id:  # the restored agent's settings won over the preset when the run began
+        asked = {k: v for k, v in asked.items() if k in given_values(settings) or FLAGS[k].kept < Kept.WITH_THE_AGENT}
+    if contradictions := _differences(asked, fixed):
+        raise SettingsError(f"--resume cannot continue {checkpoint.source} with {contradictions}")
+    if settings.art and checkpoint.art and load_art(settings.art).digest != checkpoint.art["digest"]:
+        raise SettingsError(
+            f"--resume cannot continue {checkpoint.source} with --art {settings.art}: it has {checkpoint.art['name']}"
+        )
+    saved = _saved(checkpoint, Kept.UNTIL_CHANGED)
+    return Settings(**saved | asked | {"art": _art_folder(settings, checkpoint, warn)})
+
+
+def _saved(checkpoint: Checkpoint, kept: Kept) -> dict[str, Any]:
+    values = {k: checkpoint.args.get(k, DEFAULTS[k]) for k, flag in FLAGS.items() if flag.kept >= kept}
+    try:
+        if isinstance(values["levels"], str):  # it would be read as the name of a file
+            raise SettingsError("its levels are text, not a list of seeds")
+        return given_values(Settings(**values))
+    except SettingsError as error:
+        raise CheckpointError(f"{checkpoint.source} holds settings that cannot work: {error}") from None
+
+
+def _differences(asked: dict[str, Any], saved: dict[str, Any]) -> str:
+    def brief(value: object) -> str:
+        return f"of {len(value)} seeds" if isinstance(value, tuple) else str(value)
+
+    return ", ".join(
+        f"{spelling(keyword)} {brief(asked[keyword])} (it has {brief(value)})"
+        for keyword, value in saved.items()
+        if asked.get(keyword, value) != value
+    )
+
+
+def _art_folder(settings: Settings, checkpoint: Checkpoint, warn: Warn) -> str | None:
+    if (settings.game_type if "game_type" in given_values(settings) else checkpoint.args.get("game_type")) == "maze":
+        return settings.art  # the maze is drawn without images
+    art = load_art(settings.art)
+    if checkpoint.art is None:
+        if not art.is_classic:
+            warn(f"{checkpoint.source} was trained on the classic art and will play worse on {art.name}: {CLASSIC_ART_ADVICE}")
+        return settings.art
+    name, digest = checkpoint.art["name"], checkpoint.art["digest"]
+    if art.digest == digest:
+        return settings.art
+    if settings.art:
+        warn(f"{checkpoint.source} was trained on the art {name} ({digest}), not {art.name} ({art.digest})")
+        return settings.art
+    folder = checkpoint.art["path"] or str(PACK)
+    try:
+        if load_art(folder).digest == digest:
+            return folder
+    except ArtError:
+        pass
+    raise ArtError(f"{checkpoint.source} was trained on the art {name} ({digest}), which is not in {folder}: name its folder with --art")

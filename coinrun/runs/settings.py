@@ -1,0 +1,197 @@
+"""Every setting of a run, each declared once with its flag, help, default and limits."""
+
+import dataclasses
+import functools
+import tempfile
+from pathlib import Path
+from typing import Any, Self
+
+from coinrun.env.options import GAMES, EnvOptions
+from coinrun.runs.flags import Flag, Kept
+from coinrun.runs.folder import file_stem
+from coinrun.runs.presets import PRESETS
+
+DEFAULT_SAVE_DIR = "saved_models"
+MAX_ENVS = 65_536
+MAX_EPISODES = 10_000_000
+_MAX_COUNT = 10**13
+_OFF_ON = (0, 1)
+
+
+def _setting(group: str, usual: Kept, default: Any, help: str, kind: type | None = None, **details: Any) -> Any:
+    flag = Flag(group, help, kind or type(default), details.pop("kept", usual), **details)
+    return dataclasses.field(default=default, metadata={"flag": flag})
+
+
+_run = functools.partial(_setting, "run", Kept.FOR_THE_CALL)
+_files = functools.partial(_setting, "files", Kept.FOR_THE_CALL)
+_levels = functools.partial(_setting, "levels", Kept.WITH_THE_AGENT)
+_variant = functools.partial(_setting, "looks and variants", Kept.WITH_THE_AGENT)
+_network = functools.partial(_setting, "network", Kept.WITH_THE_AGENT)
+_ppo = functools.partial(_setting, "PPO", Kept.FOR_THE_RUN)
+_regulariser = functools.partial(_setting, "regularisation", Kept.FOR_THE_RUN)
+_curves = functools.partial(_setting, "test curves", Kept.FOR_THE_RUN)
+_evaluation = functools.partial(_setting, "evaluation", Kept.FOR_THE_CALL)
+_hardware = functools.partial(_setting, "hardware", Kept.FOR_THE_CALL)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Settings:
+    """What a run does. Each keyword is a flag of `python -m coinrun.train_agent`, whose `--help` describes it.
+
+    A keyword that is given wins over `preset` and over the checkpoint of `restore_id`.
+    """
+
+    # fmt: off
+    run_id: str = _run("tmp", "names the run's files", short="-runid", metavar="NAME")
+    preset: str | None = _run(None, "quick suits a laptop; paper is the paper's run", str, choices=tuple(PRESETS),
+                              kept=Kept.UNTIL_CHANGED)
+    total_timesteps: int = _run(256_000_000, "steps to train for, over all training ranks", limits=(1, _MAX_COUNT),
+                                kept=Kept.FOR_THE_RUN)
+    resume: bool = _run(False, "continue the run exactly where it stopped, or start it if it has no checkpoint")
+    stop_after: int | None = _run(None, "save and exit after this many more updates", int, limits=(1, _MAX_COUNT))
+    max_minutes: float | None = _run(None, "save and exit before an update that would end past this time", float,
+                                     limits=(0.001, 1_000_000))
+    save_interval: int = _run(10, "updates between saves; 0 saves only at the end", short="-si",
+                              limits=(0, _MAX_COUNT), kept=Kept.UNTIL_CHANGED)
+    keep_every: int = _run(0, "steps between snapshots that are kept for good; 0 for none", limits=(0, _MAX_COUNT),
+                           kept=Kept.UNTIL_CHANGED)
+    log_dir: str | None = _run(None, "folder or URL for TensorBoard (default: logs under --save-dir if that is given, "
+                               "else tensorflow in the temporary folder)", str, metavar="DIR")
+
+    restore_id: str | None = _files(None, "the run, or the checkpoint file, to load", str, short="-resid",
+                                    metavar="NAME")
+    save_dir: str | None = _files(None, f"folder or URL of checkpoints (default: {DEFAULT_SAVE_DIR})", str,
+                                  metavar="DIR")
+
+    game_type: str = _levels("standard", "the game", short="-gamet", choices=tuple(GAMES))
+    num_levels: int = _levels(0, "size of the level set; 0 is unbounded", short="-nlev")
+    set_seed: int = _levels(-1, "seed that draws the level set; -1 takes consecutive levels", short="-set-seed")
+    start_level: int = _levels(0, "the first of those consecutive levels")
+    levels: tuple[int, ...] | None = _levels(None, "the level set as seeds and ranges (1,5,10-20), or a file of them",
+                                             tuple, metavar="SEEDS")
+    high_difficulty: bool = _levels(False, "only the hardest levels", long="--highd")
+    seed: int | None = _levels(None, "seed of every random choice (default: a fresh one in training, 0 in evaluation)",
+                               int, limits=(0, 2**63 - 1), kept=Kept.FOR_THE_RUN)
+
+    art: str | None = _variant(None, "art folder, in our layout or the classic one (default: a checkpoint's own, "
+                               "else COINRUN_ART, else our pack)", str, metavar="DIR", kept=Kept.FOR_THE_CALL)
+    looks: str | None = _variant(None, "all, train, test, or a choice such as 'players=0,1;backgrounds=0-9'", str,
+                                 metavar="LOOKS")
+    paint_vel_info: int = _variant(-1, "paint the velocity in the corner; -1 does so in the standard game only",
+                                   short="-pvi", choices=(-1, 0, 1))
+    coin_placement: str = _variant("goal", "where the coin lies", choices=("goal", "random"))
+    time_limit: int | None = _variant(None, "steps in an episode (default: the game's own)", int)
+    sticky_actions: float = _variant(0.0, "chance that the previous action is played again")
+    obs_size: int = _variant(64, "side of the agent's picture, in pixels")
+    zoom: float | None = _variant(None, "camera zoom (default: the game's own)", float)
+
+    architecture: str = _network("impala", "the trunk", short="-arch",
+                                 choices=("nature", "impala", "impalalarge", "swift"))
+    network: str | None = _network(None, "a function that makes your own Keras trunk", str, metavar="MODULE:FUNCTION",
+                                   kept=Kept.FOR_THE_CALL)
+    use_lstm: int = _network(0, "add an LSTM after the trunk", short="-lstm", choices=_OFF_ON)
+    use_batch_norm: int = _network(0, "batch norm, in IMPALA networks", short="-norm", choices=_OFF_ON)
+    frame_stack: int = _network(1, "frames that the agent sees at once", short="-fs", limits=(1, 64))
+    use_black_white: int = _network(0, "show the agent one grey channel", short="-ubw", choices=_OFF_ON)
+
+    num_envs: int = _ppo(32, "environments per rank", short="-ne", limits=(1, MAX_ENVS), kept=Kept.WITH_THE_AGENT)
+    total_envs: int | None = _ppo(None, "environments over all training ranks, in place of --num-envs", int,
+                                  limits=(1, MAX_ENVS))
+    num_steps: int = _ppo(256, "steps of each environment in a rollout", short="-ns", limits=(1, 1_000_000))
+    num_minibatches: int = _ppo(8, "minibatches in an epoch", short="-nmb", limits=(1, 1_000_000))
+    ppo_epochs: int = _ppo(3, "passes over each rollout", short="-ppoeps", limits=(1, 1000))
+    learning_rate: float = _ppo(5e-4, "Adam's rate, which falls linearly to 0", short="-lr", limits=(0, 1))
+    clip_range: float = _ppo(0.2, "PPO's clip range, which falls linearly to 0", limits=(0, 10))
+    gamma: float = _ppo(0.999, "discount", short="-gamma", limits=(0, 1))
+    gae_lambda: float = _ppo(0.95, "lambda of the advantage estimate", limits=(0, 1))
+    entropy_coeff: float = _ppo(0.01, "weight of the entropy bonus", short="-ent", limits=(0, 1000))
+    value_coeff: float = _ppo(0.5, "weight of the value loss", limits=(0, 1000))
+    max_grad_norm: float = _ppo(0.5, "gradients are clipped to this norm", limits=(1e-6, 10**9))
+    level_sampler: str = _ppo("uniform", "plr is Prioritized Level Replay", choices=("uniform", "plr"))
+
+    dropout: float = _regulariser(0.0, "dropout, in IMPALA networks", short="-dropout", limits=(0, 0.99),
+                                  kept=Kept.WITH_THE_AGENT)
+    l2_weight: float = _regulariser(0.0, "weight of the L2 penalty", short="-l2", limits=(0, 1000))
+    use_data_augmentation: int = _regulariser(0, "cutout", short="-uda", choices=_OFF_ON)
+    epsilon_greedy: float = _regulariser(0.0, "chance of playing a uniform action", short="-eps", limits=(0, 1))
+
+    eval_interval: int = _curves(0, "updates between scorings on training and held-out levels; 0 for none",
+                                 limits=(0, _MAX_COUNT), kept=Kept.UNTIL_CHANGED)
+    eval_episodes: int = _curves(256, "episodes in each of those two scores", limits=(1, MAX_EPISODES))
+    test: bool = _curves(False, "odd ranks do not train, and play unbounded test levels")
+    test_distribution: str = _curves("high", "levels of --test and --test-eval: high difficulty only, as in 2018, "
+                                     "or the same kind as in training", choices=("same", "high"))
+
+    train_eval: bool = _evaluation(False, "score the agent on its training levels")
+    test_eval: bool = _evaluation(False, "score the agent on levels outside its training set")
+    num_eval: int = _evaluation(20, "environments per rank", short="-num-eval", limits=(1, MAX_ENVS),
+                                kept=Kept.WITH_THE_AGENT)
+    rep: int = _evaluation(1, "episodes per environment", short="-rep", limits=(1, MAX_EPISODES))
+    is_high_res: bool = _evaluation(False, "show 512 x 512 pictures, not the agent's view", long="--hres")
+
+    backend: str | None = _hardware(None, "what runs the network (default: tensorflow, if it is installed)", str,
+                                    choices=("tensorflow", "jax"))
+    device: str = _hardware("auto", "gpu fails rather than fall back to the CPU", choices=("auto", "cpu", "gpu"))
+    precision: str = _hardware("float32", "of the trunk's arithmetic; weights and losses stay float32",
+                               choices=("float32", "bfloat16"), kept=Kept.UNTIL_CHANGED)
+    threads: int | None = _hardware(None, "CPU threads per rank (default: its share of the host)", int,
+                                    limits=(1, 256))
+    env_groups: int | None = _hardware(None, "groups of environments, one stepping while the network serves another "
+                                       "(default: 2 on a GPU, else 1)", int, limits=(1, 16), kept=Kept.FOR_THE_RUN)
+    # fmt: on
+
+    def __new__(cls, **given: Any) -> Self:
+        # A keyword given at its default value must still win over a preset or a checkpoint.
+        settings = super().__new__(cls)
+        object.__setattr__(settings, "_given_keywords", frozenset(given))
+        return settings
+
+    def __post_init__(self) -> None:
+        if self.preset is not None:
+            FLAGS["preset"].checked("preset", self.preset)
+        values = vars(self) | preset_values(self) | given_values(self)
+        for keyword, flag in FLAGS.items():
+            if values[keyword] is not None or DEFAULTS[keyword] is not None:
+                object.__setattr__(self, keyword, flag.checked(keyword, values[keyword]))
+        file_stem(self.run_id)
+        env_options(self)  # it holds the limits of the settings that it shares
+
+
+FLAGS: dict[str, Flag] = {field.name: field.metadata["flag"] for field in dataclasses.fields(Settings)}
+DEFAULTS: dict[str, Any] = {field.name: field.default for field in dataclasses.fields(Settings)}
+
+
+def spelling(keyword: str) -> str:
+    return FLAGS[keyword].spelling(keyword)
+
+
+def given_values(settings: Settings) -> dict[str, Any]:
+    """The keywords that the user named."""
+    return {keyword: getattr(settings, keyword) for keyword in vars(settings)["_given_keywords"]}
+
+
+def preset_values(settings: Settings) -> dict[str, Any]:
+    values = dict(PRESETS[settings.preset]) if settings.preset else {}
+    if "num_envs" in given_values(settings):
+        values.pop("total_envs", None)
+    return values
+
+
+def env_options(settings: Settings) -> EnvOptions:
+    """The training levels, without cutout."""
+    shared = {field.name: getattr(settings, field.name) for field in dataclasses.fields(EnvOptions) if field.name in FLAGS}
+    paint_velocity = None if settings.paint_vel_info < 0 else bool(settings.paint_vel_info)
+    return EnvOptions(game=settings.game_type, paint_velocity=paint_velocity, **shared)
+
+
+def save_folder(settings: Settings) -> str:
+    return settings.save_dir or DEFAULT_SAVE_DIR
+
+
+def log_folder(settings: Settings) -> str:
+    if settings.log_dir:
+        return settings.log_dir
+    if settings.save_dir:
+        return settings.save_dir.rstrip("/") + "/logs"
+    return str(Path(tempfile.gettempdir(), "tensorflow"))
