@@ -1,5 +1,6 @@
-"""What a process can tell about its place without MPI: who launched it, and which cores and GPUs are its own."""
+"""What a process can tell without MPI: who launched it, and which cores, memory and GPUs are its own."""
 
+import itertools
 import os
 import shutil
 import subprocess
@@ -45,11 +46,23 @@ def usable_cores() -> frozenset[int]:
 def core_quota(root: Path = Path("/")) -> float | None:
     """How many cores' worth of time the tightest control group around this process allows."""
     quotas = []
-    for group in _control_groups(root):
+    for group in _control_groups(root, "cpu"):
         limit = _words(group / "cpu.max") or _words(group / "cpu.cfs_quota_us") + _words(group / "cpu.cfs_period_us")
         if limit and limit[0].isdecimal():  # no limit is "max" in version 2 and -1 in version 1
             quotas.append(int(limit[0]) / int(limit[1]))
     return min(quotas, default=None)
+
+
+def available_memory(root: Path = Path("/")) -> int | None:
+    """The bytes that this host, and each control group around this process, can still give. None if unknown."""
+    host = _counters(root / "proc/meminfo")
+    amounts = [1024 * host["MemAvailable:"]] if "MemAvailable:" in host else []
+    for group in _control_groups(root, "memory"):
+        limit = _words(group / "memory.max") or _words(group / "memory.limit_in_bytes")
+        if limit and limit[0].isdecimal():
+            usage = _counters(group / "memory.stat")  # cached files do not count, since they give way
+            amounts.append(max(int(limit[0]) - usage.get("anon", usage.get("total_rss", 0)), 0))
+    return min(amounts, default=None)
 
 
 def share_of_cores(own: frozenset[int], on_host: list[frozenset[int]], quota: float | None) -> int:
@@ -85,12 +98,16 @@ def _count_gpus() -> int:
     return sum(line.startswith("GPU ") for line in listing.splitlines())
 
 
-def _control_groups(root: Path) -> Iterator[Path]:
+def _control_groups(root: Path, controller: str) -> Iterator[Path]:
     for line in _words(root / "proc/self/cgroup"):
         controllers, _, path = line.partition(":")[2].partition(":")
-        if not controllers or "cpu" in controllers.split(","):
+        if not controllers or controller in controllers.split(","):
             group = Path(path.lstrip("/"))
             yield from (root / "sys/fs/cgroup" / controllers / level for level in (group, *group.parents))
+
+
+def _counters(path: Path) -> dict[str, int]:
+    return {name: int(value) for name, value in itertools.pairwise(_words(path)) if value.isdecimal()}
 
 
 def _words(path: Path) -> list[str]:
