@@ -13,7 +13,9 @@ from coinrun.runs.settings import DEFAULTS, FLAGS, Settings
 
 class Parser(argparse.ArgumentParser):
     def __init__(self, command: str, description: str | None) -> None:
-        super().__init__(prog=f"coinrun {command}", description=description, usage="%(prog)s [flags]", allow_abbrev=False)
+        super().__init__(
+            prog=f"coinrun {command}", description=description, usage="%(prog)s [flags]", allow_abbrev=False
+        )
 
     def error(self, message: str) -> NoReturn:
         raise SettingsError(message)

@@ -23,7 +23,9 @@ class Backend(Protocol):
     def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
         """The function as one graph. It takes tensors or arrays, and may return before its results are ready."""
 
-    def differentiate(self, loss: Callable[[list[Tensor]], tuple[Tensor, Any]], weights: list[Tensor]) -> tuple[list[Tensor], Any]:
+    def differentiate(
+        self, loss: Callable[[list[Tensor]], tuple[Tensor, Any]], weights: list[Tensor]
+    ) -> tuple[list[Tensor], Any]:
         """The gradient of the first result of `loss`, and its second result."""
 
     def place(self, array: np.ndarray) -> Tensor:

@@ -66,7 +66,9 @@ class Stack:
     def relu(self) -> None:
         self.append(lambda x, run: ops.relu(x))
 
-    def convolution(self, filters: int, size: int, stride: int, padding: str, initialiser: Initialiser, bias_shape: Shape) -> None:
+    def convolution(
+        self, filters: int, size: int, stride: int, padding: str, initialiser: Initialiser, bias_shape: Shape
+    ) -> None:
         *sides, channels = self.shape
         if padding == "valid":
             sides = [(side - size) // stride + 1 for side in sides]

@@ -32,13 +32,21 @@ class Learner:
     Everything in it may be averaged, over the pieces of a minibatch and then over ranks.
     """
 
-    def __init__(self, settings: Settings, network: Network, backend: Backend, extra_loss: Callable[[Minibatch], Tensor] | None = None) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        network: Network,
+        backend: Backend,
+        extra_loss: Callable[[Minibatch], Tensor] | None = None,
+    ) -> None:
         self.network = network
         self.term_names = (*losses.Terms._fields, *(["extra_loss"] if extra_loss else []), "l2_loss")
         self.vector_size = network.weights.size + network.statistics.size + len(self.term_names) - 1
         self._settings, self._backend, self._extra_loss = settings, backend, extra_loss
         self._decay_mask = backend.place(network.weights.decay_mask())
-        self._act, self._accumulate, self._apply = map(backend.compile, (self._acting, self._accumulating, self._applying))
+        self._act, self._accumulate, self._apply = map(
+            backend.compile, (self._acting, self._accumulating, self._applying)
+        )
         self._zeros = backend.place(np.zeros(self.vector_size, np.float32))
         self.masks = backend.place(np.ones(network.masks.size, np.float32))
 
@@ -69,25 +77,43 @@ class Learner:
             if abandon():
                 break
             piece = indices[:, start : start + width]
-            vector = self._accumulate(vector, self.weights, self.statistics, self.masks, samples, indices, piece, np.float32([clip]))
+            vector = self._accumulate(
+                vector, self.weights, self.statistics, self.masks, samples, indices, piece, np.float32([clip])
+            )
         return vector
 
     def apply(self, vector: Tensor, rate: float) -> Tensor:
         """Takes one Adam step, and returns the loss terms from before it."""
         count = self.adam["count"] + 1
         step_size = np.float32([losses.adam_step_size(rate, count)])
-        self.weights, *moments, self.statistics, terms = self._apply(self.weights, *self.adam["moments"], vector, self._decay_mask, step_size)
+        self.weights, *moments, self.statistics, terms = self._apply(
+            self.weights, *self.adam["moments"], vector, self._decay_mask, step_size
+        )
         self.adam = {"count": count, "moments": tuple(moments)}
         return terms
 
     def _pass(self, weights: list[Tensor], statistics: Tensor, masks: Tensor) -> Pass:
         return Pass(weights, self.network.statistics.split(statistics), self.network.masks.split(masks), True)
 
-    def _acting(self, weights: Tensor, statistics: Tensor, masks: Tensor, observations: Tensor, state: Tensor, starts: Tensor) -> tuple[Tensor, Tensor]:
-        outputs = self.network(self._pass(self.network.weights.split(weights), statistics, masks), observations, state, starts)
+    def _acting(
+        self, weights: Tensor, statistics: Tensor, masks: Tensor, observations: Tensor, state: Tensor, starts: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        outputs = self.network(
+            self._pass(self.network.weights.split(weights), statistics, masks), observations, state, starts
+        )
         return ops.concatenate([outputs.logits, outputs.values[:, None]], axis=1), outputs.state
 
-    def _accumulating(self, vector: Tensor, weights: Tensor, statistics: Tensor, masks: Tensor, samples: Samples, minibatch: Tensor, piece: Tensor, clip: Tensor) -> Tensor:
+    def _accumulating(
+        self,
+        vector: Tensor,
+        weights: Tensor,
+        statistics: Tensor,
+        masks: Tensor,
+        samples: Samples,
+        minibatch: Tensor,
+        piece: Tensor,
+        clip: Tensor,
+    ) -> Tensor:
         def pick(column: Tensor, indices: Tensor = piece) -> Tensor:
             return ops.take(column, ops.reshape(indices, (-1,)), axis=0)
 
@@ -105,14 +131,18 @@ class Learner:
             total -= self._settings.entropy_coeff * terms.policy_entropy
             if not self._extra_loss:
                 return total, [*run.statistics, *terms]
-            batch = Minibatch(observations, outputs.features, outputs.logits, outputs.values, old.actions, old.returns, advantages)
+            batch = Minibatch(
+                observations, outputs.features, outputs.logits, outputs.values, old.actions, old.returns, advantages
+            )
             extra = ops.mean(self._extra_loss(batch))
             return total + extra, [*run.statistics, *terms, extra]
 
         gradients, rest = self._backend.differentiate(loss, self.network.weights.split(weights))
         return vector + joined([*gradients, *rest]) * (piece.shape[1] / minibatch.shape[1])
 
-    def _applying(self, weights: Tensor, first: Tensor, second: Tensor, vector: Tensor, decay_mask: Tensor, step_size: Tensor) -> tuple[Tensor, ...]:
+    def _applying(
+        self, weights: Tensor, first: Tensor, second: Tensor, vector: Tensor, decay_mask: Tensor, step_size: Tensor
+    ) -> tuple[Tensor, ...]:
         gradient_end = self.network.weights.size
         statistics_end = gradient_end + self.network.statistics.size
         decayed = weights * decay_mask  # the gradient of the L2 term

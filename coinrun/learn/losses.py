@@ -65,7 +65,9 @@ def adam_step_size(rate: float, count: int) -> float:
     return rate * (1 - ADAM_BETAS[1] ** count) ** 0.5 / (1 - ADAM_BETAS[0] ** count)
 
 
-def adam(weights: Tensor, first: Tensor, second: Tensor, gradient: Tensor, step_size: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+def adam(
+    weights: Tensor, first: Tensor, second: Tensor, gradient: Tensor, step_size: Tensor
+) -> tuple[Tensor, Tensor, Tensor]:
     """w - step_size · m / (√v + ε), and the uncorrected moments m and v."""
     first = first + (1 - ADAM_BETAS[0]) * (gradient - first)
     second = second + (1 - ADAM_BETAS[1]) * (ops.square(gradient) - second)

@@ -26,7 +26,9 @@ class Outputs(NamedTuple):
 
 
 class Network:
-    def __init__(self, settings: Settings, observation_shape: Shape, on_gpu: bool, make_trunk: Callable[[], Any] | None = None) -> None:
+    def __init__(
+        self, settings: Settings, observation_shape: Shape, on_gpu: bool, make_trunk: Callable[[], Any] | None = None
+    ) -> None:
         self.observation_shape = observation_shape
         self._trunk = Stack(observation_shape, settings.precision, on_gpu)
         if make_trunk:
@@ -59,6 +61,15 @@ class Network:
         values = ops.matmul(features, value_kernel) + value_bias
         return Outputs(ops.matmul(features, policy_kernel) + policy_bias, values[:, 0], features, state)
 
+    def predict(
+        self, batch_statistics: bool, weights: Tensor, statistics: Tensor, *inputs: Tensor
+    ) -> tuple[Tensor, ...]:
+        """Logits, values and the next state, without dropout."""
+        outputs = self(
+            Pass(self.weights.split(weights), self.statistics.split(statistics), [], batch_statistics), *inputs
+        )
+        return outputs.logits, outputs.values, outputs.state
+
     def read(self, checkpoint: Checkpoint) -> tuple[np.ndarray, np.ndarray | None]:
         """A checkpoint's weights and running statistics as vectors. A 2018 file has no statistics."""
         lacks_statistics = checkpoint.version == 0 and bool(self.statistics.parts)
@@ -67,12 +78,13 @@ class Network:
         if saved != needed:
             detail = f"it has {len(saved)} arrays where the network has {len(needed)}"
             if len(saved) == len(needed):
-                detail = next(f"it has the shape {a} where the network has {b}" for a, b in zip(saved, needed, strict=True) if a != b)
+                detail = next(
+                    f"it has the shape {a} where the network has {b}"
+                    for a, b in zip(saved, needed, strict=True)
+                    if a != b
+                )
             raise CheckpointError(f"{checkpoint.source} does not fit the network: {detail}")
-        weights = flat(checkpoint.weights)
-        if not np.isfinite(weights).all():
-            raise CheckpointError(f"{checkpoint.source} holds weights that are not finite")
-        return weights, None if lacks_statistics else flat(checkpoint.statistics)
+        return flat(checkpoint.weights), None if lacks_statistics else flat(checkpoint.statistics)
 
 
 def _lstm(weights: list[Tensor], inputs: Tensor, state: Tensor, starts: Tensor) -> tuple[Tensor, Tensor]:

@@ -22,7 +22,9 @@ class Backend:
     def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
         return jax.jit(function)
 
-    def differentiate(self, loss: Callable[[list[Tensor]], tuple[Tensor, Any]], weights: list[Tensor]) -> tuple[list[Tensor], Any]:
+    def differentiate(
+        self, loss: Callable[[list[Tensor]], tuple[Tensor, Any]], weights: list[Tensor]
+    ) -> tuple[list[Tensor], Any]:
         return jax.grad(loss, has_aux=True)(weights)
 
     def place(self, array: np.ndarray) -> Tensor:

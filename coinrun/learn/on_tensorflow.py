@@ -32,7 +32,9 @@ class Backend:
         # On a CPU, XLA is several times slower than oneDNN.
         return tf.function(on_device, autograph=False, jit_compile=bool(self.gpu))
 
-    def differentiate(self, loss: Callable[[list[Tensor]], tuple[Tensor, Any]], weights: list[Tensor]) -> tuple[list[Tensor], Any]:
+    def differentiate(
+        self, loss: Callable[[list[Tensor]], tuple[Tensor, Any]], weights: list[Tensor]
+    ) -> tuple[list[Tensor], Any]:
         with tf.GradientTape() as tape:
             tape.watch(weights)
             value, extras = loss(weights)

@@ -69,7 +69,9 @@ def custom(stack: Stack, make_trunk: Callable[[], keras.Layer], seed: int) -> No
     if any("float" not in variable.dtype for variable in trunk.non_trainable_variables):
         raise SettingsError("the network has a random layer, such as Dropout, which would falsify PPO's ratio")
     for variable in trunk.trainable_variables:
-        stack.weights.add(tuple(variable.shape), constant(variable.numpy()), decays=variable.name not in ("bias", "beta"))
+        stack.weights.add(
+            tuple(variable.shape), constant(variable.numpy()), decays=variable.name not in ("bias", "beta")
+        )
     for variable in trunk.non_trainable_variables:
         stack.statistics.add(tuple(variable.shape), constant(variable.numpy()))
 

@@ -37,11 +37,6 @@ def restored_settings(settings: Settings, checkpoint: Checkpoint, warn: Warn) ->
     saved = _saved(checkpoint, Kept.WITH_THE_AGENT)
     if misfits := _differences(given, {keyword: saved[keyword] for keyword in _SHAPE_THE_WEIGHTS}):
         raise SettingsError(f"the weights in {checkpoint.source} cannot fit {misfits}")
-    if checkpoint.version == 0 and saved["frame_stack"] > 1 and not saved["use_black_white"]:
-        raise CheckpointError(
-            f"{checkpoint.source} was trained on the 2018 colour frame stack, which moved by one channel rather than "
-            "one frame; this release stacks whole frames, so the agent would see something else"
-        )
     if "levels" in given:
         saved |= {keyword: DEFAULTS[keyword] for keyword in _LEVEL_SET}
     elif given.keys() & set(_LEVEL_SET):
@@ -72,9 +67,15 @@ def _saved(checkpoint: Checkpoint, kept: Kept) -> dict[str, Any]:
     try:
         if isinstance(values["levels"], str):  # it would be read as the name of a file
             raise SettingsError("its levels are text, not a list of seeds")
-        return given_values(Settings(**values))
+        saved = given_values(Settings(**values))
     except SettingsError as error:
         raise CheckpointError(f"{checkpoint.source} holds settings that cannot work: {error}") from None
+    if checkpoint.version == 0 and saved["frame_stack"] > 1 and not saved["use_black_white"]:
+        raise CheckpointError(
+            f"{checkpoint.source} was trained on the 2018 colour frame stack, which moved by one channel rather than "
+            "one frame; this release stacks whole frames, so the agent would see something else"
+        )
+    return saved
 
 
 def _differences(asked: dict[str, Any], saved: dict[str, Any]) -> str:
@@ -94,7 +95,9 @@ def _art_folder(settings: Settings, checkpoint: Checkpoint, warn: Warn) -> str |
     art = load_art(settings.art)
     if checkpoint.art is None:
         if not art.is_classic:
-            warn(f"{checkpoint.source} was trained on the classic art and will play worse on {art.name}: {CLASSIC_ART_ADVICE}")
+            warn(
+                f"{checkpoint.source} was trained on the classic art and will play worse on {art.name}: {CLASSIC_ART_ADVICE}"
+            )
         return settings.art
     name, digest = checkpoint.art["name"], checkpoint.art["digest"]
     if art.digest == digest:
@@ -108,4 +111,6 @@ def _art_folder(settings: Settings, checkpoint: Checkpoint, warn: Warn) -> str |
             return folder
     except ArtError:
         pass
-    raise ArtError(f"{checkpoint.source} was trained on the art {name} ({digest}), which is not in {folder}: name its folder with --art")
+    raise ArtError(
+        f"{checkpoint.source} was trained on the art {name} ({digest}), which is not in {folder}: name its folder with --art"
+    )

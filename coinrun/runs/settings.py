@@ -180,7 +180,9 @@ def preset_values(settings: Settings) -> dict[str, Any]:
 
 def env_options(settings: Settings) -> EnvOptions:
     """The training levels, without cutout."""
-    shared = {field.name: getattr(settings, field.name) for field in dataclasses.fields(EnvOptions) if field.name in FLAGS}
+    shared = {
+        field.name: getattr(settings, field.name) for field in dataclasses.fields(EnvOptions) if field.name in FLAGS
+    }
     paint_velocity = None if settings.paint_vel_info < 0 else bool(settings.paint_vel_info)
     return EnvOptions(game=settings.game_type, paint_velocity=paint_velocity, **shared)
 

@@ -1,0 +1,1 @@
+"""Networks, PPO, evaluation and MPI. Modules that import Keras load only once a back end is open."""

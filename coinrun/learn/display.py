@@ -1,0 +1,75 @@
+"""What a run shows: a header, then a live bar on a terminal or a line now and then in a log file."""
+
+import collections
+import datetime
+import math
+import sys
+import time
+from collections.abc import Mapping
+from typing import Self
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn
+from rich.table import Column
+from rich.text import Text
+
+_LINE_SECONDS = 10.0
+_RATE_UPDATES = 50
+_SHOWN = (
+    ("rew_mean", "reward {:.2f}"),
+    ("solved_mean", "solved {:.0%}"),
+    ("test_rew_mean", "test ranks {:.2f}"),
+)
+
+
+def warn(message: str) -> None:
+    print(f"warning: {message}", file=sys.stderr, flush=True)
+
+
+def show_rows(rows: Mapping[str, str]) -> None:
+    console = Console(soft_wrap=True)
+    width = max(map(len, rows))
+    for name, text in rows.items():
+        console.print(Text.assemble((f"{name:<{width}}  ", "bold cyan"), text))
+
+
+class Display:
+    def __init__(self, step: int, total: int) -> None:
+        self._total = total
+        self._history = collections.deque([(time.monotonic(), step)], _RATE_UPDATES)
+        self._printed_at = -math.inf
+        self._bar = Progress(
+            BarColumn(bar_width=None),
+            TextColumn("{task.description}", table_column=Column(no_wrap=True)),
+            refresh_per_second=2,
+            disable=not sys.stdout.isatty(),
+        )
+        self._task = self._bar.add_task("compiling, and playing the first rollout", total=total, completed=step)
+
+    def __enter__(self) -> Self:
+        self._bar.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if not self._bar.disable:
+            self._bar.stop()
+
+    def advance(self, step: int, metrics: Mapping[str, float]) -> None:
+        now = time.monotonic()
+        then, earlier_step = self._history[min(len(self._history) - 1, 1)]  # the first update includes compiling
+        self._history.append((now, step))
+        rate = (step - earlier_step) / (now - then)
+        left = datetime.timedelta(seconds=round(max(self._total - step, 0) / rate))
+        parts = [f"{min(step / self._total, 1):4.0%}", f"step {step:,}", f"{rate:,.0f} steps/s", f"{left} left"]
+        parts += [form.format(metrics[name]) for name, form in _SHOWN if not math.isnan(metrics.get(name, math.nan))]
+        line = "  ".join(parts)
+        self._bar.update(self._task, completed=step, description=line)
+        if self._bar.disable and (now - self._printed_at > _LINE_SECONDS or step >= self._total):
+            print(line, flush=True)
+            self._printed_at = now
+        if "heldout_solved" in metrics:
+            print(
+                f"step {step:,}: solves {metrics['train_solved']:.1%} of training levels and "
+                f"{metrics['heldout_solved']:.1%} of held-out levels of the same distribution",
+                flush=True,
+            )

@@ -1,0 +1,34 @@
+"""Train an agent with PPO, alone or under mpiexec."""
+
+import sys
+from collections.abc import Sequence
+
+from coinrun import _command
+
+_GROUPS = (
+    "run",
+    "files",
+    "levels",
+    "looks and variants",
+    "network",
+    "PPO",
+    "regularisation",
+    "test curves",
+    "hardware",
+)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = _command.Parser("train", __doc__)
+    parser.add_settings(_GROUPS, accept_all=True)
+    settings, _ = parser.parse(arguments)
+
+    from coinrun.learn.custom import Extensions
+    from coinrun.learn.launch import launch
+
+    if signal := launch(settings, Extensions()).signal:
+        sys.exit(128 + signal)
+
+
+if __name__ == "__main__":
+    _command.run(main)
