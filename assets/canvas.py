@@ -12,7 +12,7 @@ Gradient = dict[float, str]  # colours by y, from the top down
 CELL = 128
 INK = "#1f1530"
 WHITE = "#ffffff"
-OUTLINE = 4.5  # over a pixel wide when a cell spans 40, so it never breaks up
+OUTLINE = 4  # over a pixel wide when a cell spans 40, so it never breaks up
 
 
 def mix(colour: str, other: str, share: float) -> str:
@@ -30,13 +30,15 @@ def light(colour: str, share: float = 0.35) -> str:
 
 
 class Canvas:
-    """A transparent picture. With `wrap`, what leaves at one side comes back at the other."""
+    """A transparent picture from y = `top` down. With `wrap`, what leaves at one side comes back at the other."""
 
-    def __init__(self, width: int = CELL, height: int = CELL, *, supersample: int = 2, wrap: bool = False) -> None:
+    def __init__(
+        self, width: int = CELL, height: int = CELL, *, top: int = 0, supersample: int = 2, wrap: bool = False
+    ) -> None:
         self._supersample = supersample
         self._shifts = (-width, 0, width) if wrap else (0,)
         self._x = (np.arange(width * supersample) + 0.5) / supersample
-        self._y = (np.arange(height * supersample) + 0.5) / supersample
+        self._y = top + (np.arange(height * supersample) + 0.5) / supersample
         self._premultiplied = np.zeros((4, len(self._y), len(self._x)), np.float32)
 
     def fill(self, shape: Shape, paint: str | Gradient, opacity: float = 1, blur: float = 0) -> None:
@@ -62,12 +64,12 @@ class Canvas:
     def rounded(self, shape: Shape, colour: str, depth: float = 7) -> None:
         """A body lit from the top left."""
         self.fill(shape, colour)
-        self.fill(shape - shape.moved(-depth / 2, -depth), shade(colour))
+        self.fill(shape - shape.moved(-depth / 2, -depth), shade(colour, 0.2))
         self.fill(shape - shape.moved(depth / 4, depth / 1.6), light(colour))
 
     def solid(self, shape: Shape, colour: str, depth: float = 7) -> None:
-        """An outlined, rounded body."""
-        self.fill(shape.grown(OUTLINE), INK)
+        """An outlined, rounded body. The outline keeps some of its hue, or it would turn muddy when shrunk."""
+        self.fill(shape.grown(OUTLINE), mix(INK, colour, 0.16))
         self.rounded(shape, colour, depth)
 
     def gleam(self, x: float, y: float, size: float) -> None:

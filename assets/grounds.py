@@ -12,31 +12,31 @@ SQUARE = box(-8, -8, CELL + 8, CELL + 8)
 
 
 def soil(c: Canvas) -> None:
-    colour = "#94603c"
+    colour = "#8e5830"
     c.fill(SQUARE, colour)
     for x, y, r in (20, 70, 20), (88, 24, 22), (84, 106, 16):
-        c.fill(oval(x, y, r * 1.4, r * 0.75), shade(colour, 0.1))
-    for x, y, r in (34, 26, 10), (92, 74, 13), (40, 104, 8), (116, 112, 5), (70, 52, 4):
-        c.rounded(oval(x, y, r * 1.25, r * 0.9, x), light(colour, 0.17), 4)
+        c.fill(oval(x, y, r * 1.4, r * 0.75), shade(colour, 0.06))
+    for x, y, r in (34, 26, 10), (92, 78, 12), (40, 106, 6):
+        c.rounded(oval(x, y, r * 1.25, r * 0.9, x), light(colour, 0.11), 4)
 
 
 def sandstone(c: Canvas) -> None:
-    colour = "#c98556"
+    colour = "#c08448"
     c.fill(SQUARE, colour)
     for y, thickness, shift, tint in (18, 18, 0, light), (58, 12, 40, shade), (92, 20, 76, light):
         band = below(wave(y, 4, CELL, shift)) & above(wave(y + thickness, 4, CELL, shift + 20))
-        c.fill(band, tint(colour, 0.16))
+        c.fill(band, tint(colour, 0.1))
     for x, y in (30, 80), (96, 46), (84, 120):
         c.fill(oval(x, y, 8, 3.5), shade(colour, 0.2))
 
 
 def glacier(c: Canvas) -> None:
-    colour = "#5c9bd0"
+    colour = "#3478c4"
     c.fill(SQUARE, colour)
-    c.fill(polygon((8, 50), (44, 8), (84, 22), (56, 62)).grown(2), light(colour, 0.15))
-    c.fill(polygon((66, 78), (100, 40), (132, 76), (104, 120)).grown(2), shade(colour, 0.12))
-    c.fill(polygon((4, 110), (26, 76), (62, 96), (50, 120)).grown(2), light(colour, 0.08))
-    c.fill(line(5, (30, 44), (46, 26)) | line(5, (88, 90), (102, 72)), light(colour, 0.45))
+    c.fill(polygon((8, 50), (44, 8), (84, 22), (56, 62)).grown(2), light(colour, 0.09))
+    c.fill(polygon((66, 78), (100, 40), (132, 76), (104, 120)).grown(2), shade(colour, 0.08))
+    c.fill(polygon((4, 110), (26, 76), (62, 96), (50, 120)).grown(2), light(colour, 0.05))
+    c.fill(line(5, (30, 44), (46, 26)) | line(5, (88, 90), (102, 72)), light(colour, 0.3))
 
 
 def masonry(c: Canvas) -> None:
@@ -48,23 +48,23 @@ def masonry(c: Canvas) -> None:
 
 
 def amethyst(c: Canvas) -> None:
-    colour = "#633f94"
+    colour = "#8c48ac"
     c.fill(SQUARE, colour)
     for x, y, r in (96, 30, 22), (28, 98, 20):
-        c.fill(oval(x, y, r * 1.2, r), shade(colour, 0.25))
+        c.fill(oval(x, y, r * 1.2, r), shade(colour, 0.1))
     for x, y, size, tilt in (34, 34, 1, -25), (90, 88, 1.3, 30), (112, 104, 0.6, 70):
         gem = polygon((0, -16), (8, -6), (8, 6), (0, 16), (-8, 6), (-8, -6))
-        for part, tint in (gem, "#8a5cc0"), (gem & box(-9, -17, 0, 17), "#a67ad6"):
+        for part, tint in (gem, light(colour, 0.1)), (gem & box(-9, -17, 0, 17), light(colour, 0.22)):
             c.fill(part.scaled(size).turned(tilt).moved(x, y), tint)
 
 
 def plating(c: Canvas) -> None:
-    c.fill(SQUARE, "#22404a")
-    c.rounded(box(3, 3, 125, 125, 10), "#3c6a72", 5)
+    c.fill(SQUARE, "#2c5c60")
+    c.rounded(box(3, 3, 125, 125, 10), "#408884", 5)
     for x in 20, 108:
         for y in 20, 108:
-            c.rounded(disc(x, y, 6), "#6d9ba0", 3)
-    c.fill(union(line(7, (44, y), (84, y)) for y in (62, 78, 94)), "#2e545e")
+            c.rounded(disc(x, y, 6), "#74b0ac", 3)
+    c.fill(union(line(7, (44, y), (84, y)) for y in (62, 78, 94)), "#347472")
 
 
 def _topping(c: Canvas, shape: Shape, colour: str) -> None:
@@ -104,7 +104,7 @@ def lichen(c: Canvas) -> None:
 def walkway(c: Canvas) -> None:
     _topping(c, above(wave(44, 0, CELL)), "#a9c9cc")
     for x in range(0, CELL, 32):
-        c.fill(polygon((x + 10, 19), (x + 26, 19), (x + 16, 35), (x, 35)), mix("#3c6a72", WHITE, 0.1))
+        c.fill(polygon((x + 10, 19), (x + 26, 19), (x + 16, 35), (x, 35)), mix("#408884", WHITE, 0.1))
 
 
 Painter = Callable[[Canvas], None]

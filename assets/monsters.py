@@ -33,29 +33,31 @@ def feet(c: Canvas, beat: int, colour: str) -> None:
 
 
 def saw(c: Canvas, beat: int) -> None:
-    turns = [30 * tooth + 7.5 * beat for tooth in range(12)]
-    blade = polygon(*(polar(64, 126, r, turn + lean) for turn in turns for r, lean in ((58, 0), (43, 3))))
-    c.inked(blade.grown(1), {70: WHITE, 128: "#c4cee2"})
-    c.fill(disc(64, 126, 38), INK)
-    c.fill(disc(64, 126, 34), "#ff2438")
-    c.fill(union(disc(*polar(64, 126, 24, 60 * i + 15 * beat), 4.5) for i in range(6)), "#8e1030")
-    c.inked(disc(64, 126, 9), "#e4eaf6", 3.5)
+    """A blade in a housing: it stands well clear of the ground, so that it is more than a speck in 64 x 64."""
+    x, y = 64, 88
+    turns = [36 * tooth + 9 * beat for tooth in range(10)]
+    blade = polygon(*(polar(x, y, r, turn + lean) for turn in turns for r, lean in ((58, 0), (44, 3))))
+    c.inked(blade.grown(1), {40: WHITE, 128: "#c4cee2"})
+    c.inked(disc(x, y, 36), "#ff1f30", 2.5)
+    c.fill(union(disc(*polar(x, y, 24, 60 * i + 15 * beat), 4) for i in range(6)), "#b01030")
+    c.solid(polygon((x, y), (x + 30, 124), (x - 30, 124)).grown(4), "#e01c34", 4)
+    c.inked(disc(x, y, 8), "#e4eaf6", 3)
 
 
 def bat(c: Canvas, beat: int) -> None:
-    wing = polygon((0, -10), (24, -30), (44, 6), (31, 2), (24, 16), (13, 9), (0, 18)).grown(2)
-    wing = wing.turned(20 * beat - 8).moved(76, 64)
-    c.solid(wing | wing.mirrored(64), "#8a32d6", 5)
-    ear = polygon((41, 56), (41, 26), (60, 44)).grown(2)
-    c.solid(oval(64, 70, 29, 30) | ear | ear.mirrored(64), "#f83cb0")
-    glare(c, 60, 66, 9.5)
-    fangs(c, 60, 85, 11)
+    wing = polygon((0, -8), (28, -26), (40, -12), (45, 14), (36, 9), (30, 24), (22, 17), (12, 30), (0, 20)).grown(2)
+    wing = wing.turned(14 * beat - 8).moved(74, 62 + 4 * beat)
+    c.solid(wing | wing.mirrored(64), "#c070ff", 5)
+    ear = polygon((42, 56), (42, 22), (60, 42)).grown(2)
+    c.solid(oval(64, 72, 30, 34) | ear | ear.mirrored(64), "#ff3cb4")
+    glare(c, 61, 66, 9.5)
+    fangs(c, 61, 87, 11)
 
 
 def urchin(c: Canvas, beat: int) -> None:
     c.solid(star(64, 72, 55, 36, 11, 6 * beat).grown(1.5) & box(0, 0, 128, 114), "#e2b4ff", 4)
     feet(c, beat, "#ff6fae")
-    c.solid(disc(64, 74, 38), "#9a35f0")
+    c.solid(disc(64, 74, 38), "#b23cff")
     c.gleam(48, 49, 9)
     glare(c, 56, 72)
     fangs(c, 56, 93)
@@ -69,8 +71,8 @@ def crab(c: Canvas, beat: int) -> None:
         x, y = 64 + side * 40, 50 + 6 * side * beat
         claw = oval(x, y, 18, 21) - polygon((x, y + 3), (x - 12, y - 28), (x + 9, y - 28))
         c.solid(claw | line(9, (x, y + 18), (64 + side * 32, 86)), red, 5)
-    c.solid(oval(64, 89, 42, 25), red)
-    glare(c, 60, 72, 11)
+    c.solid(oval(64, 85, 44, 30), red)
+    glare(c, 60, 68, 11)
     fangs(c, 58, 96)
 
 
@@ -80,7 +82,7 @@ def toadstool(c: Canvas, beat: int) -> None:
     glare(c, 57, 85, 9)
     c.fill(curve((48, 105), (57, 98), (66, 105), 2.2, 2.2), INK)
     cap = (oval(0, 0, 50, 38) & box(-60, -60, 60, -2)).grown(6).turned(5 * beat).moved(64, 64)
-    c.solid(cap, "#e61e6e")
+    c.solid(cap, "#ff2478")
     c.fill(cap & union(disc(x + 2 * beat, y, r) for x, y, r in ((36, 46, 9), (68, 35, 10), (96, 52, 8))), "#c8ff5c")
 
 
@@ -88,7 +90,7 @@ def clockwork(c: Canvas, beat: int) -> None:
     c.solid(line(6, (92, 68), (108, 68)) | oval(113, 68, 7, 13 + 6 * beat), "#d8deec", 3)
     c.inked(line(4, (62, 40), (62 + 5 * beat, 24)), "#d8deec")
     c.solid(disc(62 + 5 * beat, 21, 7), "#ff2438", 3)
-    c.solid(box(20, 38, 98, 102, 14), "#e8542c")
+    c.solid(box(20, 38, 98, 102, 14), "#ff5230")
     c.fill(box(24, 52, 82, 76, 10), INK)
     for x, tilt in (40, 18), (66, -18):
         c.fill(oval(x, 64, 10, 5.5, tilt), "#8cffff")
@@ -103,7 +105,7 @@ def cactus(c: Canvas, beat: int) -> None:
     for side in -1, 1:
         body |= line(15, (64, 88), (64 + side * 44, 86), (64 + side * 46, 64 + 7 * side * beat))
     c.inked(union(limb(polar(64, 58, 24, a), polar(64, 58, 40, a), 4, 1) for a in (-70, -38, 38, 70)), BONE, 3)
-    c.solid(body, "#17b846")
+    c.solid(body, "#2ce85c")
     c.fill(line(4, (84, 78), (84, 98)) | line(4, (66, 38), (66, 46)), "#0f8444")
     c.solid(star(64, 24, 13, 7, 5, 12 * beat).grown(3), "#ff3d8b", 3)
     glare(c, 58, 64)
@@ -113,9 +115,9 @@ def cactus(c: Canvas, beat: int) -> None:
 def beetle(c: Canvas, beat: int) -> None:
     for number, x in enumerate((46, 74, 100)):
         c.inked(line(7, (x, 100), (x + 3, 112), (x + 7 * beat * (-1) ** number, 120)), "#6a5cb0")
-    c.solid((oval(78, 88, 43, 46) & box(0, 0, 128, 104)).grown(1), "#2458ff")
-    c.fill(curve((70, 48), (98, 62), (98, 102), 2, 2), "#1a2a9c")
-    c.gleam(68, 58, 10)
+    c.solid((oval(75, 84, 45, 56) & box(0, 0, 128, 104)).grown(1), "#2f74ff")
+    c.fill(curve((70, 34), (98, 52), (98, 102), 2, 2), "#1a2a9c")
+    c.gleam(62, 50, 10)
     c.solid(curve((30, 76), (8, 58), (20 + 3 * beat, 32), 10, 3), "#ff4a3c", 4)
     c.solid(oval(38, 89, 29, 22), "#38c4f5", 5)
     glare(c, 35, 87, 9)
@@ -133,10 +135,10 @@ def ember(c: Canvas, beat: int) -> None:
 
 
 def snapper(c: Canvas, beat: int) -> None:
-    teal = "#0cc0b0"
+    teal = "#10dcc4"
     feet(c, beat, shade(teal))
-    c.solid(union(star(*polar(66, 76, 39, a), 15, 7, 3, a) for a in (8, 44, 80, 114)).grown(1), "#ff3d6b", 3)
-    body = oval(60, 76, 47, 39)
+    c.solid(union(star(*polar(66, 72, 41, a), 15, 7, 3, a) for a in (8, 44, 80, 114)).grown(1), "#ff3d6b", 3)
+    body = oval(60, 72, 48, 43)
     gape = polygon((72, 88), (0, 68 - 6 * beat), (0, 104 + 4 * beat))
     c.solid(body, teal)
     c.fill(body & gape.grown(3.5), INK)
@@ -148,7 +150,7 @@ def snapper(c: Canvas, beat: int) -> None:
 
 
 def cyclops(c: Canvas, beat: int) -> None:
-    lime = "#9be01c"
+    lime = "#7cec24"
     horn = curve((42, 50), (24, 42), (25, 22), 9, 2)
     c.solid(horn | horn.mirrored(64), "#a03cf0", 4)
     legs = union(curve((x, 90), (x, 116), (x + 7 * beat, 116), 11, 7) for x in (30, 53, 76, 98))

@@ -114,7 +114,7 @@ def penguin(p: Part, fur: str, mood: str) -> None:
         p.fill(oval(11, 15, 12, 7.5), "#8c3c1c")
         p.fill(oval(11, 14.5, 10, 5.5), "#ffa132")
     p.solid(disc(-8, -51, 9), WHITE, 4)
-    p.solid(oval(-2, -20, 35, 24) & box(-50, -60, 50, -24), "#f2484e", 4)
+    p.solid(oval(-2, -20, 35, 24) & box(-50, -60, 50, -24), "#2c58ff", 4)
     p.solid(box(-37, -28, 35, -19, 4.5), WHITE, 3)
 
 
@@ -130,11 +130,11 @@ class Animal:
 
 
 ANIMALS = [
-    Animal(fox, "#ff8733", "#ff8733", "#22c4c0", "#6c3a3c", oval(-34, -2, 13, 25, -42), CREAM),
-    Animal(rabbit, "#fbf7ff", "#4384f5", "#ff5a5f", "#fbf7ff", disc(-30, 12, 11), WHITE),
+    Animal(fox, "#ff8733", "#ff8733", "#fff0d0", "#a8503c", oval(-34, -2, 13, 25, -42), CREAM),
+    Animal(rabbit, "#fbf7ff", "#ff5a5f", "#4384f5", "#fbf7ff", disc(-30, 12, 11), WHITE),
     Animal(frog, "#78e04c", "#78e04c", "#ffffff", "#f2484e", disc(-21, 12, 7), "#78e04c"),
     Animal(axolotl, "#ffb9d2", "#ffb9d2", "#6f6bf2", "#f77fae", oval(-32, 8, 10, 23, -65), "#f2408c"),
-    Animal(penguin, "#3f9cf5", "#3f9cf5", "#f2484e", "#ffa132", oval(-27, 14, 7, 14, -110), "#3f9cf5"),
+    Animal(penguin, "#38a4ff", "#38a4ff", "#2c58ff", "#ffa132", oval(-27, 14, 7, 14, -110), "#38a4ff"),
 ]
 
 
@@ -151,15 +151,16 @@ def draw(animal: Animal, pose: Pose) -> Image.Image:
 
     if not away:
         tail(Part(c, pose.body))
-    c.solid(arms[1], animal.fur, 4)
+    c.solid(arms[0] | arms[1] if away else arms[1], animal.fur, 4)
     c.solid(oval(x, y, 28, 25).melted(legs, 4), animal.coat)
     if not away:
         c.fill(oval(x + 6, y + 4, 16, 16), light(animal.coat, 0.85))
     for foot_x, foot_y in pose.feet:
         c.solid(oval(foot_x + (0 if away else 2), foot_y, 13, 7.5), animal.boots, 3)
     if away:
-        tail(Part(c, (x + 10, y + 4), 20))
-    c.solid(arms[0], animal.fur, 4)
+        tail(Part(c, (x + 18, y + 8), 15))
+    else:
+        c.solid(arms[0], animal.fur, 4)
     head = Part(c, pose.head, pose.tilt)
     flutter = 16 if pose.mood == "glad" else 26
     head.solid(oval(-2, 31, 30, 11) | curve((-24, 33), (-38, 36), (-50, flutter), 5, 6.5), animal.scarf, 4)

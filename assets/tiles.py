@@ -55,15 +55,15 @@ def lava(surface: float) -> Canvas:
 def coin() -> Canvas:
     c = Canvas()
     gold = "#ffd60f"
-    c.fill(disc(64, 64, 53), "#fff3a0", 0.55, blur=16)
-    c.fill(disc(64, 64, 50), "#4a2410")
-    c.fill(disc(64, 64, 45), {20: light(gold, 0.6), 60: gold, 110: "#ffab0a"})
-    c.fill(disc(64, 64, 35), "#e89208")
-    c.fill(disc(64, 64, 35) & disc(66, 68, 34), gold)
-    emblem = star(64, 65, 23, 11, 5).grown(3)
+    c.fill(disc(64, 64, 57), "#ffe860", 0.5, blur=12)
+    c.fill(disc(64, 64, 55), "#5c2c0c")
+    c.fill(disc(64, 64, 50), {14: light(gold, 0.5), 60: gold, 110: "#ffab0a"})
+    c.fill(disc(64, 64, 39), "#e89208")
+    c.fill(disc(64, 64, 39) & disc(66, 68, 38), gold)
+    emblem = star(64, 65, 25, 12, 5).grown(3)
     c.fill(emblem.moved(2, 4), "#e89208")
-    c.fill(emblem, "#fffac2")
-    c.fill(star(98, 29, 20, 5.5, 4), WHITE)
+    c.fill(emblem, "#fff478")
+    c.fill(star(101, 26, 19, 5.5, 4), WHITE)
     return c
 
 

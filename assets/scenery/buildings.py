@@ -6,12 +6,13 @@ from assets.shapes import Profile, box, disc, line, oval, polygon, star, union
 
 
 def skyline(s: Scene, base: float, height: float, colour: str, mist: str, windows: str) -> None:
+    s.floor(base, {base: mist + "00", base + 14: mist})
     for x in s.across(20):
         half, top = 2 * int(s.between(3, 5.9)), base - height * s.between(0.35, 1.15)
         wall = mix(colour, mist, s.between(0, 0.25))
         spire = polygon((x - half, top + 1), (x, top - s.between(2, 12)), (x + half, top + 1))
         mast = box(x - half / 2, top - 4, x + half / 2, top + 1) | line(0.6, (x, top), (x, top - 11))
-        s.fill(box(x - half, top, x + half, SIDE) | (spire if half < 8 else mast), {top: wall, base + 40: mist})
+        s.fill(box(x - half, top, x + half, base + 41) | (spire if half < 8 else mast), {top: wall, base + 40: mist})
         for y in range(int(top) + 4, int(base) + 24, 6):
             for dx in range(2 - half, half - 2, 4):
                 if s.between(0, 1) < 0.5:
@@ -34,7 +35,9 @@ def castles(s: Scene, ground: Profile, colour: str, roof: str, windows: str) -> 
 def windmills(s: Scene, ground: Profile, colour: str, roof: str) -> None:
     for x, y in s.along(ground, 105):
         s.fill(polygon((x - 7, y + 4), (x - 4, y - 22), (x + 4, y - 22), (x + 7, y + 4)), colour)
-        s.fill(polygon((x - 5.5, y - 21), (x, y - 29), (x + 5.5, y - 21)) | box(x - 1.5, y - 5, x + 1.5, y + 1, 1), roof)
+        s.fill(
+            polygon((x - 5.5, y - 21), (x, y - 29), (x + 5.5, y - 21)) | box(x - 1.5, y - 5, x + 1.5, y + 1, 1), roof
+        )
         turn = s.between(15, 75)
         for quarter in range(4):
             for part, paint in (box(0, -19, 4, -5), light(colour, 0.7)), (line(0.9, (0, 0), (0, -19)), roof):
@@ -78,7 +81,9 @@ def arcade(s: Scene, colour: str, panes: str) -> None:
     for x in range(0, SIDE, 40):
         s.fill(box(x + 17, 0, x + 23, SIDE), light(colour, 0.08))
         for sill in range(168, 600, 75):
-            window = disc(x - 24, sill - 22, 35) & disc(x + 24, sill - 22, 35) & box(x - 12, sill - 60, x + 12, sill - 22)
+            window = (
+                disc(x - 24, sill - 22, 35) & disc(x + 24, sill - 22, 35) & box(x - 12, sill - 60, x + 12, sill - 22)
+            )
             window |= box(x - 10.8, sill - 26, x + 10.8, sill + 6)
             glass = s.pick(panes)
             s.fill(window.grown(2), light(colour, 0.14))

@@ -1,12 +1,12 @@
 """The bright backgrounds."""
 
 from assets.canvas import WHITE
-from assets.scenery import buildings, land, plants, sky
+from assets.scenery import animals, buildings, land, plants, sky
 from assets.scenery.scene import Scene
 
 
 def meadow(s: Scene) -> None:
-    sky.air(s, "#4a9fee", "#86cbf8", "#dcf5fc")
+    sky.air(s, "#5cb0f4", "#8ed0f8", "#dcf5fc")
     sky.clouds(s, WHITE, "#d6ebfc")
     land.hills(s, 450, 8, "#a4d6d2", "#c6ead8")
     slope = land.hills(s, 464, 5, "#a6dc9a", "#c4e8a8")
@@ -16,16 +16,16 @@ def meadow(s: Scene) -> None:
 
 
 def alps(s: Scene) -> None:
-    sky.air(s, "#2f6cd0", "#62a6ee", "#c4e4fa")
+    sky.air(s, "#62a4f0", "#94ccfa", "#dcf0fc")
     sky.wisps(s, WHITE, 70)
-    land.mountains(s, 466, 84, "#86a4da", "#c2dcf2", "#f6faff")
+    land.mountains(s, 470, 62, "#9cb2e0", "#c2dcf2", "#f6faff")
     plants.pines(s, land.hills(s, 472, 4, "#86b8bc", "#a8d0c8"), 10, 17, "#72a8b2")
     plants.pines(s, land.hills(s, 524, 5, "#68a4a0", "#528e90"), 16, 26, "#528e94")
 
 
 def dunes(s: Scene) -> None:
     sky.air(s, "#62bcd4", "#b4e2dc", "#fdf0d8")
-    sky.sun(s, 215, 408, 15, "#fffdf4")
+    sky.sun(s, 232, 412, 13, "#fffdf4")
     land.pyramids(s, 474, "#eecfa8")
     for y, colour in (472, "#f6dfba"), (496, "#efcfa4"), (522, "#e6bd94"):
         land.hills(s, y, 5, colour, "#dcb08e", 4)
@@ -40,7 +40,7 @@ def canyon(s: Scene) -> None:
 
 
 def snowfield(s: Scene) -> None:
-    sky.air(s, "#b4c6e2", "#d4e0f0", "#f2f6fb")
+    sky.air(s, "#a8bede", "#c4d4ec", "#e8eff9")
     plants.pines(s, land.hills(s, 452, 7, "#dfe9f6", "#cfdcee"), 24, 18, "#b8cce0", "#e8f0fa")
     plants.pines(s, land.hills(s, 478, 5, "#f2f7fd", "#d4e2f2"), 46, 36, "#92b4c8", WHITE)
     land.hills(s, 518, 6, "#fafcff", "#dce8f6")
@@ -59,14 +59,14 @@ def autumn(s: Scene) -> None:
 def blossom(s: Scene) -> None:
     sky.air(s, "#b4aef2", "#ecd0f4", "#fff0f0")
     sky.clouds(s, "#fff6fb", "#f4d8f0", 95)
-    land.mountains(s, 468, 68, "#bcaee4", "#f2dcf0", WHITE)
+    land.mountains(s, 468, 60, "#bcaee4", "#f2dcf0", WHITE)
     plants.trees(s, land.hills(s, 476, 3, "#cfe4cc", "#b4d8c4"), 42, 33, "#f9bcd6 #fcd0e0", "#b494ac")
     land.water(s, 502, "#cfdcf6", "#aebcf0", WHITE)
     sky.motes(s, "#f9a8cc", 18)
 
 
 def lagoon(s: Scene) -> None:
-    sky.air(s, "#18a6e2", "#52d2f0", "#ccf8f6")
+    sky.air(s, "#40c0f0", "#62dcf4", "#ccf8f6")
     sky.clouds(s, WHITE, "#c4eefa", 110, 400)
     sky.cloud_bank(s, 450, WHITE, "#bceaf6", 11)
     land.water(s, 454, "#38b8dc", "#84ecd8", WHITE)
@@ -107,27 +107,32 @@ def savanna(s: Scene) -> None:
     sky.air(s, "#c8607c", "#f0946c", "#fcce9c")
     sky.sun(s, 205, 440, 27, "#fff0dc")
     sky.wisps(s, "#ffd4b4", 62)
+    animals.birds(s, "#a05c60")
     plants.acacias(s, land.hills(s, 464, 3, "#e09c80", "#d48870", 3), 70, 14, "#d4886f")
     plants.acacias(s, land.hills(s, 482, 2, "#b46c64", "#8c5060", 3), 110, 38, "#a05c60")
+    plants.acacias(s, land.hills(s, 510, 3, "#84485c", "#6c3c54", 3), 80, 22, "#7c4458")
 
 
 def shallows(s: Scene) -> None:
-    sky.air(s, "#8ceaea", "#40c0dc", "#34a4d0")
+    sky.air(s, "#9cf0ec", "#58d4e4", "#48c0dc")
     sky.rays(s, WHITE, 0.2)
-    plants.kelp(s, land.hills(s, 462, 8, "#389cc4", "#48b0cc"), 36, 55, "#309cbc")
+    plants.kelp(s, land.hills(s, 462, 8, "#48b8d4", "#58c4d8"), 36, 55, "#3cb4c4")
     for y, sand in (482, "#78c8d0"), (528, "#a4dcd4"):
         plants.corals(s, land.hills(s, y, 4, sand, "#58b0c8"), 38, 27, "#d8a4cc #a49ce4 #8ce4d0", "#40b0d4")
+    animals.shoals(s, "#ffffff #ffd0dc #2c98c8")
     land.bubbles(s, WHITE)
 
 
 def clear_sky(s: Scene) -> None:
-    sky.air(s, "#3c7ce4", "#5ca0f4", "#8cc4fa")
-    sky.wisps(s, "#d8ecff", 85)
+    sky.air(s, "#62a8fc", "#78bcff", "#9cd2ff")
+    sky.wisps(s, "#e8f4ff", 85)
+    animals.birds(s, WHITE)
 
 
 def mist(s: Scene) -> None:
     sky.air(s, "#d8d4cc", "#e8e4da", "#f4f0e6")
-    sky.sun(s, 300, 384, 19, "#f0c4b4")
+    sky.sun(s, 250, 398, 17, "#f0b8a8")
+    animals.birds(s, "#94a2a6")
     for y, colour in (424, "#d6d8d2"), (452, "#c2c9c6"), (486, "#aab6b6"), (526, "#94a2a6"):
         land.hills(s, y, 10, colour, "#eeebe2", 4)
 
@@ -139,20 +144,20 @@ def kingdom(s: Scene) -> None:
     sky.clouds(s, WHITE, "#d0f0ec", 85)
     buildings.castles(s, land.hills(s, 466, 3, "#b0dcb4", "#c8e8b8"), "#eee6f0", "#94a0dc", "#9c94bc")
     land.hills(s, 476, 3, "#a0d49c", "#b8e0a0")
-    buildings.cottages(s, land.hills(s, 520, 4, "#8cc890", "#74b488"), 48, "#f0e8dc", "#c88c88", "#9cb0c4")
+    buildings.cottages(s, land.hills(s, 516, 3, "#8cc890", "#74b488"), 48, "#f0e8dc", "#c88c88", "#9cb0c4")
 
 
 def arctic(s: Scene) -> None:
     sky.air(s, "#8c8cd8", "#c4b8e8", "#fce0d4")
-    sky.wisps(s, "#fff0f0")
+    sky.wisps(s, "#fff0f0", 110)
     land.water(s, 458, "#a4c0e4", "#5484c0", "#f0f4ff")
     land.icebergs(s, 460, "#eef2fc")
 
 
 def red_planet(s: Scene) -> None:
-    sky.air(s, "#6c4468", "#b4787c", "#e4b49c")
-    for x, y, radius in (180, 412, 22), (340, 360, 36), (450, 420, 12), (220, 240, 17):
-        sky.planet(s, x, y, radius, "#d8b4bc")
-    land.mountains(s, 472, 34, "#b07068", "#d49c88")
+    sky.air(s, "#a4688c", "#d4908c", "#f0bca0")
+    for x, y, radius in (190, 414, 19), (340, 360, 36), (450, 420, 12), (220, 240, 17):
+        sky.planet(s, x, y, radius, "#ecccd4")
+    land.mountains(s, 472, 40, "#c47c70", "#dca088")
     land.hills(s, 478, 3, "#bc8070", "#a06864")
     land.craters(s, 490, "#ac7468")

@@ -1,7 +1,7 @@
 """Hills, mountains, water and caves. None has an outline, which is what marks things that can be touched."""
 
 from assets.canvas import light, mix, shade
-from assets.scenery.scene import Scene
+from assets.scenery.scene import SIDE, Scene
 from assets.shapes import Profile, above, below, disc, limb, oval, polygon, wave
 
 
@@ -13,35 +13,36 @@ def hills(s: Scene, y: float, height: float, colour: str, mist: str, crests: int
 
 
 def mountains(s: Scene, base: float, height: float, colour: str, mist: str, snow: str | None = None) -> None:
-    for x in s.across(height * 0.95):
-        h = height * s.between(0.65, 1.15)
-        outline = (-1.5, 0.5), (-0.62, -0.4), (-0.42, -0.5), (0, -1), (0.3, -0.68), (0.44, -0.62), (1.5, 0.5)
-        spine = (0, -1.1), (0.06, -0.7), (-0.08, -0.52), (0.16, -0.25), (0.05, 0.6), (2, 0.6), (2, -1.1)
+    outline = (-1.5, 0.5), (-0.62, -0.4), (-0.42, -0.5), (0, -1), (0.3, -0.68), (0.44, -0.62), (1.5, 0.5)
+    spine = (0, -1.1), (0.06, -0.7), (-0.08, -0.52), (0.16, -0.25), (0.05, 0.6), (2, 0.6), (2, -1.1)
+    sizes = [(height * s.between(0.65, 1.15), x) for x in s.across(height * 0.95)]
+    for h, x in sorted(sizes, reverse=True):
         peak, lee = (polygon(*points).scaled(h).moved(x, base) for points in (outline, spine))
-        s.fill(peak, {base - h: colour, base: mist})
+        s.fill(peak, {base - h: colour, base + 10: mist})
         if snow:
             s.fill(peak & above(wave(base - 0.66 * h, h / 24, h / 4.5)), snow)
-        s.fill(peak & lee, {base - h: shade(colour, 0.5) + "60", base: mist + "00"})
-    s.floor(base, mist)
+        s.fill(peak & lee, {base - h: shade(colour, 0.5) + "60", base + 10: shade(colour, 0.5) + "00"})
+    s.floor(base + 10, mist)
 
 
 def mesas(s: Scene, base: float, height: float, colour: str, mist: str) -> None:
-    for x in s.across(height * 1.1):
-        w, top = height * s.between(0.08, 0.26), base - height * s.between(0.55, 1.1)
-        butte = limb((x - w / 2, top + w), (x - w, base), w, w) | limb((x + w, top + 2.2 * w), (x + w, base), w / 2, w)
-        rock = butte.melted(polygon((x - 5 * w, base + 6), (x, base - height * 0.45), (x + 5 * w, base + 6)), 8)
-        s.fill(rock, {top: colour, base: mist})
-        s.fill(rock - rock.moved(-0.7 * w, 0), {top: shade(colour), base: mist})
-        for y in range(int(top) + 8, int(base) - 10, 11):
-            s.fill(rock & oval(x, y, 5 * w, 1.3, -5), mist, 0.3)
+    butte = (-2.4, 0.1), (-1.15, -0.34), (-0.95, -1), (0.3, -1), (0.4, -0.84), (0.9, -0.84), (1.1, -0.36), (2.4, 0.1)
+    for x in s.across(height * 1.05):
+        w, h = height * s.between(0.1, 0.3), height * s.between(0.55, 1.1)
+        rock = polygon(*((x + w * dx, base + h * dy) for dx, dy in butte)).grown(1)
+        s.fill(rock, {base - h: colour, base: mist})
+        s.fill(rock - rock.moved(-0.55 * w, 0), {base - h: shade(colour, 0.2), base: mist})
+        for y in range(int(base - h) + 6, int(base) - 6, 9):
+            s.fill(rock & oval(x, y, 5 * w, 1.1, -3), mist, 0.35)
     s.floor(base, mist)
 
 
 def pyramids(s: Scene, base: float, colour: str) -> None:
-    for x in s.across(85):
+    s.floor(base - 3, light(colour, 0.2))
+    for x in s.across(150):
         h = s.between(32, 62)
         s.fill(polygon((x - h, base), (x, base - h), (x + h, base)), colour)
-        s.fill(polygon((x + h / 4, base), (x, base - h), (x + h, base)), shade(colour, 0.2))
+        s.fill(polygon((x + h / 4, base), (x, base - h), (x + h, base)), shade(colour, 0.14))
         for drop in range(7, int(h), 7):
             s.fill(limb((x - drop + 1, base - h + drop), (x + drop - 1, base - h + drop), 0.2, 0.2), shade(colour), 0.4)
 
@@ -53,11 +54,14 @@ def volcanoes(s: Scene, base: float, colour: str, glow: str) -> None:
             smoke = disc(x + puff**1.7 + s.between(-4, 4), top - 6 - 13 * puff, 7 + 2.4 * puff)
             s.fill(smoke, {top - 70: colour, top: glow}, 0.4, blur=2)
         s.fill(disc(x, top, 16), glow, 0.6, blur=30)
-        cone = polygon((x - 80, base), (x - 30, top + 32), (x - 8, top), (x + 8, top), (x + 28, top + 34), (x + 80, base))
+        cone = polygon(
+            (x - 80, base), (x - 30, top + 32), (x - 8, top), (x + 8, top), (x + 28, top + 34), (x + 80, base)
+        )
         s.fill(cone, colour)
         for lean in -15, 2, 14:
             flow = limb((x + lean / 3, top), (x + lean, top + s.between(20, 42)), 2.2, 0.4)
             s.fill(cone & flow, {top: glow, top + 44: colour})
+    s.floor(base - 1, colour)
 
 
 def water(s: Scene, y: float, far: str, near: str, glint: str) -> None:
@@ -67,7 +71,7 @@ def water(s: Scene, y: float, far: str, near: str, glint: str) -> None:
 
 
 def icebergs(s: Scene, base: float, colour: str) -> None:
-    for x in s.across(62):
+    for x in s.across(76):
         size = s.between(16, 40)
         berg = polygon((-0.9, 0), (-0.65, -0.5), (-0.4, -0.55), (-0.1, -1), (0.3, -0.8), (0.5, -0.35), (0.9, 0))
         facet = polygon((-0.1, -1), (0.3, -0.8), (0.5, -0.35), (0.9, 0), (0.15, 0), (0.05, -0.5))
@@ -77,16 +81,17 @@ def icebergs(s: Scene, base: float, colour: str) -> None:
 
 
 def cavern(s: Scene, gap: float, colour: str, mist: str) -> None:
-    """One layer of a cave: dripstones that hang and stand about `gap` from the middle of the usual view."""
-    paint = {440 - gap - 60: colour, 440: mix(colour, mist, 0.4), 440 + gap + 30: colour}
-    for x in s.across(18 + gap / 2):
-        tip, root = 440 - gap * s.between(0.2, 2.2), 455 + gap * s.between(-0.3, 0.7)
-        hanging = limb((x, tip - 60), (x, tip), 7, 0.6).melted(limb((x, 60), (x, tip - 60), 11, 6), 4)
-        standing = limb((x + 6, root), (x + 6, root + 70), 0.8, 13)
-        for stone in hanging, standing:
-            s.fill(stone, paint)
-            s.fill(stone - stone.moved(2.2, 0), mist, 0.22)
-    s.fill(below(s.rolling(475 + gap / 2, 5, 9)), paint)
+    """One layer of a cave: galleries, one over another, with dripstones that leave about `gap` between them."""
+    for middle in 84, 200, 316, 432:
+        for side in -1, 1:
+            rock = s.rolling(middle + side * (gap / 2 + 24), 3, 9)
+            for x, y in s.along(rock, 15):
+                stone = limb((x, y), (x, y - side * s.between(6, 34)), s.between(4, 7), 0.4)
+                s.fill(stone, colour)
+                s.fill(stone - stone.moved(2, 0), mist, 0.25)
+            seam = wave(middle + side * 60, 0, SIDE)
+            s.fill(below(rock) & above(seam) if side > 0 else above(rock) & below(seam), colour)
+    s.floor(490, colour)
 
 
 def crystals(s: Scene, ground: Profile, spacing: float, height: float, colours: str) -> None:
@@ -97,7 +102,9 @@ def crystals(s: Scene, ground: Profile, spacing: float, height: float, colours: 
         s.fill(disc(x, y - size / 2, size / 1.6), colour, 0.25, blur=size)
         for lean, share in (-32, 0.6), (30, 0.7), (s.between(-8, 8), 1):
             for part, paint in (prism, colour), (facet, light(colour, 0.25)):
-                s.fill(part.scaled(size * share).turned(lean).moved(x, y + 2), {y - size: paint, y + 12: shade(paint, 0.7)})
+                s.fill(
+                    part.scaled(size * share).turned(lean).moved(x, y + 2), {y - size: paint, y + 12: shade(paint, 0.7)}
+                )
 
 
 def craters(s: Scene, top: float, colour: str) -> None:

@@ -1,6 +1,6 @@
 """The dark backgrounds."""
 
-from assets.scenery import buildings, land, plants, sky
+from assets.scenery import animals, buildings, land, plants, sky
 from assets.scenery.scene import Scene
 
 
@@ -18,30 +18,30 @@ def northern_lights(s: Scene) -> None:
     sky.stars(s, 18)
     for y, colour in (250, "#c060e0"), (360, "#40c8e0"), (426, "#40f0a8"):
         sky.aurora(s, y, colour)
-    land.mountains(s, 478, 40, "#28506c", "#1c4058", "#84b4c8")
+    land.mountains(s, 478, 44, "#0e2440", "#0a1c34", "#6c9cb8")
     land.water(s, 480, "#185460", "#081c34", "#50d8b0")
 
 
 def neon_city(s: Scene) -> None:
-    sky.air(s, "#100828", "#34145c", "#8c3484")
+    sky.air(s, "#100828", "#34145c", "#7c2874")
     sky.stars(s, 26)
     buildings.skyline(s, 462, 105, "#3c2070", "#682c80", "#a06cd0")
     buildings.skyline(s, 494, 76, "#1c1444", "#281850", "#58d8f0 #e868c0 #a8a0f8")
 
 
 def crystal_cave(s: Scene) -> None:
-    sky.air(s, "#1c1040", "#382070", "#54349c")
-    land.cavern(s, 22, "#34206c", "#6444b0")
-    land.cavern(s, 56, "#1c1244", "#54389c")
-    for y, height in (480, 34), (534, 24):
+    sky.air(s, "#281c64", "#2c2070", "#38287c")
+    land.cavern(s, 14, "#221858", "#6444b0")
+    land.cavern(s, 44, "#120c30", "#54389c")
+    for y, height in (468, 30), (516, 24):
         land.crystals(s, land.hills(s, y, 4, "#24164c", "#140c30"), 56, height, "#4884cc #8c5ccc #38a0b4")
     sky.motes(s, "#a8c8ff", 30)
 
 
 def volcano(s: Scene) -> None:
-    sky.air(s, "#180a14", "#44141e", "#8c3428")
-    land.volcanoes(s, 478, "#34161e", "#c85430")
-    land.mountains(s, 496, 26, "#281018", "#3c161c")
+    sky.air(s, "#180a14", "#34101a", "#6c2420")
+    land.volcanoes(s, 478, "#200e16", "#c85430")
+    land.mountains(s, 496, 26, "#160a10", "#2c1018")
     land.hills(s, 520, 6, "#200c14", "#140810", 9)
     sky.motes(s, "#d86438", 26)
 
@@ -50,6 +50,7 @@ def abyss(s: Scene) -> None:
     sky.air(s, "#0c4070", "#082c58", "#061c40")
     sky.rays(s, "#58a8e0", 0.08)
     plants.kelp(s, land.hills(s, 478, 8, "#0a2c50", "#061834"), 70, 85, "#0c3858")
+    animals.jellyfish(s, "#48a8e8 #8c78e8 #38c0c8")
     land.bubbles(s, "#4c90c0")
 
 
@@ -72,7 +73,7 @@ def gas_giants(s: Scene) -> None:
 def moonscape(s: Scene) -> None:
     sky.air(s, "#020206", "#06060e", "#101220")
     sky.stars(s, 24)
-    for x, y, radius in (165, 414, 17), (370, 370, 26):
+    for x, y, radius in (225, 414, 13), (370, 290, 26):
         sky.planet(s, x, y, radius, "#4480c8")
     land.hills(s, 458, 6, "#4c4e60", "#343646", 7)
     land.hills(s, 472, 2, "#686a7c", "#585a6c")
@@ -88,12 +89,12 @@ def glowing_fungi(s: Scene) -> None:
 
 
 def thunderstorm(s: Scene) -> None:
-    sky.air(s, "#242a38", "#404a5c", "#6c7c88")
+    sky.air(s, "#1c2030", "#303850", "#4c546c")
     for x in s.across(135):
         sky.lightning(s, x, 385)
-    for y, underside in (412, "#566274"), (380, "#485264"), (325, "#3e4658"), (255, "#363e50"), (190, "#303848"):
-        sky.overcast(s, y, "#282e3e", underside)
-    land.water(s, 466, "#465c68", "#1c2c3c", "#a4bcc8")
+    for y, underside in (412, "#464c68"), (380, "#40465e"), (325, "#3a4058"), (255, "#363e50"), (190, "#303848"):
+        sky.overcast(s, y, "#1e2234", underside)
+    land.water(s, 466, "#303c54", "#141c30", "#a4bcc8")
     buildings.lighthouses(s, 468, "#a4acb8", "#7c505c", "#303c4c")
     sky.rain(s, "#b4c4dc")
 
@@ -111,18 +112,18 @@ def great_hall(s: Scene) -> None:
 
 
 def jungle(s: Scene) -> None:
-    sky.air(s, "#123c24", "#2c6c3c", "#68a45c")
-    plants.trunks(s, 30, 5, "#347044", "#5c9858", "#3c7c48")
-    plants.palms(s, land.hills(s, 484, 5, "#387848", "#28603c"), 38, 44, "#307044", "#2c603c")
-    plants.trunks(s, 95, 11, "#1c4430", "#1c4830", "#20583a")
+    sky.air(s, "#082414", "#144424", "#30703c")
+    plants.trunks(s, 30, 5, "#1a4c2c", "#2c6838", "#245c30")
+    plants.palms(s, land.hills(s, 484, 5, "#1c4c2c", "#143c24"), 38, 44, "#124026", "#123820")
+    plants.trunks(s, 95, 11, "#0a2416", "#0e2c1a", "#10381e")
     sky.rays(s, "#e0ffb0", 0.1)
-    plants.trees(s, land.hills(s, 530, 4, "#184430", "#103020"), 20, 24, "#20583a", "#184430")
+    plants.trees(s, land.hills(s, 520, 4, "#10301c", "#082014"), 20, 24, "#184828", "#10301c")
 
 
 def wireframe(s: Scene) -> None:
-    sky.air(s, "#1c0c48", "#601c80", "#d04c8c")
+    sky.air(s, "#1c0c48", "#441468", "#ac3c7c")
     sky.stars(s, 28)
-    sky.sun(s, 265, 432, 30, "#f8a0b4")
+    sky.sun(s, 235, 428, 24, "#f8a0b4")
     land.mountains(s, 464, 30, "#301868", "#6c2884")
     s.floor(464, {464: "#481874", 540: "#140838"})
     buildings.grid(s, 464, "#48b8f0")

@@ -58,7 +58,9 @@ def palms(s: Scene, ground: Profile, spacing: float, height: float, leaves: str,
         cx, cy = x + h * s.between(-0.3, 0.3), y - h
         s.fill(curve((x, y + 3), (x, y - h / 2), (cx, cy), h / 24, h / 48), bark)
         for dx, dy in (-0.42, 0.2), (-0.46, -0.04), (-0.22, -0.24), (0.2, -0.25), (0.46, -0.05), (0.4, 0.22):
-            frond = curve((cx, cy), (cx + 0.6 * dx * h, cy + (dy / 2 - 0.16) * h), (cx + dx * h, cy + dy * h), h / 17, 0.3)
+            frond = curve(
+                (cx, cy), (cx + 0.6 * dx * h, cy + (dy / 2 - 0.16) * h), (cx + dx * h, cy + dy * h), h / 17, 0.3
+            )
             s.fill(frond, {cy - h / 4: light(leaves, 0.12), cy + h / 8: leaves})
 
 

@@ -9,14 +9,15 @@ from assets.canvas import Canvas, Gradient
 from assets.shapes import Point, Profile, above, below, wave
 
 SIDE = 640
-HORIZON = 470  # just above the ground at the start of a level
+TOP = 6
+HORIZON = 470  # just under the ground when play starts; the camera then sees y 388 to 516
 
 
 class Scene(Canvas):
     """Edges are smoothed rather than supersampled: the camera enlarges backgrounds, and soft edges enlarge well."""
 
     def __init__(self, seed: str) -> None:
-        super().__init__(SIDE, SIDE, supersample=1, wrap=True)
+        super().__init__(SIDE, SIDE, top=TOP, supersample=1, wrap=True)
         self._random = random.Random(seed)
 
     def between(self, low: float, high: float) -> float:
@@ -32,7 +33,7 @@ class Scene(Canvas):
         count, start = round(SIDE / spacing), self.between(0, SIDE)
         return [(start + (i + self.between(-0.3, 0.3)) * SIDE / count) % SIDE for i in range(count)]
 
-    def scatter(self, spacing: float, top: float = 110, bottom: float = 560) -> Iterator[Point]:
+    def scatter(self, spacing: float, top: float = 140, bottom: float = 545) -> Iterator[Point]:
         """Loosely even points, by default over all that the camera can see."""
         rows = max(1, round((bottom - top) / spacing))
         for row in range(rows):

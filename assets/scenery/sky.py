@@ -34,10 +34,11 @@ def wisps(s: Scene, colour: str, spacing: float = 55) -> None:
 
 
 def stars(s: Scene, spacing: float = 15, colours: str = "#ffffff #bcd4ff #e6ccff") -> None:
+    """Each sits at the centre of a pixel, where it stays a point when enlarged."""
     for x, y in s.scatter(spacing):
-        s.fill(disc(x, y, s.between(0.2, 0.65)), s.pick(colours), s.between(0.3, 0.9))
+        s.fill(disc(int(x) + 0.5, int(y) + 0.5, s.between(0.05, 0.45)), s.pick(colours), s.between(0.3, 0.9))
     for x, y in s.scatter(4 * spacing):
-        s.fill(star(x, y, 2.8, 0.6, 4), s.pick(colours), 0.8)
+        s.fill(star(int(x) + 0.5, int(y) + 0.5, 2.8, 0.6, 4), s.pick(colours), 0.8)
 
 
 def glows(s: Scene, colours: str, spacing: float, size: float, opacity: float) -> None:
