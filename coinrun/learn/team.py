@@ -14,6 +14,7 @@ import sys
 import threading
 import time
 import traceback
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
@@ -173,7 +174,9 @@ def fail(error: BaseException) -> NoReturn:
 
 
 def _mpi() -> Any:
-    from mpi4py import MPI
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "suspicious MPI")  # every rank would print it; `_world` says more, once
+        from mpi4py import MPI
 
     return MPI
 

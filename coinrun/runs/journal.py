@@ -1,22 +1,25 @@
 """A file that grows during a run."""
 
 import logging
+import time
 
 from coinrun.errors import StorageError
 from coinrun.runs import storage
+
+_OUTAGE_PAUSE_SECONDS = 60.0  # each try may wait for a time-out, and training waits with it
 
 
 class Journal:
     """Locally, a flush appends what is new. Buckets cannot append, so there it uploads the whole file.
 
-    A remote flush that fails only warns, because the next one makes it up. `store` retries, then raises.
+    A remote flush that fails only warns, because a later one makes it up. `store` retries, then raises.
     """
 
     def __init__(self, url: str, contents: bytes) -> None:
         self.url = url
         self._contents = bytearray(contents)
         self._stored: int | None = None  # how much of the contents the file holds; None if it holds others
-        self._in_outage = False
+        self._failed_at: float | None = None
 
     @property
     def size(self) -> int:
@@ -34,14 +37,16 @@ class Journal:
         self._stored = None
 
     def flush(self) -> None:
+        if self._failed_at is not None and time.monotonic() < self._failed_at + _OUTAGE_PAUSE_SECONDS:
+            return
         try:
             self.store(retry=False)
         except StorageError as error:
             if not storage.is_remote(self.url):
                 raise
-            if not self._in_outage:
+            if self._failed_at is None:
                 logging.getLogger(__name__).warning("warning: %s; the log is kept and will be sent later", error)
-        self._in_outage = not self.is_stored
+            self._failed_at = time.monotonic()
 
     def store(self, retry: bool = True) -> None:
         if self.is_stored:
@@ -51,4 +56,4 @@ class Journal:
             storage.write(self.url, bytes(self._contents), retry=retry)
         else:
             storage.append_locally(self.url, bytes(self._contents[stored:]))
-        self._stored = self.size
+        self._stored, self._failed_at = self.size, None

@@ -160,7 +160,13 @@ def _file_system(url: str) -> tuple[Any, str]:
     import fsspec
 
     try:
-        return fsspec.url_to_fs(url)
+        if _BUCKET_EXTRAS.get(_protocol(url)) != "s3":
+            return fsspec.url_to_fs(url)
+        # s3fs and botocore each try five times, which would stretch one attempt at a silent server to six minutes.
+        configured = fsspec.config.conf.get("s3", {}).get("config_kwargs", {})
+        fs, path = fsspec.url_to_fs(url, config_kwargs=configured | {"retries": {"total_max_attempts": 1}})
+        fs.retries = 1
+        return fs, path
     except ImportError as error:
         extra = _BUCKET_EXTRAS.get(_protocol(url))
         advice = f" (pip install 'coinrun[{extra}]')" if extra else ""

@@ -1,0 +1,112 @@
+import io
+import math
+
+import numpy as np
+import pytest
+from numpy.testing import assert_equal
+from PIL import Image
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from coinrun.errors import StorageError
+from coinrun.runs import logs, storage
+from coinrun.runs.logs import Board, MetricsTable, board_url, existing_boards, read_metrics
+from tests.runs.samples import room_for
+
+
+def log_rewards(board, rewards):
+    for step, reward in rewards.items():
+        board.scalars(step, {"rew_mean": reward})
+        board.flush()
+    board.close()
+
+
+def rewards_in(folder):
+    return [(event.step, event.value) for event in EventAccumulator(str(folder)).Reload().Scalars("rew_mean")]
+
+
+def test_tensorboard_reads_scalars_text_and_clips(tmp_path):
+    board = Board(str(tmp_path))
+    board.text("settings", "run_id: <b>*a*</b>\nseed: 1")
+    board.clip("play", 8, np.arange(3, dtype=np.uint8).repeat(4 * 6 * 3).reshape(3, 4, 6, 3) * 100)
+    log_rewards(board, {8: np.float32(1.5), 2**40: 2.5})
+    assert rewards_in(tmp_path) == [(8, 1.5), (2**40, 2.5)]
+    events = EventAccumulator(str(tmp_path)).Reload()
+    assert events.SummaryMetadata("settings").plugin_data.plugin_name == "text"
+    assert events.Tensors("settings")[0].tensor_proto.string_val == [b"    run_id: <b>*a*</b>\n    seed: 1"]
+    clip = Image.open(io.BytesIO(events.Images("play")[0].encoded_image_string))
+    assert (clip.size, clip.n_frames) == ((6, 4), 3)
+
+
+def test_tensorboard_drops_what_was_logged_after_the_resumed_step(tmp_path):
+    log_rewards(Board(str(tmp_path)), {1: 1, 2: 2, 3: 3, 4: 4})
+    log_rewards(Board(str(tmp_path), resume_step=2), {3: 30})
+    assert rewards_in(tmp_path) == [(1, 1), (2, 2), (3, 30)]
+
+
+def test_a_long_log_is_split_without_loss(tmp_path, monkeypatch):
+    monkeypatch.setattr(logs, "_EVENT_FILE_BYTES", 200)
+    log_rewards(Board(str(tmp_path)), {step: step for step in range(20)})
+    assert len(list(tmp_path.iterdir())) > 3
+    assert rewards_in(tmp_path) == [(step, step) for step in range(20)]
+
+
+def test_a_runs_boards_are_told_from_those_of_similar_runs(place):
+    ours = [board_url(place, "a-1", rank) for rank in (0, 12)]
+    for url in [*ours, board_url(place, "a", 1), board_url(place, "a_1_0", 0)]:
+        Board(url).close()
+    assert existing_boards(place, "a-1") == ours
+
+
+def test_metrics_come_back_exactly_with_blanks_for_gaps(place):
+    table = MetricsTable(f"{place}/m.csv")
+    for row in [{"loss": 0.1 + 0.2, "step": 1}, {"step": 2, "loss": math.nan, "test": 1e-30}, {"step": 10**13}]:
+        table.append(row)
+        table.flush()
+    assert storage.read(f"{place}/m.csv") == b"step,loss,test\n1,0.30000000000000004,\n2,,1e-30\n10000000000000,,\n"
+    assert_equal(read_metrics(f"{place}/m.csv")["loss"], [0.1 + 0.2, math.nan, math.nan])
+
+
+def test_resuming_drops_later_rows_and_half_a_line(tmp_path, caplog):
+    path = tmp_path / "m.csv"
+    path.write_text("step,loss\n10,1\n20,2\n30,3\n4")
+    table = MetricsTable(str(path), resume_step=20)
+    table.append({"step": 30, "loss": 9})
+    table.close()
+    assert path.read_text() == "step,loss\n10,1\n20,2\n30,9\n"
+    assert "last line" in caplog.text
+
+
+def test_an_append_cut_off_by_a_full_disk_is_made_good(tmp_path):
+    path = tmp_path / "m.csv"
+    table = MetricsTable(str(path))
+    table.append({"step": 123456})
+    with pytest.raises(StorageError, match=r"m\.csv"), room_for(8):
+        table.flush()
+    table.close()
+    assert path.read_text() == "step\n123456\n"
+
+
+@pytest.mark.parametrize(
+    "text", ["\ufeffstep,loss\r\n1,0.5\r\n2,3", '"step", loss,\n\n1.0,5E-1,\n,,\n2,"3"\n', "step,loss\r1,.5\r2,3\r"]
+)
+def test_a_table_saved_by_a_spreadsheet_reads_the_same(tmp_path, text):
+    (tmp_path / "m.csv").write_bytes(text.encode())
+    assert_equal(read_metrics(str(tmp_path / "m.csv")), {"step": [1, 2], "loss": [0.5, 3]})
+
+
+@pytest.mark.parametrize(
+    ("data", "reason"),
+    [
+        (b"step;loss\n1;0,5\n", "no column 'step'"),
+        (b'step,loss\n1,"0,5"\n', "line 2.*'0,5'"),
+        (b"step,loss\n1,0,5\n", "line 2 has a value in a column with no name"),
+        (b"step,loss\n,1\n", "line 2 has no whole number"),
+        (b"step,loss,loss\n", "same name"),
+        ("step\n".encode("utf-16"), "UTF-8"),
+    ],
+)
+def test_an_ambiguous_table_is_refused_and_left_alone(tmp_path, data, reason):
+    (tmp_path / "m.csv").write_bytes(data)
+    with pytest.raises(StorageError, match=rf"m\.csv: .*{reason}"):
+        MetricsTable(str(tmp_path / "m.csv"), resume_step=5)
+    assert (tmp_path / "m.csv").read_bytes() == data

@@ -1,0 +1,96 @@
+import concurrent.futures
+import time
+
+import pytest
+
+from coinrun.errors import StorageError
+from coinrun.runs import storage
+from coinrun.runs.folder import RunFolder
+from coinrun.runs.logs import MetricsTable
+from tests.runs.samples import checkpoint_at
+
+
+def count_requests(s3, status):
+    requests = []
+    s3.refusal = lambda *request: requests.append(request) or status
+    return requests
+
+
+def test_a_save_waits_out_an_outage(s3):
+    run = RunFolder(s3.url, "a")
+    run.save(checkpoint_at(1))
+    with concurrent.futures.ThreadPoolExecutor() as pool, s3.stopped():
+        saving = pool.submit(run.save, checkpoint_at(2))
+        time.sleep(1)
+        assert not saving.done()
+    saving.result()
+    assert run.load(pytest.fail).step == 2
+
+
+@pytest.mark.parametrize("outage", ["stopped", "paused"])
+def test_an_outage_that_lasts_ends_in_an_error_and_spares_the_checkpoint(s3, monkeypatch, outage):
+    monkeypatch.setattr(storage, "RETRY_SECONDS", 0.5)
+    monkeypatch.setattr("s3fs.S3FileSystem.read_timeout", 1.5)
+    run = RunFolder(s3.url, "a")
+    run.save(checkpoint_at(1))
+    with concurrent.futures.ThreadPoolExecutor() as pool, getattr(s3, outage)():
+        saving = pool.submit(run.save, checkpoint_at(2))
+        with pytest.raises(StorageError, match=f"cannot write {s3.url}/sav_a_"):
+            saving.result(timeout=15)
+    assert run.load(pytest.fail).step == 1
+
+
+def test_the_clients_own_retries_do_not_multiply_ours(s3):
+    requests = count_requests(s3, "503 Slow Down")
+    with pytest.raises(StorageError):
+        storage.write(f"{s3.url}/file", b"data", retry=False)
+    assert len(requests) == 1
+
+
+def test_an_outage_is_never_taken_for_a_missing_run(s3, monkeypatch):
+    monkeypatch.setattr(storage, "RETRY_SECONDS", 0)
+    with s3.stopped(), pytest.raises(StorageError, match="cannot read"):
+        RunFolder(s3.url, "a").exists()
+
+
+def test_a_refusal_is_not_retried(s3):
+    requests = count_requests(s3, "403 Forbidden")
+    with pytest.raises(StorageError, match=r"cannot write .*Forbidden"), RunFolder(s3.url, "a").claim():
+        pass
+    assert len(requests) == 1
+
+
+def test_a_mistyped_bucket_is_reported_not_created(s3):
+    with pytest.raises(StorageError, match="bucket does not exist"), RunFolder(f"{s3.url}x/runs", "a").claim():
+        pass
+
+
+def test_logs_warn_once_in_an_outage_do_not_hold_training_up_and_catch_up(s3, caplog):
+    table = MetricsTable(f"{s3.url}/m.csv")
+    requests = count_requests(s3, "503 Slow Down")
+    for step in (1, 2, 3):
+        table.append({"step": step})
+        table.flush()
+    assert len(requests) == caplog.text.count("will be sent later") == 1
+    count_requests(s3, None)
+    table.close()
+    assert storage.read(f"{s3.url}/m.csv") == b"step\n1\n2\n3\n"
+
+
+def test_folders_move_between_disk_and_bucket(s3, tmp_path):
+    storage.write(f"file://{tmp_path}/from/inner/file", b"data")
+    storage.move(f"{tmp_path}/from", f"{s3.url}/between")
+    storage.move(f"{s3.url}/between", f"{tmp_path}/to")
+    assert (tmp_path / "to/inner/file").read_bytes() == b"data"
+    assert (storage.list_names(str(tmp_path)), storage.list_names(s3.url)) == (["to"], [])
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    storage.write("~/file", b"data")
+    assert (tmp_path / "file").read_bytes() == b"data"
+
+
+def test_an_unknown_protocol_is_named():
+    with pytest.raises(StorageError, match="cannot open s4://runs"):
+        storage.list_names("s4://runs")
