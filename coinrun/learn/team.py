@@ -7,6 +7,7 @@ import atexit
 import contextlib
 import ctypes
 import functools
+import importlib.metadata
 import os
 import platform
 import signal
@@ -183,22 +184,36 @@ def _mpi() -> Any:
 
 def _world(launch: host.Launch | None, alongside_threads: bool = False) -> Any:
     try:
-        if alongside_threads and "mpi4py.MPI" not in sys.modules:
-            import mpi4py
+        import mpi4py
 
-            mpi4py.rc.initialize = False  # it would hold the interpreter's lock while it waits; ctypes does not
-            ctypes.CDLL(_mpi().__file__).MPI_Init(None, None)
+        mpi4py.rc(initialize=False, finalize=True)
         mpi = _mpi()
     except (ImportError, RuntimeError) as error:  # mpi4py raises the second when it finds no library
         raise TrainingError(f"cannot load MPI: {' '.join(str(error).split())}") from error
+    if not mpi.Is_initialized():
+        if launch and "PMIX_RANK" in os.environ and "PMI_RANK" not in os.environ and _is_bundled(mpi):
+            raise _mismatch(launch)  # it has no PMIx, and would abort the process
+        if alongside_threads:  # mpi4py would hold the interpreter's lock while it waits; ctypes does not
+            ctypes.CDLL(mpi.__file__).MPI_Init(None, None)
+        else:
+            mpi.Init_thread()
     if launch and mpi.COMM_WORLD.size == 1 and (launch.size or launch.rank):
-        raise TrainingError(
-            f"{launch.launcher} started {launch.size or 'several'} processes, but the MPI library that is loaded "
-            f"({mpi.get_vendor()[0]}) does not match it, so each would train alone. Use the mpiexec in "
-            f"{Path(sys.executable).parent}; or, for the cluster's own MPI, load its module, run "
-            "'pip uninstall mpich' and, with srun, pass --mpi=pmix or --mpi=pmi2"
-        )
+        raise _mismatch(launch)
     return mpi.COMM_WORLD
+
+
+def _is_bundled(mpi: Any) -> bool:
+    installed = any(importlib.metadata.distributions(name="mpich"))
+    return installed and mpi.get_vendor()[0] == "MPICH" and "MPI4PY_LIBMPI" not in os.environ
+
+
+def _mismatch(launch: host.Launch) -> TrainingError:
+    return TrainingError(
+        f"{launch.launcher} started {launch.size or 'several'} processes, but the MPI library that is loaded "
+        f"({_mpi().get_vendor()[0]}) does not match it, so they cannot work together. Use the mpiexec in "
+        f"{Path(sys.executable).parent} or srun --mpi=pmi2; or, for the cluster's own MPI, set MPI4PY_LIBMPI "
+        "to the path of its libmpi.so"
+    )
 
 
 def _lower_rank_failed(world: Any) -> bool:

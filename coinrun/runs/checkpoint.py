@@ -81,7 +81,7 @@ def _from_contents(contents: Any, source: str) -> Checkpoint:
             raise CheckpointError(f"{source} is not a usable checkpoint: expected {what}")
 
     expect(isinstance(contents, dict), f"a dict, found {type(contents).__name__}")
-    added = {"version": 0} | {key: contents[key] for key in _ADDED_KEYS if key in contents}
+    added: dict[str, Any] = {"version": 0} | {key: contents[key] for key in _ADDED_KEYS if key in contents}
     version = added["version"]
     expect(_is_count(version), "a whole number as 'version'")
     if version > FORMAT_VERSION:

@@ -146,8 +146,7 @@ class _Machine:
         if size > left:
             raise UnreadableError(f"is damaged or cut short: an array needs {size:,} bytes and {left:,} are left")
         self.file.seek(start + size)
-        order = "F" if description["order"] == "F" else "C"
-        array = np.frombuffer(self._data, dtype, count, start).reshape(shape, order=order)
+        array = np.frombuffer(self._data, dtype, count, start).reshape(shape, order=description["order"])
         return array.astype(dtype.newbyteorder("="))
 
 

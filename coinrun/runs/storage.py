@@ -49,7 +49,7 @@ def list_names(folder: str) -> list[str]:
         def inside(fs: Any, path: str) -> list[str]:
             return [base_name(entry) for entry in fs.ls(path, detail=False) if entry.strip("/") != path.strip("/")]
 
-        return sorted(_remotely("list", folder, inside, if_missing=[]))
+        return sorted(_remotely("list", folder, inside, if_missing=list[str]()))
     with explained("list", folder):
         path = local_path(folder)
         return sorted(entry.name for entry in path.iterdir()) if path.is_dir() else []

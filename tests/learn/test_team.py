@@ -125,14 +125,15 @@ def test_a_rank_that_fails_before_the_others_join_ends_the_job(tmp_path):
     assert job.stderr.count("error: no good") == 1
 
 
-def test_a_launcher_of_another_mpi_is_detected_and_explained_once():
+@pytest.mark.parametrize("pmix", [{}, {"PMIX_RANK": "0", "PMIX_NAMESPACE": "job"}], ids=["without PMIx", "with PMIx"])
+def test_a_launcher_of_another_mpi_is_detected_and_explained_once(pmix):
     script = """
         try:
             join()
         except Exception as error:
             fail(error)
     """
-    first, second = (run(0, script, OMPI_COMM_WORLD_RANK=rank, OMPI_COMM_WORLD_SIZE="2") for rank in "01")
+    first, second = (run(0, script, OMPI_COMM_WORLD_RANK=rank, OMPI_COMM_WORLD_SIZE="2", **pmix) for rank in "01")
     assert (first.returncode, second.returncode, second.stderr) == (1, 1, "")
     (line,) = first.stderr.splitlines()
     assert "Open MPI's mpiexec started 2 processes" in line and "cluster's own MPI" in line
