@@ -66,6 +66,7 @@ def launch(settings: Settings, extensions: Extensions) -> Result:
 
         def claim() -> Start:
             stack.enter_context(folder.claim())
+            folder.require_writable(log_folder(settings))
             return find_start(settings, folder, warn)
 
         start = team.on_root(claim)

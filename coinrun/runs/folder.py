@@ -75,10 +75,13 @@ class RunFolder:
                 f"choose one that does not end in _{clash[2]}"
             )
         with contextlib.nullcontext() if storage.is_remote(self.save_dir) else self._lock():
-            probe = self._url("probe")
-            storage.write(probe, b"Can this folder be written?\n")
-            storage.remove(probe)
+            self.require_writable(self.save_dir)
             yield self
+
+    def require_writable(self, folder: str) -> None:
+        probe = storage.join(folder, f"sav_{self._stem}_probe")
+        storage.write(probe, b"Can this folder be written?\n")
+        storage.remove(probe)
 
     def exists(self) -> bool:
         return storage.is_file(self.checkpoint_url) or storage.is_file(self.previous_url)

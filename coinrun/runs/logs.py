@@ -66,6 +66,7 @@ class Board:
             self._journal = Journal(self._new_file_url(), _file_header())
 
     def close(self) -> None:
+        """Store everything, or raise. Nothing is held open, so logging may go on."""
         self._journal.store()
 
     def _add(self, step: int, values: list[dict[str, Any]]) -> None:
@@ -114,6 +115,7 @@ class MetricsTable:
         self._journal.flush()
 
     def close(self) -> None:
+        """Store everything, or raise. Nothing is held open, so logging may go on."""
         self._journal.store()
 
     def _whole_table(self) -> bytes:
