@@ -175,9 +175,7 @@ def fail(error: BaseException) -> NoReturn:
 
 
 def _mpi() -> Any:
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "suspicious MPI")  # every rank would print it; `_world` says more, once
-        from mpi4py import MPI
+    from mpi4py import MPI
 
     return MPI
 
@@ -196,7 +194,8 @@ def _world(launch: host.Launch | None, alongside_threads: bool = False) -> Any:
         if alongside_threads:  # mpi4py would hold the interpreter's lock while it waits; ctypes does not
             ctypes.CDLL(mpi.__file__).MPI_Init(None, None)
         else:
-            mpi.Init_thread()
+            with warnings.catch_warnings(action="ignore"):  # each rank would warn of the mismatch that is raised below
+                mpi.Init_thread()
     if launch and mpi.COMM_WORLD.size == 1 and (launch.size or launch.rank):
         raise _mismatch(launch)
     return mpi.COMM_WORLD

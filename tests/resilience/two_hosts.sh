@@ -10,6 +10,9 @@ ip link add wire type veth peer name wire netns $second
 connect='mount -t sysfs own /sys; ip link set lo up; ip address add $0/24 dev wire; ip link set wire up'
 sh -ec "$connect" 192.0.2.1
 $enter sh -ec "$connect" 192.0.2.2
+await='until [ "$(cat /sys/class/net/wire/operstate)" = up ]; do sleep 0.1; done'  # or MPI passes the link over
+sh -ec "$await"
+$enter sh -ec "$await"
 $enter sh -ec 'hostname second; mount -t tmpfs own /dev/shm; mount -t tmpfs -o ro empty "$SAVE_DIR"'
 
 # mpiexec calls this in place of ssh, as `ssh -x HOST COMMAND`.
