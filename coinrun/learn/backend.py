@@ -1,10 +1,12 @@
 """The choice of what runs the networks. Keras fixes its back end at first import, so open one before that."""
 
+import contextlib
 import importlib
 import importlib.util
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
@@ -34,7 +36,8 @@ class Backend(Protocol):
 
 def open_backend(name: str | None, device: str, threads: int) -> Backend:
     loaded = sys.modules["keras"].backend.backend() if "keras" in sys.modules else None
-    name = name or loaded or next((name for name in NAMES if importlib.util.find_spec(name)), NAMES[0])
+    preferred = sorted(NAMES, key=lambda name: name != os.environ.get("KERAS_BACKEND"))
+    name = name or loaded or next((name for name in preferred if importlib.util.find_spec(name)), NAMES[0])
     if name not in NAMES or loaded not in (None, name):
         raise SettingsError(
             f"this process has already loaded Keras on {loaded}; set KERAS_BACKEND to "
@@ -46,7 +49,9 @@ def open_backend(name: str | None, device: str, threads: int) -> Backend:
     os.environ["KERAS_BACKEND"] = name
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # off by default on some CPUs, and several times faster
-    backend: Backend = importlib.import_module(f"coinrun.learn.on_{name}").Backend(device != "cpu", threads)
+    with _without_standard_error():  # TensorFlow's C++ announces itself before it reads its log level
+        module = importlib.import_module(f"coinrun.learn.on_{name}")
+    backend: Backend = module.Backend(device != "cpu", threads)
     if device == "gpu" and not backend.gpu:
         advice = "the extra cuda" if name == "tensorflow" else "JAX's CUDA plug-in"
         raise TrainingError(f"--device gpu: {name} finds no GPU; it needs an NVIDIA driver and {advice}")
@@ -63,3 +68,15 @@ def aligned_empty(shape: tuple[int, ...]) -> np.ndarray:
 
 def is_aligned(array: np.ndarray) -> bool:
     return array.flags.c_contiguous and array.ctypes.data % _ALIGNMENT == 0
+
+
+@contextlib.contextmanager
+def _without_standard_error() -> Iterator[None]:
+    original = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(original, 2)
+        os.close(original)

@@ -1,6 +1,7 @@
 """The TensorFlow back end."""
 
 import contextlib
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -25,12 +26,8 @@ class Backend:
         self._device = "GPU:0" if gpus else "CPU:0"
 
     def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        def on_device(*arguments: Any) -> Any:
-            with tf.device(self._device):
-                return function(*arguments)
-
         # On a CPU, XLA is several times slower than oneDNN.
-        return tf.function(on_device, autograph=False, jit_compile=bool(self.gpu))
+        return tf.function(functools.partial(self._on_device, function), autograph=False, jit_compile=bool(self.gpu))
 
     def differentiate(
         self, loss: Callable[[list[Tensor]], tuple[Tensor, Any]], weights: list[Tensor]
@@ -46,3 +43,7 @@ class Backend:
             return tf.experimental.dlpack.from_dlpack(array.__dlpack__())
         with tf.device(self._device):
             return tf.identity(array)
+
+    def _on_device(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        with tf.device(self._device):
+            return function(*arguments)

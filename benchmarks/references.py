@@ -1,0 +1,92 @@
+"""Checks a back end against the 2018 trainer's outputs: python -m benchmarks.references [--backend jax]."""
+
+import argparse
+import dataclasses
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from coinrun.learn.policy import open_network
+from coinrun.learn.team import Team
+from coinrun.runs.checkpoint import read_checkpoint
+from coinrun.runs.restoring import trained_settings
+
+# Absolute tolerances before and after the updates. Batch norm is too sensitive to rounding to test after them.
+TOLERANCES = {
+    "nature": (1e-4, 1e-3),
+    "nature_lstm": (1e-4, 1e-3),
+    "impala": (1e-4, 1e-2),
+    "impalalarge": (1e-4, 5e-2),
+    "impala_norm": (1e-2, None),
+}
+L2_TOLERANCE = 5e-6  # relative
+
+
+def errors(name: str, shared: Path, backend_name: str | None = None) -> dict[str, tuple[float, float]]:
+    """The largest error of each pinned quantity, with its tolerance."""
+    folder = shared / "reference"
+    expected = np.load(folder / "learner" / f"{name}.npz")
+    checkpoint = read_checkpoint(
+        str(folder / ("agents" if name in ("impala", "nature") else "learner") / f"sav_{name}_0")
+    )
+    settings = dataclasses.replace(
+        trained_settings(checkpoint), dropout=0.0, entropy_coeff=0.01, l2_weight=1e-4, backend=backend_name
+    )
+    network, backend = open_network(settings, Team(), (64, 64, 3))
+    from coinrun.learn.learner import Learner, Samples
+    from coinrun.learn.losses import Targets
+
+    count = len(expected["actions"])
+    sequences = len(expected["state"]) if network.state_size else count
+    order = np.arange(count).reshape(sequences, -1).T.ravel()  # the reference is environment-major
+
+    def column(key: str, dtype: type = np.float32) -> np.ndarray:
+        return np.asarray(expected[key], dtype)[order]
+
+    samples = Samples(
+        np.load(folder / "learner" / "batch.npz")["obs"][order],
+        Targets(column("actions", np.int32), column("old_log_probs"), column("old_values"), column("returns")),
+        column("starts") if network.state_size else np.zeros(count, np.float32),
+        np.float32(expected["state"] if network.state_size else np.zeros((count, 0))),
+    )
+    learner = Learner(settings, network, backend)
+    learner.start_from(network.read(checkpoint)[0], network.statistics.initial(np.random.default_rng()))
+
+    def output_error(suffix: str) -> float:
+        outputs = np.asarray(learner.act(samples.observations, samples.states, samples.starts)[0])
+        return float(np.abs(outputs - np.column_stack([column("logits" + suffix), column("values" + suffix)])).max())
+
+    before, after = TOLERANCES[name]
+    found = {"outputs before": (output_error(""), before)}
+    indices = np.arange(count, dtype=np.int32).reshape(-1, sequences)
+    terms = np.array([learner.apply(learner.gradient(samples, indices, 0.2, lambda: False), 5e-4) for _ in range(3)])
+    misses = np.abs(terms - expected["losses"])
+    found["losses before"] = (misses[0, :-1].max(), before)
+    found["relative L2 before"] = (misses[0, -1] / expected["losses"][0, -1], L2_TOLERANCE)
+    if after:
+        found["losses after"] = (misses[1:].max(), after)
+        found["outputs after"] = (output_error("_after"), after)
+    return found
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--backend")
+    parser.add_argument(
+        "--shared", type=Path, default=os.environ.get("COINRUN_SHARED"), required="COINRUN_SHARED" not in os.environ
+    )
+    flags = parser.parse_args()
+    passed = True
+    for name in TOLERANCES:
+        found = errors(name, flags.shared, flags.backend)
+        within = all(error <= limit for error, limit in found.values())
+        details = ", ".join(f"{what} {error:.1e}" for what, (error, _) in found.items())
+        print(f"{name}: {'pass' if within else 'FAIL'} ({details})", flush=True)
+        passed &= within
+    sys.exit(not passed)
+
+
+if __name__ == "__main__":
+    main()

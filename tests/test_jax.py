@@ -1,0 +1,37 @@
+"""The JAX back end, in processes where TensorFlow cannot be imported."""
+
+import json
+
+import pytest
+
+from tests import commands
+
+
+@pytest.fixture
+def without_tensorflow(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("import sys\nsys.modules['tensorflow'] = None\n")
+    return {"PYTHONPATH": f"{tmp_path}:{commands.ROOT}", "KERAS_BACKEND": ""}
+
+
+def test_the_back_ends_share_checkpoints(tmp_path, without_tensorflow):
+    usual = ["--game-type", "maze", "--time-limit", 20, "--total-timesteps", 64]
+    assert "tensorflow" in commands.train(tmp_path, *usual, "--stop-after", 1, "--backend", "tensorflow").stdout
+    assert "jax" in commands.train(tmp_path, "--resume", **without_tensorflow).stdout
+
+    def episodes(backend):
+        flags = ["--restore-id", "tmp", "--save-dir", tmp_path, "--train-eval", "--json", tmp_path / "score.json"]
+        commands.run("coinrun.enjoy", *flags, "--backend", backend)
+        return json.loads((tmp_path / "score.json").read_text())["per_episode"]
+
+    assert episodes("jax") == episodes("tensorflow")
+
+
+@pytest.mark.slow
+def test_the_learners_tests_and_references_pass_on_jax(without_tensorflow):
+    files = [
+        f"tests/learn/test_{name}.py" for name in ("references", "arithmetic", "networks", "rollouts", "extending")
+    ]
+    done = commands.run(
+        "pytest", "-q", "-p", "no:cacheprovider", *files, cwd=commands.ROOT, timeout=1500, **without_tensorflow
+    )
+    assert " passed" in done.stdout
