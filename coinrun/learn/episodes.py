@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from coinrun.env.level_sets import LevelSet
 from coinrun.env.options import EnvOptions
 from coinrun.env.samplers import LevelSampler
 from coinrun.learn.seeds import Purpose, generator
@@ -20,11 +21,11 @@ class Episodes(NamedTuple):
         return type(self)(self.level_seeds[rank::ranks], self.noise_seeds[rank::ranks])
 
 
-def training_episodes(levels: np.ndarray | None, count: int, seed: int) -> Episodes:
+def training_episodes(level_set: LevelSet, count: int, seed: int) -> Episodes:
     """Shuffled passes over a finite set, so that its levels count equally; any levels if it is unbounded."""
     level_rng, noise_rng = generator(seed, Purpose.TRAIN_EPISODES).spawn(2)
-    if levels is None:
-        return Episodes(_any_seeds(level_rng, count), _any_seeds(noise_rng, count))
+    if (levels := level_set.seeds) is None:
+        return Episodes(level_rng.integers(level_set.start_level, 2**32, count, np.uint32), _any_seeds(noise_rng, count))
     passes = [level_rng.permutation(levels) for _ in range(-(-count // len(levels)))]
     return Episodes(np.concatenate(passes)[:count], _any_seeds(noise_rng, count))
 

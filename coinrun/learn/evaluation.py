@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coinrun.env.games import Games, Outcome
+from coinrun.env.episodes import Outcome
+from coinrun.env.games import Games
 from coinrun.env.options import NUM_ACTIONS, EnvOptions
 from coinrun.learn.episodes import Episodes
 from coinrun.learn.policy import Player, Policy

@@ -39,12 +39,14 @@ class Exam:
             return "test"
         options, trained = self.options, env_options(trained_settings(self.checkpoint))
         same_game = (options.game, options.high_difficulty) == (trained.game, trained.high_difficulty)
-        return "train" if same_game and np.array_equal(options.level_set.seeds, trained.level_set.seeds) else "given"
+        levels, own = options.level_set, trained.level_set
+        same_levels = levels == own or (levels.seeds is not None and np.array_equal(levels.seeds, own.seeds))
+        return "train" if same_game and same_levels else "given"
 
     def episodes(self, count: int) -> Episodes:
         levels, seed = env_options(self.settings).level_set.seeds, self.settings.seed or 0
         if not self.settings.test_eval:
-            return training_episodes(levels, count, seed)
+            return training_episodes(self.options.level_set, count, seed)
         trained_on = env_options(trained_settings(self.checkpoint)).level_set.seeds
         return held_out_episodes([levels, trained_on], count, seed, Purpose.TEST_EPISODES)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from coinrun.env.games import Outcome
+from coinrun.env.episodes import Outcome
 from coinrun.env.samplers import LevelSampler
 
 TEMPERATURE = 0.1

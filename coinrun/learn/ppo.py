@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from coinrun.env.games import Ending, Games
+from coinrun.env.episodes import Ending
+from coinrun.env.games import Games
 from coinrun.learn.backend import Backend, Tensor
 from coinrun.learn.custom import Extensions
 from coinrun.learn.episodes import OutsideSampler, test_options

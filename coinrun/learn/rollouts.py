@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from keras import ops
 
-from coinrun.env.games import Outcome
+from coinrun.env.episodes import Outcome
 from coinrun.env.options import NUM_ACTIONS
 from coinrun.learn.backend import Backend, Tensor, aligned_empty
 from coinrun.learn.learner import Learner, Samples

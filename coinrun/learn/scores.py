@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from coinrun.env.games import Ending
+from coinrun.env.episodes import Ending
 
 EPISODE = np.dtype([("level_seed", np.uint32), ("return", np.float32), ("length", np.int32), ("ending", np.uint8)])
 ENDINGS = {ending.name.lower(): ending for ending in Ending if ending}

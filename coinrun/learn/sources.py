@@ -5,8 +5,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from coinrun.env.episodes import Outcome
 from coinrun.env.filters import FrameFilter, filtered_shape
-from coinrun.env.games import Games, Outcome
+from coinrun.env.games import Games
 from coinrun.env.options import NUM_ACTIONS, EnvOptions
 from coinrun.runs.settings import Settings, env_options
 

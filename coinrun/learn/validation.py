@@ -33,7 +33,7 @@ def validate(policy: Policy, settings: Settings, team: Team, abandon: Callable[[
         if team.is_root and turn.episode[0] == 0 and len(clip) < _CLIP_FRAMES:
             clip.append(turn.games.render(_CLIP_SIDE, slots=[0])[0])
 
-    train = evaluator.score(training_episodes(levels, count, seed), team, abandon=abandon)
+    train = evaluator.score(training_episodes(options.level_set, count, seed), team, abandon=abandon)
     heldout = evaluator.score(
         held_out_episodes([levels], count, seed, Purpose.VALIDATION_EPISODES), team, film, abandon
     )

@@ -5,6 +5,7 @@ import pytest
 
 import coinrun
 from coinrun import enjoy
+from coinrun.env.level_sets import LevelSet
 from coinrun.learn.episodes import OutsideSampler, held_out_episodes, training_episodes
 from coinrun.learn.scores import wilson_interval
 from coinrun.learn.seeds import Purpose
@@ -45,9 +46,10 @@ def test_the_interval_is_wilsons(successes, trials, expected):
 
 
 def test_training_levels_are_played_in_whole_passes():
-    chosen = training_episodes(np.uint32([5, 6, 7]), 7, seed=0).level_seeds
+    chosen = training_episodes(LevelSet(levels=(5, 6, 7)), 7, seed=0).level_seeds
     assert sorted(chosen[:3]) == sorted(chosen[3:6]) == [5, 6, 7]
     assert len(chosen) == 7
+    assert training_episodes(LevelSet(start_level=2**32 - 9), 50, seed=0).level_seeds.min() >= 2**32 - 9
 
 
 def test_held_out_levels_avoid_the_training_set_and_each_other():

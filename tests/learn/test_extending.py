@@ -9,7 +9,7 @@ from keras import ops
 
 import coinrun
 from coinrun import enjoy
-from coinrun.env.games import Outcome
+from coinrun.env.episodes import Outcome
 from coinrun.learn.level_replay import LevelReplay, episode_scores
 
 

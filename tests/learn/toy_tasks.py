@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coinrun.env.games import Ending, Outcome
+from coinrun.env.episodes import Ending, Outcome
 
 
 class Cue:

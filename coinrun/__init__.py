@@ -1,0 +1,71 @@
+"""CoinRun, the benchmark of generalisation in reinforcement learning. Importing it registers its environments."""
+
+import importlib
+from typing import Any
+
+import gymnasium
+
+from coinrun.errors import (
+    ActionError,
+    ArtError,
+    CheckpointError,
+    ClosedError,
+    CoinRunError,
+    SettingsError,
+    StateError,
+    StorageError,
+    TrainingError,
+)
+
+# Each is imported on first use, so that the environments never load the learner.
+_MODULE_OF = {
+    "Agent": "coinrun.learn.agent",
+    "Minibatch": "coinrun.learn.custom",
+    "Settings": "coinrun.runs.settings",
+    "Update": "coinrun.learn.custom",
+    "load_agent": "coinrun.learn.agent",
+    "train": "coinrun.learn.launch",
+    "Ending": "coinrun.env.episodes",
+    "Env": "coinrun.env.single",
+    "Episode": "coinrun.env.episodes",
+    "Level": "coinrun.env.levels",
+    "LevelPool": "coinrun.env.samplers",
+    "LevelSampler": "coinrun.env.samplers",
+    "Looks": "coinrun.env.looks",
+    "OrderedLevels": "coinrun.env.samplers",
+    "VectorEnv": "coinrun.env.vector",
+    "generate_level": "coinrun.env.levels",
+    "solve": "coinrun.env.levels",
+}
+
+__all__ = [
+    "ActionError",
+    "ArtError",
+    "CheckpointError",
+    "ClosedError",
+    "CoinRunError",
+    "SettingsError",
+    "StateError",
+    "StorageError",
+    "TrainingError",
+]
+__all__ += list(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'coinrun' has no attribute {name!r}")
+    return getattr(importlib.import_module(_MODULE_OF[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
+
+for _name, _game in {"CoinRun": "standard", "Platforms": "platform", "Maze": "maze"}.items():
+    gymnasium.register(
+        f"coinrun/{_name}-v0",
+        entry_point="coinrun.env.single:Env",
+        vector_entry_point="coinrun.env.vector:VectorEnv",
+        kwargs={"game": _game},
+    )
