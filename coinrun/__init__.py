@@ -36,6 +36,8 @@ _MODULE_OF = {
     "VectorEnv": "coinrun.env.vector",
     "generate_level": "coinrun.env.levels",
     "solve": "coinrun.env.levels",
+    "init_args_and_threads": "coinrun.coinrunenv",
+    "make": "coinrun.coinrunenv",
 }
 
 __all__ = [

@@ -1,0 +1,1 @@
+"""The games, from the ctypes binding up to the Gymnasium environments."""

@@ -1,0 +1,105 @@
+"""Owns one of the engine's batches. The arguments here have been checked, except for the values of actions."""
+
+import ctypes
+import threading
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from coinrun.env import engine
+from coinrun.env.engine import Restart, Status, address
+from coinrun.env.options import NUM_ACTIONS, EnvOptions
+from coinrun.errors import ActionError, ClosedError, StateError
+
+_USUAL_MONSTERS = 64
+
+
+class Batch:
+    """Slots are int32 arrays. `outcomes` is the engine's live report on each slot."""
+
+    def __init__(self, options: EnvOptions, size: int, threads: int) -> None:
+        self._library = engine.library()
+        self.outcomes = np.zeros(size, engine.OUTCOME)
+        self._actions = np.zeros(size, np.int64)
+        self._actions_address = address(self._actions)
+        self._lock = threading.Lock()  # the GIL is released in the engine, which serves one caller at a time
+
+        span = options.level_set.span
+        self._seeds = None if span else options.level_set.seeds
+        count = span.stop - span.start if span else np.size(self._seeds)  # type: ignore[arg-type]
+        levels = engine.Levels(address(self._seeds), span.start if span else 0, count)
+        handle = ctypes.c_void_p()
+        rules = engine.rules_of(options)
+        arguments = (ctypes.byref(rules), ctypes.byref(levels), size, threads, address(self.outcomes))
+        engine.check(self._library.coinrun_batch_create(*arguments, ctypes.byref(handle)))
+        self._handle = handle.value
+        self._destroy = weakref.finalize(self, self._library.coinrun_batch_destroy, self._handle)
+        self._destroy.atexit = False  # a daemon thread may still be stepping
+
+    def close(self) -> None:
+        with self._lock:
+            self._handle = None
+            self._destroy()
+
+    def check_open(self) -> None:
+        if self._handle is None:
+            raise ClosedError("the environment has been closed")
+
+    def _call(self, function: Callable[..., int], *arguments: Any) -> None:
+        with self._lock:
+            self.check_open()
+            status = function(self._handle, *arguments)
+        if status == Status.BAD_STATE:
+            raise StateError("the state holds a game that cannot occur under this environment's rules")
+        engine.check(status)
+
+    def seed(self, slots: np.ndarray, seeds: np.ndarray) -> None:
+        self._call(self._library.coinrun_batch_seed, address(slots), len(slots), address(seeds))
+
+    def roll(self, slot: int) -> int:
+        number = ctypes.c_uint64()
+        self._call(self._library.coinrun_batch_roll, slot, ctypes.byref(number))
+        return number.value
+
+    def restart(self, slots: np.ndarray, level_seeds: np.ndarray | None, noise_seeds: np.ndarray | None) -> None:
+        seeds = address(level_seeds), address(noise_seeds)
+        self._call(self._library.coinrun_batch_restart, address(slots), len(slots), *seeds)
+
+    def step(self, actions: np.ndarray, restart: Restart, view: int | None, frames: int | None) -> None:
+        """`view` and `frames` are addresses, as this is the hot path."""
+        with self._lock:
+            self.check_open()
+            self._actions[...] = actions
+            status = self._library.coinrun_batch_step(self._handle, self._actions_address, restart, view, frames)
+        if status:
+            if status == Status.BAD_ACTION:
+                raise bad_action(actions, (actions < 0) | (actions >= NUM_ACTIONS))
+            engine.check(status)
+
+    def draw(self, slots: np.ndarray, view: engine.View, frames: np.ndarray) -> np.ndarray:
+        self._call(self._library.coinrun_batch_draw, address(slots), len(slots), ctypes.byref(view), address(frames))
+        return frames
+
+    def save(self, slots: np.ndarray) -> np.ndarray:
+        records = np.empty(len(slots), engine.SAVED)
+        self._call(self._library.coinrun_batch_save, address(slots), len(slots), address(records))
+        return records
+
+    def restore(self, slots: np.ndarray, records: np.ndarray) -> None:
+        self._call(self._library.coinrun_batch_restore, address(slots), len(slots), address(records))
+
+    def read(self, slot: int, room: int = _USUAL_MONSTERS) -> tuple[np.ndarray, np.ndarray]:
+        """The slot's world and its monsters."""
+        world, monsters = np.empty((), engine.WORLD), np.empty(room, engine.MONSTER)
+        self._call(self._library.coinrun_batch_read, int(slot), address(world), address(monsters), room)
+        count = int(world["monsters"])
+        return (world, monsters[:count]) if count <= room else self.read(slot, count)
+
+
+def bad_action(actions: np.ndarray, wrong: np.ndarray) -> ActionError:
+    slot = int(wrong.argmax())
+    return ActionError(
+        f"an action must be a whole number from 0 to {NUM_ACTIONS - 1}, not {actions[slot]} (slot {slot})"
+    )

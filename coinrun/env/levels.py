@@ -1,0 +1,51 @@
+"""Levels on their own, outside any environment."""
+
+import ctypes
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+from coinrun.env import engine
+from coinrun.env.batch import Batch
+from coinrun.env.checks import whole_number
+from coinrun.env.options import EnvOptions
+from coinrun.env.seed_lists import MAX_SEED
+
+DEFAULT_BUDGET = 1_000_000
+MAX_BUDGET = 20_000_000  # a position costs up to a few hundred bytes
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Level:
+    """A level at its start. docs/games.md lists the codes."""
+
+    tiles: np.ndarray  # (64, 64) uint8 by [y, x], with row 0 at the bottom
+    spawn: tuple[int, int]  # x, y
+    looks: tuple[int, int, int]  # player, ground, background
+    monsters: np.ndarray  # (n, 4) int32: x, y, kind, look
+
+
+def generate_level(game: str, seed: int, high_difficulty: bool = False, **options: Any) -> Level:
+    """The level of a seed. Of an environment's other options, `looks` and `coin_placement` change it."""
+    checked = EnvOptions.from_keywords(game=game, high_difficulty=high_difficulty, **options)
+    seed = whole_number("seed", seed, 0, MAX_SEED)
+    only_this = dataclasses.replace(checked, num_levels=1, start_level=seed, set_seed=-1, levels=None)
+    world, monsters = Batch(only_this, size=1, threads=1).read(0)
+    table = np.stack([monsters[field] for field in ("x", "y", "kind", "look")], axis=1).astype(np.int32)
+    return Level(world["tiles"].copy(), tuple(world["spawn"].tolist()), tuple(world["looks"].tolist()), table)
+
+
+def solve(
+    game: str, seed: int, high_difficulty: bool = False, *, budget: int = DEFAULT_BUDGET, **options: Any
+) -> list[int] | None:
+    """A short list of actions that wins the level, or None if none was found among `budget` positions.
+
+    Of an environment's other options, `coin_placement` and `time_limit` count. Actions are taken never to stick.
+    Other Python threads run during the search.
+    """
+    checked = EnvOptions.from_keywords(game=game, high_difficulty=high_difficulty, **options)
+    seed, budget = whole_number("seed", seed, 0, MAX_SEED), whole_number("budget", budget, 1, MAX_BUDGET)
+    rules, actions, count = engine.rules_of(checked), (ctypes.c_uint8 * checked.last_step)(), ctypes.c_int32()
+    engine.check(engine.library().coinrun_solve(ctypes.byref(rules), seed, budget, actions, ctypes.byref(count)))
+    return list(actions[: count.value]) or None

@@ -1,0 +1,125 @@
+"""Everything that defines an environment's levels, rules and observations. Checking them loads nothing."""
+
+import dataclasses
+import functools
+import os
+from collections.abc import Callable
+from typing import Any, Self
+
+from coinrun.env.checks import brief, one_of, real_number, switch, whole_number
+from coinrun.env.level_sets import MAX_LEVELS, LevelSet, listed_levels
+from coinrun.env.looks import Looks, parse_looks
+from coinrun.env.seed_lists import MAX_SEED
+from coinrun.errors import SettingsError
+
+GAMES = ("standard", "platform", "maze")
+ACTION_NAMES = ("wait", "right", "left", "jump", "right-jump", "left-jump", "down")
+NUM_ACTIONS = len(ACTION_NAMES)
+
+USUAL_SIZE = 64
+SYMBOLS_SHAPE = (13, 13, 13)
+MAX_TIME_LIMIT = 100_000
+SIZE_LIMITS = (8, 4096)
+ZOOM_LIMITS = (0.25, 64)
+
+
+def usual_zoom(game: str) -> float:
+    return 7.5 if game == "maze" else 5.0
+
+
+@dataclasses.dataclass(frozen=True)
+class EnvOptions:
+    """docs/environments.md describes each field. None stands for the game's own value."""
+
+    game: str = "standard"
+    num_levels: int = 0
+    set_seed: int = -1
+    levels: tuple[int, ...] | None = None
+    start_level: int = 0
+    high_difficulty: bool = False
+    paint_velocity: bool | None = None
+    cutout: bool = False
+    art: str | os.PathLike[str] | None = None
+    looks: str | Looks | None = None
+    coin_placement: str = "goal"
+    time_limit: int | None = None
+    sticky_actions: float = 0.0
+    obs_size: int = USUAL_SIZE
+    zoom: float | None = None
+    observation: str = "pixels"
+
+    def __post_init__(self) -> None:
+        self._check("game", one_of, GAMES)
+        self._check("num_levels", whole_number, 0, MAX_LEVELS)
+        self._check("set_seed", whole_number, -1, MAX_SEED)
+        self._check("levels", lambda _, levels: listed_levels(levels))
+        self._check("start_level", whole_number, 0, MAX_SEED + 1 - max(self.num_levels, 1))
+        for name in ("high_difficulty", "paint_velocity", "cutout"):
+            self._check(name, switch)
+        self._check("art", _folder)
+        parse_looks(self.looks)
+        self._check("coin_placement", one_of, ("goal", "random"))
+        self._check("time_limit", whole_number, 1, MAX_TIME_LIMIT)
+        self._check("sticky_actions", real_number, 0, 1)
+        self._check("obs_size", whole_number, *SIZE_LIMITS)
+        self._check("zoom", real_number, *ZOOM_LIMITS)
+        self._check("observation", one_of, ("pixels", "symbolic"))
+        self._check_combinations()
+
+    def _check(self, name: str, checked: Callable[..., Any], *limits: Any) -> None:
+        value = getattr(self, name)
+        if value is not None or getattr(EnvOptions, name) is not None:
+            object.__setattr__(self, name, checked(name, value, *limits))
+
+    def _check_combinations(self) -> None:
+        if self.levels is not None and (self.num_levels or self.start_level or self.set_seed >= 0):
+            raise SettingsError(
+                "levels is the whole level set, so it cannot go with num_levels, set_seed or start_level"
+            )
+        if self.start_level and self.set_seed >= 0:
+            raise SettingsError("start_level is for consecutive levels, so it cannot go with set_seed")
+        if self.coin_placement == "random" and self.game != "standard":
+            raise SettingsError(
+                f"coin_placement random is for the standard game: the {self.game} game's is random already"
+            )
+        if self.observation == "symbolic" and self.cutout:
+            raise SettingsError("cutout paints over pixels, so it cannot go with a symbolic observation")
+
+    @classmethod
+    def from_keywords(cls, **keywords: Any) -> Self:
+        """For keywords that come from a user."""
+        known = [field.name for field in dataclasses.fields(cls)]
+        if unknown := [name for name in keywords if name not in known]:
+            raise SettingsError(f"there is no option {unknown[0]!r}; the options are {', '.join(known)}")
+        return cls(**keywords)
+
+    @functools.cached_property
+    def level_set(self) -> LevelSet:
+        return LevelSet(self.num_levels, self.set_seed, self.start_level, self.levels)
+
+    @property
+    def observation_shape(self) -> tuple[int, int, int]:
+        return SYMBOLS_SHAPE if self.observation == "symbolic" else (self.obs_size, self.obs_size, 3)
+
+    @property
+    def allowed_looks(self) -> Looks:
+        return parse_looks(self.looks)
+
+    @property
+    def last_step(self) -> int:
+        """The step on which time runs out."""
+        return self.time_limit or (501 if self.game == "maze" else 1001)
+
+    @property
+    def camera_zoom(self) -> float:
+        return self.zoom or usual_zoom(self.game)
+
+    @property
+    def paints_velocity(self) -> bool:
+        return self.game == "standard" if self.paint_velocity is None else self.paint_velocity
+
+
+def _folder(name: str, value: Any) -> str:
+    if not isinstance(value, str | os.PathLike) or value == "":
+        raise SettingsError(f"{name} must be the path of a folder, not {brief(value)}")
+    return os.fspath(value)

@@ -1,0 +1,63 @@
+"""What `render_mode` does, for both kinds of environment."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from coinrun.env.checks import one_of
+from coinrun.env.games import Games
+from coinrun.errors import CoinRunError
+
+STEPS_PER_SECOND = 15
+RENDER_MODES = ("human", "rgb_array")
+RENDER_SIZE = 512
+_MOST_IN_WINDOW = 16
+
+
+def gymnasium_metadata() -> dict[str, Any]:
+    return {"render_modes": list(RENDER_MODES), "render_fps": STEPS_PER_SECOND}
+
+
+def checked_render_mode(mode: str | None) -> str | None:
+    return mode if mode is None else one_of("render_mode", mode, RENDER_MODES)
+
+
+class Screen:
+    """A window on the first few games, which opens when it is first shown."""
+
+    def __init__(self) -> None:
+        self._window: Any = None
+        self._clock: Any = None
+
+    def show(self, games: Games) -> None:
+        try:
+            import pygame
+        except ImportError:
+            raise CoinRunError("render_mode 'human' needs the package pygame-ce") from None
+
+        count = min(games.num_envs, _MOST_IN_WINDOW)
+        columns = math.ceil(math.sqrt(count))
+        side = RENDER_SIZE if count == 1 else RENDER_SIZE // 2
+        if self._window is None:
+            try:
+                pygame.display.init()
+                self._window = pygame.Window("CoinRun", (side * columns, side * math.ceil(count / columns)))
+            except pygame.error as error:
+                raise CoinRunError(f"no window can be opened ({error}): use render_mode 'rgb_array'") from None
+            self._clock = pygame.time.Clock()
+        surface = self._window.get_surface()
+        for index, frame in enumerate(games.render(side, slots=np.arange(count))):
+            picture = pygame.image.frombuffer(frame.data, (side, side), "RGB")
+            surface.blit(picture, (index % columns * side, index // columns * side))
+        pygame.event.pump()
+        self._clock.tick(STEPS_PER_SECOND)
+        self._window.flip()
+
+    def close(self) -> None:
+        if self._window is not None:
+            self._window.destroy()
+            self._window = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Screen, ()

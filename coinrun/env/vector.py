@@ -1,0 +1,202 @@
+"""The Gymnasium vector environment."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode
+
+from coinrun.env.checks import brief, whole_number
+from coinrun.env.engine import Restart
+from coinrun.env.episodes import Ending
+from coinrun.env.frame_pool import FramePool
+from coinrun.env.games import Games, Slots
+from coinrun.env.options import NUM_ACTIONS, EnvOptions
+from coinrun.env.samplers import LevelSampler
+from coinrun.env.screen import RENDER_SIZE, Screen, checked_render_mode, gymnasium_metadata
+from coinrun.errors import SettingsError
+
+_RESET_OPTIONS = ("level_seeds", "noise_seeds", "reset_mask")
+_COIN = int(Ending.COIN)
+
+Info = dict[str, Any]
+
+
+class VectorEnv(gymnasium.vector.VectorEnv):
+    """Many games, stepped in one call to the engine. docs/environments.md describes the `options`.
+
+    Whatever it returns is yours to keep: later steps never change it.
+    """
+
+    metadata = gymnasium_metadata() | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+
+    def __init__(
+        self,
+        game: str = "standard",
+        num_envs: int = 64,
+        *,
+        sampler: LevelSampler | None = None,
+        threads: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        self._mode = _checked_mode(autoreset_mode)
+        self.metadata = self.metadata | {"autoreset_mode": self._mode}
+        self.render_mode = checked_render_mode(render_mode)
+        checked = EnvOptions.from_keywords(game=game, **options)
+        if sampler is not None and checked.level_set != EnvOptions().level_set:
+            raise SettingsError("a sampler chooses every level, so it cannot go with num_levels, levels and the like")
+        self._games = Games(checked, num_envs, threads, sampler)
+        self._frames = FramePool(self._games.shape)
+        self._screen = Screen()
+        self._ready = False
+
+        self.num_envs = self._games.num_envs
+        self._everywhere = np.ones(self.num_envs, bool)
+        self.single_observation_space = gymnasium.spaces.Box(0, 255, checked.observation_shape, np.uint8)
+        self.single_action_space = gymnasium.spaces.Discrete(NUM_ACTIONS)
+        self.observation_space = _batched(self.single_observation_space, self.num_envs)
+        self.action_space = gymnasium.spaces.MultiDiscrete(np.full(self.num_envs, NUM_ACTIONS))
+
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
+    ) -> tuple[np.ndarray, Info]:
+        """Slot i gets `seed + i`, or entry i of a list. `options` may hold level_seeds, noise_seeds and reset_mask."""
+        options = options or {}
+        if unknown := [name for name in options if name not in _RESET_OPTIONS]:
+            raise SettingsError(f"reset has no option {unknown[0]!r}; its options are {', '.join(_RESET_OPTIONS)}")
+        mask = options.get("reset_mask")
+        slots = self._games.masked(mask)
+        if len(slots) < self.num_envs:
+            self._check_ready()
+        if seed is not None:
+            self._seed(seed, slots)
+        self._games.restart(mask, options.get("level_seeds"), options.get("noise_seeds"))
+        self._ready = True
+        if self.render_mode == "human":
+            self.render()
+        return self.observe(), self._info(self._everywhere if mask is None else np.asarray(mask))
+
+    def _seed(self, seed: Any, slots: np.ndarray) -> None:
+        if not isinstance(seed, Sequence | np.ndarray):
+            first = whole_number("seed", seed, 0, 2**128)
+            super().reset(seed=first)
+            seed = range(first, first + self.num_envs)
+        if len(seed) != self.num_envs:
+            raise SettingsError(f"seed must be a number or a list of {self.num_envs}, not {brief(seed)}")
+        seeded = [slot for slot in slots.tolist() if seed[slot] is not None]
+        self._games.seed_slots(seeded, [whole_number("a seed", seed[slot], 0, 2**129) % 2**64 for slot in seeded])
+
+    def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, Info]:
+        games, live = self._games, self._games.live
+        if not self._ready:
+            self._check_ready()
+        if self._mode is AutoresetMode.DISABLED:
+            self._check_not_ended()
+        frames = self._frames.take()
+        games.advance(actions, frames, Restart.NEXT_STEP if self._mode is AutoresetMode.NEXT_STEP else Restart.NEVER)
+        reward = live["reward"].astype(np.float64)
+        terminated, truncated = live["terminated"].copy(), live["truncated"].copy()
+        final = self._restart(terminated | truncated, frames) if self._mode is AutoresetMode.SAME_STEP else None
+        info = self._info(self._everywhere)
+        if final:
+            info |= final
+        if self.render_mode == "human":
+            self.render()
+        return frames, reward, terminated, truncated, info
+
+    def _restart(self, ended: np.ndarray, frames: np.ndarray) -> Info | None:
+        """Replaces the games that have ended, and their frames. Returns the entries of `info` that describe them."""
+        slots = np.flatnonzero(ended)
+        if not slots.size:
+            return None
+        final_frames = np.full(self.num_envs, None, object)
+        for slot in slots:
+            final_frames[slot] = frames[slot].copy()
+        final_info = {name: values * ended for name, values in self._info(ended).items()}
+        self._games.restart(ended)
+        frames[slots] = self._games.observe(slots=slots)
+        return {"final_obs": final_frames, "_final_obs": ended, "final_info": final_info, "_final_info": ended.copy()}
+
+    def _info(self, mask: np.ndarray) -> Info:
+        live = self._games.live
+        ending = live["ending"].astype(np.int64)
+        info = {
+            "level_seed": live["level_seed"].astype(np.int64),
+            "_level_seed": mask.copy(),
+            "solved": ending == _COIN,
+            "_solved": mask.copy(),
+            "ending": ending,
+            "_ending": mask.copy(),
+        }
+        if self._games.options.coin_placement == "random":
+            info |= {"reached_goal": live["reached_goal"].copy(), "_reached_goal": mask.copy()}
+        return info
+
+    def _check_ready(self) -> Games:
+        self._games.check_open()
+        if not self._ready:
+            raise gymnasium.error.ResetNeeded("reset the whole environment first")
+        return self._games
+
+    def _check_not_ended(self) -> None:
+        if (ended := np.flatnonzero(self._check_ready().live["ending"])).size:
+            raise gymnasium.error.ResetNeeded(f"slot {ended[0]} has ended: reset it, with the option reset_mask")
+
+    def observe(self) -> np.ndarray:
+        """The current observations, as after `set_state`."""
+        return self._check_ready().observe(self._frames.take())
+
+    def render(self) -> tuple[Any, ...] | None:
+        """With rgb_array, a 512 x 512 picture of each game."""
+        if self.render_mode == "rgb_array":
+            return tuple(self._check_ready().render(RENDER_SIZE))
+        if self.render_mode == "human":
+            self._screen.show(self._check_ready())
+        return None
+
+    def players(self) -> np.ndarray:
+        """A structured array of x, y, vx, vy, charge, climbing, facing_left and clock."""
+        return self._check_ready().players()
+
+    def monsters(self) -> list[np.ndarray]:
+        """For each slot, a structured array of x, y, vx, kind and look."""
+        return self._check_ready().monsters()
+
+    def tiles(self) -> np.ndarray:
+        """Tile codes by [slot, y, x], less the coins that were taken."""
+        return self._check_ready().tiles()
+
+    def get_state(self, slots: Slots = None) -> bytes:
+        """The games in `slots`, or all, with the generators that pick their next levels."""
+        return self._check_ready().get_state(slots)
+
+    def set_state(self, state: bytes, slots: Slots = None) -> None:
+        """Puts saved games into `slots`, in order, or into all. A refused state changes nothing."""
+        self._games.set_state(state, slots)
+        self._ready = self._games.begun
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self._games.close()
+        self._frames.clear()
+        self._screen.close()
+
+
+def _checked_mode(mode: Any) -> AutoresetMode:
+    try:
+        return AutoresetMode(mode)
+    except ValueError:
+        modes = ", ".join(known.value for known in AutoresetMode)
+        raise SettingsError(f"autoreset_mode must be an AutoresetMode or one of {modes}, not {brief(mode)}") from None
+
+
+def _batched(space: gymnasium.spaces.Box, count: int) -> gymnasium.spaces.Box:
+    """As `batch_space`, without its four arrays that are each as large as a batch of observations."""
+    batched = copy.deepcopy(space)
+    batched._shape = (count, *space.shape)
+    for name in ("low", "high", "bounded_below", "bounded_above"):
+        setattr(batched, name, np.broadcast_to(getattr(space, name), batched.shape))
+    return batched

@@ -1,0 +1,83 @@
+// A stamp is a sprite that was drawn ahead of time at one sub-pixel position, ready to be laid on a 64 x 64 frame.
+#pragma once
+
+#include <cstring>
+#include <functional>
+
+#include "render/canvas.h"
+
+namespace coinrun {
+
+constexpr int kFrameSide = 64, kFrameRow = 3 * kFrameSide;
+constexpr int kStampWidth = 7;
+constexpr int kAllKept = 128;
+
+// Laying a row turns each byte under it into `colour + (byte * kept + 64) / 128`, limited to 255. The eighth pixel is
+// always clear, which the AVX2 kernel relies on.
+struct alignas(32) StampRow {
+    uint8_t colour[24];  // premultiplied RGB
+    uint8_t kept[8];     // how much shows through, from 0 to kAllKept
+};
+
+inline uint8_t faded(uint8_t byte, uint8_t kept) {
+    return uint8_t((byte * kept + kAllKept / 2) / kAllKept);
+}
+
+// Stamps of one height.
+class StampSheet {
+  public:
+    StampSheet() = default;
+
+    // `draw` is called for each stamp, with a clear canvas that is kStampWidth wide.
+    StampSheet(int count, int height, const std::function<void(Canvas&, int)>& draw);
+
+    bool empty() const { return rows_.empty(); }
+    int height() const { return height_; }
+    const StampRow* operator[](int stamp) const { return &rows_[1 + size_t(stamp) * height_]; }
+
+  private:
+    int height_ = 0;
+    std::vector<StampRow> rows_;  // with a spare row at each end, as a kernel may read that far
+};
+
+struct Placement {
+    const StampRow* rows;
+    int x, y, height;  // some of its columns, and all of its rows, are in the frame
+};
+
+// The inner loops of the stamp path. Every set gives the same bytes.
+struct Kernels {
+    void (*copy_rows)(uint8_t* frame, const uint8_t* source, int source_row);
+    void (*lay)(uint8_t* frame, const Placement* placements, int count);
+};
+
+const Kernels& portable_kernels();
+const Kernels& fastest_kernels();
+
+// Gathers stamps, in order, and lays them on a frame in a few calls to the kernel.
+class Stamper {
+  public:
+    Stamper(const Kernels& kernels, uint8_t* frame) : kernels_(kernels), frame_(frame) {}
+
+    // Any part of the stamp may be outside the frame.
+    void add(const StampRow* rows, int x, int y, int height) {
+        const int top = y < 0 ? 0 : y, bottom = y + height > kFrameSide ? kFrameSide : y + height;
+        if (x <= -kStampWidth || x >= kFrameSide || top >= bottom) return;
+        if (count_ == kRoom) flush();
+        placements_[count_++] = {rows + (top - y), x, top, bottom - top};
+    }
+
+    void flush() {
+        kernels_.lay(frame_, placements_, count_);
+        count_ = 0;
+    }
+
+  private:
+    static constexpr int kRoom = 128;
+    const Kernels& kernels_;
+    uint8_t* frame_;
+    int count_ = 0;
+    Placement placements_[kRoom];
+};
+
+}  // namespace coinrun
