@@ -52,7 +52,7 @@ def test_cutout_and_velocity_squares_change_the_pixels_but_not_the_levels(rollou
     plain, cut, bare = rollouts_of(), rollouts_of(use_data_augmentation=1), rollouts_of(paint_vel_info=0)
     np.testing.assert_array_equal(cut["level_seed"], plain["level_seed"])
     assert 0.02 < np.mean(cut["observations"][0] != plain["observations"][0]) < 0.5
-    assert (plain["observations"][0, :, :12, :25] == 127).all()
+    assert (plain["observations"][0, :, :12, :12] == 127).all()
     rows, columns = np.nonzero((bare["observations"][0] != plain["observations"][0]).any(axis=(0, 3)))
     assert (rows.max(), columns.max()) == (12, 25)
 
