@@ -1,0 +1,217 @@
+"""The 2018 vector environment, with the interface of OpenAI's baselines."""
+
+import dataclasses
+import itertools
+import json
+import math
+import os
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from coinrun.config import Config
+from coinrun.env.checks import one_of, whole_number
+from coinrun.env.filters import black_and_white, filtered_shape
+from coinrun.env.games import MAX_ENVS, Games, Outcome, _useful_threads
+from coinrun.env.options import GAMES, NUM_ACTIONS
+from coinrun.env.screen import RENDER_MODES, RENDER_SIZE, STEPS_PER_SECOND, Screen
+from coinrun.errors import ActionError
+from coinrun.learn import host
+from coinrun.learn.episodes import OutsideSampler, test_options
+from coinrun.learn.sources import training_options
+from coinrun.runs import storage
+
+_Step = tuple[np.ndarray, np.ndarray, np.ndarray, list[dict[str, Any]]]
+
+_MONITORED = {"off": 0, "first_env": 1, "all": MAX_ENVS}
+
+
+@dataclasses.dataclass
+class _Process:
+    most_threads: int = 4
+    most_monitored: int = MAX_ENVS
+    monitor_files: set[Path] = dataclasses.field(default_factory=set)
+
+
+_process = _Process()
+
+
+def init_args_and_threads(cpu_count: int = 4, monitor_csv_policy: str = "all", rand_seed: int | None = None) -> None:
+    """For environments made later: the most threads that each uses, which write monitor files, and `Config.SEED`."""
+    threads = max(whole_number("cpu_count", cpu_count, 0, 2**31), 1)
+    monitored = _MONITORED[one_of("monitor_csv_policy", monitor_csv_policy, _MONITORED)]
+    if rand_seed is not None:
+        Config._reseed(rand_seed)
+    _process.most_threads, _process.most_monitored = threads, monitored
+
+
+def make(env_id: str, num_envs: int, lump_n: int = 0, default_zoom: float | None = None) -> "CoinRunVecEnv":
+    """A 2018-style environment of the game standard, platform or maze. It reads `Config` now."""
+    return CoinRunVecEnv(env_id, num_envs, lump_n, default_zoom)
+
+
+class _VecEnv:
+    """The two halves of a step, for the environment and its wrappers."""
+
+    num_envs: int
+    _actions: Any = None
+
+    def reset(self) -> np.ndarray:
+        """The current observations. Nothing restarts."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        raise NotImplementedError
+
+    def _play(self, actions: Any) -> _Step:
+        raise NotImplementedError
+
+    def step(self, actions: Any) -> _Step:
+        self.step_async(actions)
+        return self.step_wait()
+
+    def step_async(self, actions: Any) -> None:
+        if self._actions is not None:
+            raise ActionError("the last step is still pending: call step_wait before the next step_async")
+        try:
+            given = np.asarray(actions)
+        except ValueError:  # a ragged list
+            given = np.empty(0)
+        if given.size != self.num_envs:
+            raise ActionError(f"expected {self.num_envs} actions, one for each environment, got {given.size}")
+        self._actions = given.flatten()  # PyTorch programs pass a column
+
+    def step_wait(self) -> _Step:
+        """Observations, rewards, dones and infos. With no step pending, the current observations."""
+        actions, self._actions = self._actions, None
+        if actions is not None:
+            return self._play(actions)
+        count = self.num_envs
+        return self.reset(), np.zeros(count, np.float32), np.zeros(count, bool), [{} for _ in range(count)]
+
+
+class CoinRunVecEnv(_VecEnv):
+    """`done` comes one step after an episode's end, with the first frame of the next level."""
+
+    NUM_ACTIONS = NUM_ACTIONS
+    reward_range = (-math.inf, math.inf)
+    spec = None
+
+    def __init__(
+        self,
+        game_type: str,
+        num_envs: int,
+        lump_n: int = 0,
+        default_zoom: float | None = None,
+        *,
+        _seeds: np.random.SeedSequence | None = None,
+    ) -> None:
+        self.num_envs = whole_number("num_envs", num_envs, 1, MAX_ENVS)
+        first_monitor = whole_number("lump_n", lump_n, 0, MAX_ENVS) * self.num_envs
+        zoom = {} if default_zoom is None else {"zoom": default_zoom}
+        settings = self._settings = Config._settings(game_type=one_of("the game", game_type, GAMES), **zoom)
+
+        options, sampler = training_options(settings), None
+        if Config.is_test_rank() or settings.test_eval:
+            trained_on, options = options.level_set.seeds, test_options(settings)
+            sampler = None if trained_on is None else OutsideSampler(trained_on)
+        threads = settings.threads or min(_useful_threads(self.num_envs, options), _process.most_threads)
+        self._games = Games(options, self.num_envs, threads, sampler)
+        self._games.seed(_seeds or Config._next_seed())
+        self._games.restart()
+        self._is_late = True
+        self._ended = np.zeros(self.num_envs, bool)
+        self._last_endings = np.zeros(self.num_envs, np.uint8)
+        self._monitor = _Monitor(first_monitor, min(self.num_envs, _process.most_monitored))
+        self._screen = Screen()
+
+        self.metadata = {"render.modes": list(RENDER_MODES), "video.frames_per_second": STEPS_PER_SECOND}
+        self.observation_space = _box(filtered_shape(options.observation_shape, bool(settings.use_black_white), 1))
+        self.action_space = _spaces().Discrete(NUM_ACTIONS)
+
+    @property
+    def unwrapped(self) -> "CoinRunVecEnv":
+        return self
+
+    def reset(self) -> np.ndarray:
+        frames = self._games.observe()
+        return black_and_white(frames) if self._settings.use_black_white else frames
+
+    def _play(self, actions: Any) -> _Step:
+        outcome = self._games.step(actions)
+        ended = outcome.ending != 0
+        dones = self._ended if self._is_late else ended
+        self._ended = ended & ~dones
+        if dones.any():
+            self._games.restart(dones)
+            self._last_endings[dones] = outcome.ending[dones]
+            self._monitor.record(outcome, dones)
+        return CoinRunVecEnv.reset(self), outcome.reward, dones, [{} for _ in range(self.num_envs)]
+
+    def get_images(self) -> np.ndarray:
+        """A colour picture of each game: 512 x 512 with `is_high_res`, else the agent's size."""
+        return self._games.render(RENDER_SIZE) if self._settings.is_high_res else self._games.observe()
+
+    def render(self, mode: str = "human") -> np.ndarray | None:
+        """The games side by side: in a window, or as an array for 'rgb_array'."""
+        if one_of("mode", mode, RENDER_MODES) == "rgb_array":
+            return _tiled(self.get_images())
+        self._screen.show(self._games)
+        return None
+
+    def close(self) -> None:
+        self._games.close()
+        self._screen.close()
+
+
+class _Monitor:
+    """With OPENAI_LOGDIR set, a file of episodes for each of the first `count` environments."""
+
+    def __init__(self, first: int, count: int) -> None:
+        self._started = time.time()
+        self._files: list[Path] = []
+        if not (folder := os.environ.get("OPENAI_LOGDIR")):
+            return
+        launch, root = host.find_launch(), storage.local_path(folder).resolve()
+        names = (f"{launch.rank:02}{n:02}" if launch else f"{n:03}" for n in itertools.count(first))
+        paths = (root / f"{name}.monitor.csv" for name in names)
+        # An evaluation environment must not write over the files of the training one.
+        self._files = list(itertools.islice((path for path in paths if path not in _process.monitor_files), count))
+        _process.monitor_files.update(self._files)
+        for path in self._files:
+            self._write(path, "w", f"# {json.dumps({'t_start': self._started})}\nr,l,t")
+
+    def record(self, outcome: Outcome, dones: np.ndarray) -> None:
+        for slot in np.flatnonzero(dones[: len(self._files)]):
+            row = f"{outcome.episode_return[slot]:.1f},{outcome.length[slot]},{time.time() - self._started:.6f}"
+            self._write(self._files[slot], "a", row)
+
+    @staticmethod
+    def _write(path: Path, mode: str, line: str) -> None:
+        with storage.explained("write", str(path)):
+            storage.make_folder(path.parent)
+            with path.open(mode) as file:  # opened each time, as there may be more files than descriptors
+                print(line, file=file)
+
+
+def _spaces() -> Any:
+    """Old wrappers test the class of a space, so a program that has imported gym gets gym's."""
+    return sys.modules.get("gym.spaces") or gymnasium.spaces
+
+
+def _box(shape: tuple[int, ...]) -> Any:
+    return _spaces().Box(0, 255, shape, np.uint8)
+
+
+def _tiled(images: np.ndarray) -> np.ndarray:
+    """The layout of baselines: as many rows as columns, or one more, padded with black."""
+    count, height, width, channels = images.shape
+    rows = math.ceil(math.sqrt(count))
+    columns = math.ceil(count / rows)
+    grid = np.zeros((rows * columns, height, width, channels), np.uint8)
+    grid[:count] = images
+    return grid.reshape(rows, columns, height, width, channels).swapaxes(1, 2).reshape(rows * height, -1, channels)

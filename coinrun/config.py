@@ -1,0 +1,122 @@
+"""The process-wide `Config` of the 2018 interface: `coinrun.Settings` as attributes that can be written."""
+
+import argparse
+import itertools
+import sys
+import warnings
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from coinrun._command import Parser
+from coinrun.errors import SettingsError
+from coinrun.learn import host
+from coinrun.learn.team import fail
+from coinrun.runs.folder import find_checkpoint
+from coinrun.runs.restoring import restored_settings
+from coinrun.runs.settings import FLAGS, Settings, given_values, log_folder, save_folder
+
+
+class ConfigSingle:
+    """Each setting is an attribute in capitals. An environment reads them when it is made, and keeps its own."""
+
+    def __init__(self) -> None:
+        self._extra_keywords: set[str] = set()
+        self._set_up({})
+
+    def initialize_args(self, use_cmd_line_args: bool = True, **keywords: Any) -> argparse.Namespace:
+        """Starts again from the defaults. Flags on the command line win over `keywords`."""
+        known = {keyword: value for keyword, value in keywords.items() if keyword in FLAGS}
+        self._set_up(known | _typed_flags() if use_cmd_line_args else known)
+        for keyword in sorted(keywords.keys() - known.keys()):
+            if not hasattr(self, keyword.upper()):
+                _warn(f"CoinRun has no setting {keyword!r}; it is only kept, as Config.{keyword.upper()}")
+            self._extra_keywords.add(keyword)
+            setattr(self, keyword.upper(), keywords[keyword])
+        return argparse.Namespace(**self.get_args_dict())
+
+    def get_args_dict(self) -> dict[str, Any]:
+        return {keyword: getattr(self, keyword.upper()) for keyword in (*FLAGS, *sorted(self._extra_keywords))}
+
+    def is_test_rank(self) -> bool:
+        return bool(self.TEST) and _rank() % 2 == 1
+
+    @property
+    def WORKDIR(self) -> str:
+        """The save folder. It ends in a slash, since programs append file names to it."""
+        return save_folder(self._settings()).removesuffix("/") + "/"
+
+    @WORKDIR.setter
+    def WORKDIR(self, folder: str) -> None:
+        self.SAVE_DIR = folder
+
+    @property
+    def TB_DIR(self) -> str:
+        return log_folder(self._settings())
+
+    @TB_DIR.setter
+    def TB_DIR(self, folder: str) -> None:
+        self.LOG_DIR = folder
+
+    def _settings(self, **changes: Any) -> Settings:
+        """The attributes as they stand now, checked."""
+        return Settings(**given_values(self._shown) | self._written() | changes)
+
+    def _restore(self, restore_id: str) -> None:
+        named = self._named | self._written()
+        settings = Settings(**named | {"restore_id": restore_id})
+        checkpoint = find_checkpoint(settings.restore_id or "", save_folder(settings), _warn)
+        self._show(restored_settings(settings, checkpoint, _warn))
+        self._named = named
+
+    def _reseed(self, seed: int) -> None:
+        self.SEED = FLAGS["seed"].checked("seed", seed)
+        self._streams = itertools.count()
+
+    def _next_seed(self, *more: int) -> np.random.SeedSequence:
+        """Unlike any before it, and any other rank's. With a seed set, a program gets the same ones in each run."""
+        return np.random.SeedSequence(self._settings().seed, spawn_key=(_rank(), next(self._streams), *more))
+
+    def _set_up(self, named: dict[str, Any]) -> None:
+        self._show(Settings(**named))
+        self._named = named
+        self._streams = itertools.count()
+
+    def _show(self, settings: Settings) -> None:
+        self._shown = settings
+        vars(self).update({keyword.upper(): getattr(settings, keyword) for keyword in FLAGS})
+
+    def _written(self) -> dict[str, Any]:
+        now = {keyword: getattr(self, keyword.upper()) for keyword in FLAGS}
+        return {keyword: value for keyword, value in now.items() if value is not getattr(self._shown, keyword)}
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+
+
+def _typed_flags() -> dict[str, Any]:
+    parser = Parser("", None)
+    parser.prog = sys.argv[0]
+    parser.add_settings(FLAGS)
+    try:
+        return {keyword: FLAGS[keyword].checked(keyword, value) for keyword, value in vars(parser.parse_args()).items()}
+    except SettingsError as error:  # a typing slip is no fault of the program's, so it gets no traceback
+        fail(error)
+
+
+def _rank() -> int:
+    """Found without MPI, so that a rank may ask on its own."""
+    launch = host.find_launch()
+    return launch.rank if launch else 0
+
+
+def _warn(message: str) -> None:
+    """Points at the user's own line, however many of our calls lie between."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__package__", "") in ("coinrun", "coinrun.runs"):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)
+
+
+Config = ConfigSingle()

@@ -1,0 +1,57 @@
+"""The helpers of 2018 programs."""
+
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from coinrun import coinrunenv, wrappers
+from coinrun.config import Config, _rank
+from coinrun.env.checks import whole_number
+from coinrun.learn.team import join
+from coinrun.runs import storage
+
+
+def make_general_env(num_env: int, seed: int = 0, use_sub_proc: bool = True) -> coinrunenv._VecEnv:
+    """The game of `Config`, with its frame stack and epsilon.
+
+    Programs pass their rank as `seed`, so it only varies the levels; `Config.SEED` is what makes them repeat.
+    """
+    settings = Config._settings()
+    seeds = Config._next_seed(whole_number("seed", seed, 0, 2**64 - 1))
+    env: coinrunenv._VecEnv = coinrunenv.CoinRunVecEnv(settings.game_type, num_env, _seeds=seeds)
+    if settings.frame_stack > 1:
+        env = wrappers._FrameStack(env, settings.frame_stack)
+    if settings.epsilon_greedy and not Config.is_test_rank():
+        env = wrappers.EpsilonGreedyWrapper(env, settings.epsilon_greedy)
+    return env
+
+
+def setup_mpi_gpus() -> None:
+    """Shows each rank only its own GPU. Every rank must call it, before TensorFlow or PyTorch looks for one."""
+    join().claim_gpu()
+
+
+def is_mpi_root() -> bool:
+    return _rank() == 0
+
+
+def mpi_print(*values: object, **options: Any) -> None:
+    if is_mpi_root():
+        print(*values, **options)
+
+
+def mpi_average(values: npt.ArrayLike) -> np.ndarray:
+    """The mean over all ranks, each of which must call it."""
+    team = join()
+    return team.sum(np.asarray(values, float)) / team.size
+
+
+def file_to_path(filename: str) -> str:
+    """A file's path in `Config.WORKDIR`, which is made if need be: programs open the path for writing."""
+    folder = Config.WORKDIR
+    if not storage.is_remote(folder):
+        with storage.explained("make", folder):
+            storage.make_folder(storage.local_path(folder))
+        folder = str(storage.local_path(folder))
+    return storage.join(folder, filename)
