@@ -1,6 +1,7 @@
-"""Watch a trained agent play, or score it with --train-eval or --test-eval."""
+"""Watch a trained agent play, record it with --video, or score it with --train-eval or --test-eval."""
 
 import argparse
+import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,12 +14,16 @@ from coinrun.runs.flags import whole_number
 from coinrun.runs.folder import find_checkpoint
 from coinrun.runs.restoring import restored_settings
 from coinrun.runs.settings import MAX_EPISODES, Settings, given_values, save_folder
+from coinrun.view.outputs import VIDEO_FORMATS, file_format
 
 if TYPE_CHECKING:
     from coinrun.learn.exam import Exam
 
 _PRETRAINED = Path(__file__).parent / "learn" / "pretrained" / "sav_standard_0"
 _SHOWN = ("files", "evaluation", "test_distribution", "levels", "looks and variants", "network", "hardware")
+_VIDEO_EPISODES = 3
+_WINDOW_EPISODES = 10_000  # more than anyone will sit through
+_SIDES = range(128, 2049, 4)  # mp4 needs an even width, with the panel too
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -34,7 +39,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
         checkpoint = find_checkpoint(name, save_folder(settings), warn)
         return Exam(restored_settings(settings, checkpoint, warn), checkpoint, flags.greedy)
 
-    _score(team.on_root(load), flags, team)
+    if (settings.train_eval or settings.test_eval) and not flags.video:
+        _score(team.on_root(load), flags, team)
+    elif team.is_root:
+        _watch(load(), flags, team)
 
 
 def _parser() -> _command.Parser:
@@ -42,9 +50,15 @@ def _parser() -> _command.Parser:
     group = parser.add_argument_group("what to do")
     group.add_argument("--pretrained", action="store_true", help="use the agent that comes with CoinRun")
     group.add_argument("--episodes", type=whole_number, metavar="N",
-                       help="episodes in all (default: --num-eval x --rep per rank)")  # fmt: skip
+                       help=f"episodes in all (default: {_VIDEO_EPISODES} in a video, --num-eval x --rep per rank in "
+                       "a score, and until it is closed in a window)")  # fmt: skip
     group.add_argument("--greedy", action="store_true", help="play the likeliest action, not a sampled one")
     group.add_argument("--json", metavar="FILE", help="write the score and each episode to this file")
+    group = parser.add_argument_group("watching")
+    group.add_argument("--video", metavar="FILE", help="record an .mp4 or .gif, with no window")
+    group.add_argument("--size", type=whole_number, default=512, metavar="N",
+                       help="height of the window or video, in pixels (default: %(default)s)")  # fmt: skip
+    group.add_argument("--no-panel", action="store_true", help="record the game without the panel beside it")
     parser.add_settings(_SHOWN, accept_all=True)
     return parser
 
@@ -58,6 +72,55 @@ def _check(settings: Settings, flags: argparse.Namespace) -> None:
         raise SettingsError("--json holds a score, so it needs --train-eval or --test-eval")
     if flags.episodes is not None and "rep" in given_values(settings):
         raise SettingsError("--episodes and --rep both set the number of episodes: give only one of them")
+    if flags.size not in _SIDES:
+        raise SettingsError(f"--size must be a multiple of 4 from {_SIDES[0]} to {_SIDES[-1]}, not {flags.size}")
+    if flags.video is not None:
+        file_format(flags.video, VIDEO_FORMATS)
+        if flags.json:
+            raise SettingsError("--video records episodes and --json holds a score: run one at a time")
+
+
+def _episode_count(flags: argparse.Namespace, usual: int) -> int:
+    count = usual if flags.episodes is None else flags.episodes
+    if not 1 <= count <= MAX_EPISODES:
+        raise SettingsError(f"an evaluation has from 1 to {MAX_EPISODES:,} episodes, not {count:,}")
+    return count
+
+
+def _watch(exam: "Exam", flags: argparse.Namespace, team: Team) -> None:
+    from coinrun.learn.display import show_rows
+    from coinrun.learn.evaluation import Evaluator
+    from coinrun.learn.policy import open_policy
+    from coinrun.view.camera import Camera
+    from coinrun.view.video import Video
+    from coinrun.view.watch import AtWindow, Audience, OnVideo
+
+    settings = exam.settings
+    episodes = exam.episodes(_episode_count(flags, _VIDEO_EPISODES if flags.video else _WINDOW_EPISODES))
+    camera = Camera(settings.is_high_res, exam.options.camera_zoom, bool(settings.use_black_white))
+
+    def open_evaluator() -> Evaluator:
+        show_rows(exam.header())
+        return Evaluator(open_policy(settings, exam.checkpoint, team), settings, exam.options, 1, exam.greedy)
+
+    def perform(evaluator: Evaluator, audience: Audience) -> None:
+        for turn in evaluator.turns(episodes, audience.see_decision):
+            if turn.outcome.ending[0]:
+                audience.see_ending(turn.games)
+            if audience.has_left:
+                return
+
+    if flags.video:
+        with contextlib.closing(Video(flags.video)) as video:
+            perform(open_evaluator(), OnVideo(camera, video, flags.size, not flags.no_panel))
+            video.save()
+    else:
+        from coinrun.view.window import Window, require_display
+
+        require_display("--video out.mp4 records the agent without one, and --test-eval scores it")
+        evaluator = open_evaluator()  # this takes seconds, in which a window would not respond
+        with Window("CoinRun agent", flags.size) as window:
+            perform(evaluator, AtWindow(camera, window))
 
 
 def _score(exam: "Exam", flags: argparse.Namespace, team: Team) -> None:
@@ -68,9 +131,7 @@ def _score(exam: "Exam", flags: argparse.Namespace, team: Team) -> None:
     from coinrun.learn.scores import Score
 
     settings = exam.settings
-    count = settings.num_eval * settings.rep * team.size if flags.episodes is None else flags.episodes
-    if not 1 <= count <= MAX_EPISODES:
-        raise SettingsError(f"an evaluation has from 1 to {MAX_EPISODES:,} episodes, not {count:,}")
+    count = _episode_count(flags, settings.num_eval * settings.rep * team.size)
     policy = open_policy(settings, exam.checkpoint, team)
     if team.is_root:
         show_rows(exam.header())

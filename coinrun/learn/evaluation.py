@@ -18,6 +18,9 @@ from coinrun.runs.settings import Settings
 
 _IDLE = -1
 
+# Called before each step with the games, and the logits, values and actions of the slots that were served.
+OnDecision = Callable[[Games, np.ndarray, np.ndarray, np.ndarray], None]
+
 
 class Turn(NamedTuple):
     """One step of a batch. `frames` were seen before it, and `games` stand just after it."""
@@ -60,7 +63,7 @@ class Evaluator:
             everyone[rank :: team.size] = share
         return Score(everyone) if everyone["ending"].all() else None
 
-    def turns(self, episodes: Episodes) -> Iterator[Turn]:
+    def turns(self, episodes: Episodes, on_decision: OnDecision | None = None) -> Iterator[Turn]:
         """Plays each episode once. It has a generator of its own, so its slot and its neighbours do not matter."""
         count = len(episodes.level_seeds)
         if not count:
@@ -84,11 +87,12 @@ class Evaluator:
                 games.restart(starts, level_seeds, noise_seeds)
                 frames = games.observe()
                 slots = self._slots_to_serve(episode)
-                logits = player.decide(frames, starts, slots).logits
-                if not self.greedy:
-                    logits = logits + [generators[slot].gumbel(size=NUM_ACTIONS) for slot in slots]
+                logits, values, _ = player.decide(frames, starts, slots)
+                noise = 0 if self.greedy else [generators[slot].gumbel(size=NUM_ACTIONS) for slot in slots]
                 actions = np.zeros(num_envs, np.int32)
-                actions[slots] = logits.argmax(axis=1)
+                actions[slots] = (logits + noise).argmax(axis=1)
+                if on_decision:
+                    on_decision(games, logits, values, actions[slots])
                 outcome = games.step(actions)
                 yield Turn(games, frames, outcome, episode)
                 starts = outcome.ending != 0

@@ -23,6 +23,8 @@ _STYLE: Any = {
     "svg.hashsalt": "coinrun",
     "font.size": 10,
     "figure.constrained_layout.use": True,
+    "figure.constrained_layout.w_pad": 0.09,
+    "figure.constrained_layout.h_pad": 0.07,
     "figure.dpi": 130,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -49,7 +51,7 @@ def scale_scores(axes: Axes, metric: Metric) -> None:
     """Call it once all is drawn."""
     axes.set_ylabel(metric.title)
     if metric.name == "solved":
-        axes.set_ylim(max(axes.get_ylim()[0], -0.01), 1.01)
+        axes.set_ylim(max(axes.get_ylim()[0], -0.02), 1.015)
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
 
 

@@ -1,0 +1,62 @@
+"""The `coinrun` command, whose subcommands are the modules that `python -m` runs."""
+
+import importlib
+import importlib.metadata
+import sys
+from collections.abc import Sequence
+
+from coinrun import _command
+from coinrun.errors import SettingsError
+
+_GROUPS = {
+    "play and watch": {
+        "play": "play the game yourself, in a window",
+        "enjoy": "watch, record or score a trained agent",
+        "levels": "draw maps of whole levels",
+    },
+    "train and measure": {
+        "train": "train an agent with PPO",
+        "report": "draw runs' train and test curves, with a table",
+        "study": "train on level sets of several sizes, and draw score against size",
+    },
+    "other tools": {
+        "collect": "record a dataset of episodes",
+        "random-agent": "play random actions, to check an installation",
+    },
+}
+_MODULE_NAMES = {"play": "interactive", "train": "train_agent", "random-agent": "random_agent"}
+_MODULES = {name: _MODULE_NAMES.get(name, name) for group in _GROUPS.values() for name in group}
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    _command.run(lambda: _dispatch(*(sys.argv[1:] if arguments is None else arguments)))
+
+
+def _dispatch(name: str = "--help", *arguments: str) -> None:
+    if name == "help" and arguments:
+        _dispatch(arguments[0], "--help")
+    elif name in ("help", "-h", "--help"):
+        print(_help())
+    elif name == "--version":
+        print("coinrun", importlib.metadata.version("coinrun"))
+    elif (module := _MODULES.get(name, name)) in _MODULES.values():
+        importlib.import_module(f"coinrun.{module}").main(list(arguments))
+    else:
+        raise SettingsError(f"there is no command {name!r}; the commands are {', '.join(_MODULES)}")
+
+
+def _help() -> str:
+    lines = [
+        "usage: coinrun COMMAND [flags]",
+        "",
+        "CoinRun, the benchmark of generalisation in reinforcement learning.",
+    ]
+    for title, commands in _GROUPS.items():
+        lines += ["", f"{title}:", *(f"  {name:<14}{purpose}" for name, purpose in commands.items())]
+    return "\n".join(
+        [*lines, "", "`coinrun COMMAND --help` lists a command's flags, and `coinrun --version` the release."]
+    )
+
+
+if __name__ == "__main__":
+    main()

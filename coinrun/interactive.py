@@ -1,0 +1,30 @@
+"""Play the game yourself, in a window that lists its keys. --levels 7 plays one seed."""
+
+import contextlib
+import dataclasses
+from collections.abc import Sequence
+
+from coinrun import _command
+from coinrun.runs.settings import env_options
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = _command.Parser("play", __doc__)
+    parser.add_settings(("levels", "looks and variants"), accept_all=True)
+    settings, _ = parser.parse(arguments)
+
+    from coinrun.env.games import Games
+    from coinrun.view.camera import Camera
+    from coinrun.view.play import Play
+    from coinrun.view.window import Window, require_display
+
+    options = dataclasses.replace(env_options(settings), cutout=bool(settings.use_data_augmentation))
+    require_display("to see the game without one, record an agent with `coinrun enjoy --pretrained --video out.mp4`")
+    with contextlib.closing(Games(options, 1)) as games, Window("CoinRun") as window:
+        if settings.seed is not None:
+            games.seed(settings.seed)
+        Play(games, Camera(True, options.camera_zoom, bool(settings.use_black_white))).run(window)
+
+
+if __name__ == "__main__":
+    _command.run(main)

@@ -1,0 +1,68 @@
+"""Draw maps of whole levels as a contact sheet: of the given seeds, or of the first few of a level set."""
+
+import io
+from collections.abc import Sequence
+
+from coinrun import _command
+from coinrun.env.options import EnvOptions
+from coinrun.errors import SettingsError
+from coinrun.runs import storage
+from coinrun.runs.flags import whole_number
+from coinrun.runs.settings import Settings, env_options, given_values
+from coinrun.view.outputs import file_format
+
+_USUAL_COUNT = 12
+_WIDTHS = (128, 4096)
+_MAX_PIXELS = 100_000_000
+_SHOWN = (
+    *("game_type", "num_levels", "set_seed", "start_level", "levels", "high_difficulty"),
+    *("art", "looks", "coin_placement"),
+)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    settings, flags = _parser().parse(arguments)
+    if flags.seeds:
+        if settings.levels:
+            raise SettingsError("give the seeds on their own or after --levels, not both")
+        settings = Settings(**given_values(settings) | {"levels": " ".join(flags.seeds)})
+    options = env_options(settings)
+    file_format(flags.out, ["png"])
+    if not _WIDTHS[0] <= flags.width <= _WIDTHS[1]:
+        raise SettingsError(f"--width must be from {_WIDTHS[0]} to {_WIDTHS[1]}, not {flags.width}")
+    count = len(options.levels or range(_USUAL_COUNT)) if flags.count is None else flags.count
+    if not 1 <= count <= (room := _MAX_PIXELS // flags.width**2):
+        raise SettingsError(f"a sheet holds 1 to {room:,} maps of --width {flags.width}, not {count:,}: set --count")
+    from coinrun.view.sheet import contact_sheet
+
+    level_set, file = options.level_set, io.BytesIO()
+    seeds = [int(seed) for seed in (level_set.span or level_set.seeds)[:count]]  # type: ignore[index]
+    heading = _heading(options, len(seeds))
+    contact_sheet(options, seeds, flags.width, heading).save(file, "PNG")
+    storage.write(flags.out, file.getvalue())
+    print(f"wrote {flags.out}: {heading}")
+
+
+def _parser() -> _command.Parser:
+    parser = _command.Parser("levels", __doc__)
+    parser.usage = "%(prog)s [SEEDS ...] [flags]"
+    add = parser.add_argument_group("the sheet").add_argument
+    # fmt: off
+    add("seeds", nargs="*", metavar="SEEDS", help="short for --levels")
+    add("--count", type=whole_number, metavar="N",
+        help=f"how many levels to draw (default: all that are listed, or {_USUAL_COUNT} of a set)")
+    add("--width", type=whole_number, default=400, metavar="N", help="pixels across each map (default: %(default)s)")
+    add("--out", default="levels.png", metavar="FILE", help="the .png to write (default: %(default)s)")
+    # fmt: on
+    parser.add_settings(_SHOWN)
+    return parser
+
+
+def _heading(options: EnvOptions, count: int) -> str:
+    whole = count == (len(options.levels or ()) or options.num_levels)
+    part = "" if whole else f"the first {count:,} of "
+    return f"{options.game}{', high difficulty' * options.high_difficulty}: {part}{options.level_set.describe()}"
+
+
+if __name__ == "__main__":
+    _command.run(main)

@@ -1,0 +1,54 @@
+"""Whole levels as maps, side by side."""
+
+import contextlib
+import dataclasses
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from coinrun.env.games import WORLD_SIDE, Games
+from coinrun.env.options import EnvOptions
+from coinrun.view.panel import BACKGROUND, MUTED, TEXT, font
+
+_GAP, _HEADING, _CAPTION = 12, 44, 28
+_LARGEST_CELL = 32
+
+
+def contact_sheet(options: EnvOptions, seeds: Sequence[int], width: int, heading: str) -> Image.Image:
+    height = width // 2 if options.game == "standard" else width
+    columns = min(math.ceil(math.sqrt(len(seeds) * 1.2 * height / width)), len(seeds))
+    across, down = width + _GAP, height + _CAPTION + _GAP // 2
+    size = (columns * across + _GAP, math.ceil(len(seeds) / columns) * down + _HEADING)
+    sheet = Image.new("RGB", size, BACKGROUND)
+    draw = ImageDraw.Draw(sheet)
+    draw.text((_GAP, _HEADING // 2), heading, TEXT, font(18), "lm")
+    with contextlib.closing(Games(dataclasses.replace(options, observation="symbolic"), 1)) as games:
+        for place, seed in enumerate(seeds):
+            games.restart(level_seeds=[seed])
+            left, top = _GAP + place % columns * across, _HEADING + place // columns * down
+            sheet.paste(_map(games, width, height), (left, top))
+            draw.text((left, top + height + _CAPTION // 2), f"level {seed}", MUTED, font(15), "lm")
+    return sheet
+
+
+def extent(games: Games) -> tuple[int, int]:
+    """The columns and rows, from the lower left corner, that hold all of the first game's level."""
+    inside, player, monsters = games.tiles()[0, 1:-1, 1:-1] != 0, games.players(), games.monsters()[0]
+    walls = inside.all(axis=0)  # a standard level ends at one as high as the world
+    x = np.concatenate([np.flatnonzero(inside.any(axis=0)) + 1, player["x"], monsters["x"]])
+    y = np.concatenate([np.flatnonzero(inside[:, ~walls].any(axis=1)) + 1, player["y"], monsters["y"]])
+    margin = 0 if games.options.game == "maze" else 1
+    return int(x.max()) + 1 + margin, int(y.max()) + 1 + margin
+
+
+def _map(games: Games, width: int, height: int) -> Image.Image:
+    """The part of the world that the level uses, as large as fits."""
+    columns, rows = extent(games)
+    cell = min(width / columns, height / rows)
+    drawn = min(math.ceil(cell) * 2, _LARGEST_CELL)
+    world = Image.fromarray(games.render_maps(drawn)[0])
+    shown = [min(length / cell, WORLD_SIDE) for length in (width, height)]
+    box = (0, world.height - shown[1] * drawn, shown[0] * drawn, world.height)
+    return world.resize((round(shown[0] * cell), round(shown[1] * cell)), Image.Resampling.LANCZOS, box)

@@ -1,0 +1,77 @@
+"""A resizable window that shows pictures at the game's pace and reports keys by their names."""
+
+import os
+import sys
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from coinrun.env.screen import STEPS_PER_SECOND
+from coinrun.errors import CoinRunError
+from coinrun.view.panel import BACKGROUND, PANEL_WIDTH, SIDE
+
+os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+import pygame
+
+_SMALLEST_SIDE = 128
+_INVISIBLE_DRIVERS = ("offscreen", "dummy")  # SDL falls back on these when it finds no display
+
+
+class Keys(NamedTuple):
+    struck: list[str]  # since the last look
+    held: set[str]  # now, or at any moment since then, so that a quick tap is not lost
+
+
+def require_display(advice: str) -> None:
+    if not _has_display():
+        raise CoinRunError(f"there is no display to open a window on: {advice}")
+
+
+def _has_display() -> bool:
+    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"))):
+        return False  # SDL's own search would print an error of Wayland's
+    try:
+        pygame.display.init()
+    except pygame.error:
+        return False
+    return pygame.display.get_driver() not in _INVISIBLE_DRIVERS or bool(os.environ.get("SDL_VIDEODRIVER"))
+
+
+class Window:
+    def __init__(self, title: str, side: int = SIDE) -> None:
+        self._window = pygame.Window(title, (side * (SIDE + PANEL_WIDTH) // SIDE, side), resizable=True)
+        self._clock = pygame.time.Clock()
+        self._held: set[str] = set()
+        self.is_open = True
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._window.destroy()
+
+    @property
+    def side(self) -> int:
+        """Of the largest picture of the game that fits beside its panel."""
+        width, height = self._window.size
+        return max(min(height, width * SIDE // (SIDE + PANEL_WIDTH)), _SMALLEST_SIDE)
+
+    def keys(self) -> Keys:
+        struck = []
+        for event in pygame.event.get():
+            if event.type == pygame.KEYDOWN:
+                struck.append(pygame.key.name(event.key))
+                self._held.add(struck[-1])
+            elif event.type == pygame.KEYUP:
+                self._held.discard(pygame.key.name(event.key))
+            if event.type in (pygame.QUIT, pygame.WINDOWCLOSE) or "escape" in struck:
+                self.is_open = False
+        return Keys(struck, self._held | set(struck))
+
+    def show(self, frame: np.ndarray) -> None:
+        picture = pygame.image.frombuffer(frame.tobytes(), (frame.shape[1], frame.shape[0]), "RGB")
+        surface = self._window.get_surface()
+        surface.fill(BACKGROUND)
+        surface.blit(picture, picture.get_rect(center=surface.get_rect().center))
+        self._window.flip()
+        self._clock.tick(STEPS_PER_SECOND)
