@@ -38,6 +38,8 @@ _MODULE_OF = {
     "solve": "coinrun.env.levels",
     "init_args_and_threads": "coinrun.coinrunenv",
     "make": "coinrun.coinrunenv",
+    "load_dataset": "coinrun.data.dataset",
+    "make_sb3_env": "coinrun.env.sb3",
 }
 
 __all__ = [

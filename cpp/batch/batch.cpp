@@ -1,13 +1,14 @@
 #include "batch/batch.h"
 
 #include "game/variants.h"
+#include "render/prefetch.h"
 #include "render/symbols.h"
 
 namespace coinrun {
 
-void Observer::write(const Episode& episode, uint8_t* frames, int index) const {
+void Observer::write(const Episode& episode, uint8_t* frames, int index, const Episode* next) const {
     if (renderer) {
-        renderer->draw(episode, view, frames + size_t(index) * view.size * view.size * 3);
+        renderer->draw(episode, view, frames + size_t(index) * view.size * view.size * 3, next);
     } else {
         write_symbols(episode, frames + size_t(index) * kSymbolBytes);
     }
@@ -70,18 +71,34 @@ void Batch::step_slot(int index, int action, coinrun_restart restart) {
     }
 }
 
+// In two stages, as a game's first bytes say where its monsters and its nearby tiles are.
+void Batch::prefetch_after(int index, int end) const {
+    if (index + 2 < end) prefetch(&slots_[index + 2], 3 * kCacheLine);
+    if (index + 1 >= end) return;
+    const Episode& next = slots_[index + 1].episode;
+    constexpr int kSight = 15;  // cells
+    const auto first = [](float centre) { return std::clamp(int(centre) - kSight / 2, 0, kWorld - kSight); };
+    prefetch(next.monsters.data(), next.monsters.size() * sizeof(Monster));
+    prefetch(&next.level.tiles.filled()[first(next.player.y)], kSight * sizeof(uint64_t));
+    prefetch(next.level.tiles.row(first(next.player.y)), kSight * kWorld);
+}
+
 void Batch::step(const int64_t* actions, coinrun_restart restart, const Observer& observer, uint8_t* frames) {
     workers_.run(size(), [&](int first, int end) {
         for (int index = first; index < end; ++index) {
+            prefetch_after(index, end);
             step_slot(index, int(actions[index]), restart);
-            if (frames) observer.write(slots_[index].episode, frames, index);
+            if (frames)
+                observer.write(slots_[index].episode, frames, index,
+                               index + 1 < end ? &slots_[index + 1].episode : nullptr);
         }
     });
 }
 
 void Batch::draw(const int32_t* slots, int count, const Observer& observer, uint8_t* frames) {
     workers_.run(count, [&](int first, int end) {
-        for (int i = first; i < end; ++i) observer.write(slots_[slots[i]].episode, frames, i);
+        for (int i = first; i < end; ++i)
+            observer.write(slots_[slots[i]].episode, frames, i, i + 1 < end ? &slots_[slots[i + 1]].episode : nullptr);
     });
 }
 

@@ -12,7 +12,7 @@ struct Observer {
     const Renderer* renderer;  // null for symbols
     View view;
 
-    void write(const Episode& episode, uint8_t* frames, int index) const;
+    void write(const Episode& episode, uint8_t* frames, int index, const Episode* next) const;
 };
 
 // The arguments are those of coinrun.h, once they have been checked.
@@ -34,6 +34,7 @@ class Batch {
     uint32_t level_seed(uint64_t roll) const;
     void restart_slot(int index, const uint32_t* given_level = nullptr, const uint64_t* given_noise = nullptr);
     void step_slot(int index, int action, coinrun_restart restart);
+    void prefetch_after(int index, int end) const;
     void report(int index, float reward);
 
     const Rules rules_;

@@ -82,9 +82,7 @@ void check_distinct_slots(const coinrun_batch* batch, const int32_t* slots, int3
 
 }  // namespace
 
-int32_t coinrun_interface(void) {
-    return COINRUN_INTERFACE;
-}
+int32_t coinrun_interface(void) { return COINRUN_INTERFACE; }
 
 coinrun_status coinrun_solve(const coinrun_rules* rules, uint32_t seed, int32_t budget, uint8_t* actions,
                              int32_t* count) {
@@ -106,9 +104,7 @@ coinrun_status coinrun_art_create(int32_t technique, coinrun_art** art) {
     });
 }
 
-void coinrun_art_destroy(coinrun_art* art) {
-    delete art;
-}
+void coinrun_art_destroy(coinrun_art* art) { delete art; }
 
 coinrun_status coinrun_art_load(coinrun_art* art, int32_t image, const uint8_t* rgba, int32_t width, int32_t height) {
     return guarded([&] {
@@ -127,9 +123,7 @@ coinrun_status coinrun_batch_create(const coinrun_rules* rules, const coinrun_le
     });
 }
 
-void coinrun_batch_destroy(coinrun_batch* batch) {
-    delete batch;
-}
+void coinrun_batch_destroy(coinrun_batch* batch) { delete batch; }
 
 coinrun_status coinrun_batch_seed(coinrun_batch* batch, const int32_t* slots, int32_t count, const uint64_t* seeds) {
     return guarded([&] {

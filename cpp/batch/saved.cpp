@@ -11,9 +11,7 @@ void require(bool condition) {
     if (!condition) throw BadState();
 }
 
-bool within(float value, float least, float most) {
-    return value >= least && value <= most;
-}  // false for NaN
+bool within(float value, float least, float most) { return value >= least && value <= most; }  // false for NaN
 
 Player restore_player(const coinrun_saved& saved, Game game) {
     require(within(saved.x, 0, kWorld - 1) && within(saved.y, 0, kWorld - 1));
@@ -24,9 +22,9 @@ Player restore_player(const coinrun_saved& saved, Game game) {
 }
 
 void take_coins(Episode& episode, const uint64_t* taken) {
-    for (int x = 0; x < kWorld; ++x) {
-        for (int y = 0; y < kWorld && taken[x] >> y != 0; ++y) {
-            if (!(taken[x] >> y & 1)) continue;
+    for (int y = 0; y < kWorld; ++y) {
+        for (int x = 0; x < kWorld && taken[y] >> x != 0; ++x) {
+            if (!(taken[y] >> x & 1)) continue;
             require(episode.level.tiles.at(x, y) == kCoin);
             episode.take_coin({x, y});
         }

@@ -126,9 +126,7 @@ class Workers::Crew {
 
 Workers::Workers(int threads) : threads_(threads) {}
 
-Workers::~Workers() {
-    forget_crew_after_fork();
-}
+Workers::~Workers() { forget_crew_after_fork(); }
 
 // A forked child has none of the threads, so it can neither use nor join them, and has to leak their crew.
 void Workers::forget_crew_after_fork() {

@@ -37,7 +37,7 @@ bool Episode::advance_monsters() {
 
 void Episode::take_coin(Cell cell) {
     level.tiles.set(cell.x, cell.y, kEmpty);
-    coins_taken[cell.x] |= uint64_t{1} << cell.y;
+    coins_taken[cell.y] |= uint64_t{1} << cell.x;
     --coins_left;
 }
 

@@ -19,9 +19,7 @@ constexpr float kClimbSpeed = 0.4f;
 // The share of the wanted velocity that is mixed in at each step.
 constexpr float kLadderGrip = 0.4f, kGroundGrip = 0.2f, kAirGrip = 0.15f * kGroundGrip;
 
-float limited(float value, float limit) {
-    return std::clamp(value, -limit, limit);
-}
+float limited(float value, float limit) { return std::clamp(value, -limit, limit); }
 
 class PlatformerStep {
   public:

@@ -138,7 +138,7 @@ typedef struct coinrun_saved {
     float x, y, vx, vy, charge;
     uint8_t climbing, facing_left, last_action, ending, reached_goal;
     uint8_t padding[7];
-    uint64_t coins_taken[64];  // bit y of entry x
+    uint64_t coins_taken[64];  // bit x of entry y
 } coinrun_saved;
 
 COINRUN_API coinrun_status coinrun_batch_save(const coinrun_batch* batch, const int32_t* slots, int32_t count,

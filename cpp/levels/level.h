@@ -29,31 +29,19 @@ enum Tile : uint8_t {
     kFlyerMarker,
 };
 
-constexpr bool is_solid(Tile tile) {
-    return tile >= kEarth && tile <= kLedgeRight;
-}
-constexpr bool is_ledge(Tile tile) {
-    return tile == kLedgeLeft || tile == kLedgeRight;
-}
-constexpr bool is_crate(Tile tile) {
-    return tile >= kFirstCrate && tile < kLadder;
-}
-constexpr bool is_lava(Tile tile) {
-    return tile == kLava || tile == kLavaTop;
-}
-constexpr bool is_footing(Tile tile) {
-    return is_solid(tile) || is_crate(tile);
-}
+constexpr bool is_solid(Tile tile) { return tile >= kEarth && tile <= kLedgeRight; }
+constexpr bool is_ledge(Tile tile) { return tile == kLedgeLeft || tile == kLedgeRight; }
+constexpr bool is_crate(Tile tile) { return tile >= kFirstCrate && tile < kLadder; }
+constexpr bool is_lava(Tile tile) { return tile == kLava || tile == kLavaTop; }
+constexpr bool is_footing(Tile tile) { return is_solid(tile) || is_crate(tile); }
 
 struct Cell {
     int x = 0, y = 0;
 };
 
-constexpr bool in_world(int x, int y) {
-    return unsigned(x) < unsigned(kWorld) && unsigned(y) < unsigned(kWorld);
-}
+constexpr bool in_world(int x, int y) { return unsigned(x) < unsigned(kWorld) && unsigned(y) < unsigned(kWorld); }
 
-using CellSet = std::array<uint64_t, kWorld>;  // bit y of entry x
+using CellSet = std::array<uint64_t, kWorld>;  // bit x of entry y
 
 class Tiles {
   public:
@@ -64,7 +52,7 @@ class Tiles {
     void set(int x, int y, Tile tile) {
         if (!in_world(x, y)) return;
         rows_[y][x] = tile;
-        filled_[x] = (filled_[x] & ~(uint64_t{1} << y)) | uint64_t{tile != kEmpty} << y;
+        filled_[y] = (filled_[y] & ~(uint64_t{1} << x)) | uint64_t{tile != kEmpty} << x;
     }
 
     void fill(int x, int y, int width, int height, Tile tile) {
@@ -96,12 +84,12 @@ struct MonsterStart {
 };
 
 struct Level {
-    Tiles tiles;
     Cell spawn{1, 1};
     Cell goal;  // where the generator put its (last) coin
     int coins = 0;
     Looks looks;
     std::vector<MonsterStart> monsters;
+    Tiles tiles;
 
     void add_coin(Cell cell) {
         tiles.set(cell.x, cell.y, kCoin);

@@ -6,6 +6,8 @@
 namespace coinrun {
 namespace {
 
+constexpr uint64_t kLowBytes = 0x00ff00ff00ff00ff;
+
 // A shape's extent along one axis, and the pixels of the canvas that it touches.
 struct Span {
     double start, length;
@@ -25,18 +27,29 @@ struct Span {
 // The two texels on either side of a pixel's centre, along one axis.
 struct Tap {
     int before, after;
-    float weight, share;
+    unsigned weight;  // of `after`, out of 256
+    float share;
 };
 
 Tap tap(const Span& span, int pixel, int texels, Slice slice) {
     const double along = slice.from + (slice.to - slice.from) * (pixel + 0.5 - span.start) / span.length;
     const double position = std::clamp(along * texels - 0.5, 0.0, texels - 1.0);
     const int before = int(position);
-    return {before, std::min(before + 1, texels - 1), float(position - before), span.share(pixel)};
+    return {before, std::min(before + 1, texels - 1), unsigned((position - before) * 256), span.share(pixel)};
 }
 
-float mix(float before, float after, float weight) {
-    return before + (after - before) * weight;
+// A texel with 16 bits for each channel, so that one multiplication weighs all four.
+uint64_t spread(const uint8_t* row, int x) {
+    const uint8_t* rgba = row + 4 * x;
+    const uint64_t bits = rgba[0] | rgba[1] << 8 | rgba[2] << 16 | uint32_t{rgba[3]} << 24;
+    return (bits | bits << 24) & kLowBytes;
+}
+
+uint8_t channel(uint64_t texel, int index) { return uint8_t(texel >> (index % 2 * 32 + index / 2 * 16)); }
+
+// Rounds down, as the 2018 renderer did.
+uint64_t mix(uint64_t before, uint64_t after, unsigned weight) {
+    return (before * (256 - weight) + after * weight) >> 8 & kLowBytes;
 }
 
 float disc_share(double x, double y, double radius) {
@@ -55,8 +68,12 @@ float disc_share(double x, double y, double radius) {
 
 }  // namespace
 
-inline void Canvas::blend(int x, int y, const float* colour, float share) {
+inline void Canvas::blend(int x, int y, const uint8_t* colour, float share) {
     uint8_t* pixel = pixels_ + (size_t(y) * width_ + x) * channels_;
+    if (share == 1 && colour[3] == 255 && channels_ == 3) {
+        for (int i = 0; i < 3; ++i) pixel[i] = colour[i];
+        return;
+    }
     const float kept = 1 - colour[3] * share * (1.0f / 255);
     const auto lay = [&](int i) { pixel[i] = uint8_t(int(colour[i] * share + float(pixel[i]) * kept + 0.5f)); };
     for (int i = 0; i < 3; ++i) lay(i);
@@ -74,7 +91,7 @@ void Canvas::clear(Colour colour) {
 
 void Canvas::fill(Rect rect, Colour colour) {
     const Span across(rect.x, rect.width, width_), down(rect.y, rect.height, height_);
-    const float rgba[] = {float(colour.red), float(colour.green), float(colour.blue), 255};
+    const uint8_t rgba[] = {colour.red, colour.green, colour.blue, 255};
     for (int y = down.first; y < down.end; ++y)
         for (int x = across.first; x < across.end; ++x) blend(x, y, rgba, across.share(x) * down.share(y));
 }
@@ -91,11 +108,10 @@ void Canvas::draw(Rect rect, const Image& image, Slice slice) {
             const uint8_t *upper = image.row(row.before), *lower = image.row(row.after);
             for (int i = 0; i < count; ++i) {
                 const Tap& column = columns[i];
-                const int before = 4 * column.before, after = 4 * column.after;
-                float colour[4];
-                for (int c = 0; c < 4; ++c)
-                    colour[c] = mix(mix(upper[before + c], upper[after + c], column.weight),
-                                    mix(lower[before + c], lower[after + c], column.weight), row.weight);
+                const uint64_t texel =
+                    mix(mix(spread(upper, column.before), spread(lower, column.before), row.weight),
+                        mix(spread(upper, column.after), spread(lower, column.after), row.weight), column.weight);
+                const uint8_t colour[] = {channel(texel, 0), channel(texel, 1), channel(texel, 2), channel(texel, 3)};
                 blend(left + i, y, colour, column.share * row.share);
             }
         }
@@ -104,7 +120,7 @@ void Canvas::draw(Rect rect, const Image& image, Slice slice) {
 
 void Canvas::white_disc(double centre_x, double centre_y, double radius, float opacity) {
     const Span across(centre_x - radius, 2 * radius, width_), down(centre_y - radius, 2 * radius, height_);
-    const float white[] = {255, 255, 255, 255};
+    const uint8_t white[] = {255, 255, 255, 255};
     for (int y = down.first; y < down.end; ++y)
         for (int x = across.first; x < across.end; ++x)
             blend(x, y, white, opacity * disc_share(x - centre_x, y - centre_y, radius));

@@ -30,8 +30,8 @@ class Canvas {
     void white_disc(double centre_x, double centre_y, double radius, float opacity);
 
   private:
-    // Lays a premultiplied RGBA colour, from 0 to 255, over a pixel.
-    void blend(int x, int y, const float* colour, float share);
+    // Lays a premultiplied RGBA colour over a pixel.
+    void blend(int x, int y, const uint8_t* colour, float share);
 
     uint8_t* pixels_;
     int width_, height_, channels_;

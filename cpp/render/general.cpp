@@ -70,7 +70,7 @@ class GeneralRenderer final : public Renderer {
 
     bool can_draw(Game, const View&) const override { return true; }
 
-    void draw(const Episode& episode, const View& view, uint8_t* frame) const override {
+    void draw(const Episode& episode, const View& view, uint8_t* frame, const Episode*) const override {
         Canvas canvas(frame, view.size, view.size, 3);
         const Camera camera = view.whole_world
                                   ? Camera::whole_world(view.size)
@@ -92,8 +92,6 @@ class GeneralRenderer final : public Renderer {
 
 }  // namespace
 
-std::unique_ptr<Renderer> make_general_renderer() {
-    return std::make_unique<GeneralRenderer>();
-}
+std::unique_ptr<Renderer> make_general_renderer() { return std::make_unique<GeneralRenderer>(); }
 
 }  // namespace coinrun

@@ -11,7 +11,7 @@ constexpr double kVelocitySquare = 0.2;  // of the picture's side
 
 // The greys of the two squares that show vx and vy.
 inline std::array<uint8_t, 2> velocity_greys(const Player& player) {
-    const auto grey = [](double share) { return uint8_t(std::clamp(int(255 * (share + 0.5)), 0, 255)); };
+    const auto grey = [](double share) { return uint8_t(std::clamp(int(255 * float(share + 0.5)), 0, 255)); };
     return {grey(player.vx), grey(player.vy / 3.0)};
 }
 

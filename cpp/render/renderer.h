@@ -16,9 +16,7 @@ struct View {
     bool cutout = false;
 };
 
-constexpr double usual_zoom(Game game) {
-    return game == Game::kMaze ? 7.5 : 5;
-}
+constexpr double usual_zoom(Game game) { return game == Game::kMaze ? 7.5 : 5; }
 
 // Art in a form that is ready to draw.
 class Renderer {
@@ -29,19 +27,16 @@ class Renderer {
     virtual bool can_draw(Game game, const View& view) const = 0;
 
     // Writes view.size x view.size RGB pixels. Throws std::invalid_argument if an image was not loaded.
-    virtual void draw(const Episode& episode, const View& view, uint8_t* frame) const = 0;
+    // `next` is a hint: the game, if any, whose frame will follow this one in memory.
+    virtual void draw(const Episode& episode, const View& view, uint8_t* frame, const Episode* next) const = 0;
 };
 
 std::unique_ptr<Renderer> make_general_renderer();
 std::unique_ptr<Renderer> make_stamp_renderer(bool portable);
 
 // Small pictures are drawn from 8 pixels to a cell, as in 2018.
-inline Image small_sprite(int number, const Image& image) {
-    return image.shrunk(8, is_player_image(number) ? 16 : 8);
-}
+inline Image small_sprite(int number, const Image& image) { return image.shrunk(8, is_player_image(number) ? 16 : 8); }
 
-[[noreturn]] inline void missing_image() {
-    throw std::invalid_argument("an image was not loaded");
-}
+[[noreturn]] inline void missing_image() { throw std::invalid_argument("an image was not loaded"); }
 
 }  // namespace coinrun

@@ -41,13 +41,9 @@ constexpr Colour kMazeFloor{30, 30, 30}, kMazeWall{150, 150, 150}, kMazeCoin{255
 
 // A moving monster leaves puffs behind, numbered from the oldest.
 constexpr int kPuffs = 6;
-constexpr int puff_age(int puff) {
-    return 11 - 2 * puff;
-}
+constexpr int puff_age(int puff) { return 11 - 2 * puff; }
 
-inline Slice facing(bool mirrored) {
-    return mirrored ? Slice{1, 0} : Slice{0, 1};
-}
+inline Slice facing(bool mirrored) { return mirrored ? Slice{1, 0} : Slice{0, 1}; }
 
 inline void draw_lava(Canvas& canvas, Square square, const Image& image, int frame) {
     const Rect whole = square.grown();

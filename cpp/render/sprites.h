@@ -22,12 +22,8 @@ constexpr int tile_image(Tile tile, int ground) {
     return is_solid(tile) ? ground * kGroundTiles + tile - kEarth : kFirstPropImage + tile - kFirstCrate;
 }
 
-constexpr bool is_lava_image(int image) {
-    return image == tile_image(kLava, 0) || image == tile_image(kLavaTop, 0);
-}
-constexpr bool is_player_image(int image) {
-    return image >= kFirstPlayerImage && image < kFirstMonsterImage;
-}
+constexpr bool is_lava_image(int image) { return image == tile_image(kLava, 0) || image == tile_image(kLavaTop, 0); }
+constexpr bool is_player_image(int image) { return image >= kFirstPlayerImage && image < kFirstMonsterImage; }
 
 inline int player_image(const Episode& episode) {
     const Player& player = episode.player;
@@ -44,8 +40,6 @@ inline int monster_image(const Monster& monster, int clock) {
     return kFirstMonsterImage + 2 * (monster.kind == kFlyer) + clock % 2;
 }
 
-inline int background_image(const Episode& episode) {
-    return kFirstBackgroundImage + episode.level.looks.background;
-}
+inline int background_image(const Episode& episode) { return kFirstBackgroundImage + episode.level.looks.background; }
 
 }  // namespace coinrun

@@ -5,12 +5,13 @@
 namespace coinrun {
 namespace {
 
-void copy_rows(uint8_t* frame, const uint8_t* source, int source_row) {
-    for (int y = 0; y < kFrameSide; ++y) std::memcpy(frame + y * kFrameRow, source + y * source_row, kFrameRow);
+void copy_backdrop(uint8_t* frame, const uint8_t* backdrop) {
+    for (int y = 0; y < kFrameSide; ++y) std::memcpy(frame + y * kFrameRow, backdrop + y * kBackdropRow, kFrameRow);
 }
 
-void lay(uint8_t* frame, const Placement* placements, int count) {
+void lay(uint8_t* frame, const Placement* placements, int count, Upcoming upcoming) {
     for (const Placement* stamp = placements; stamp != placements + count; ++stamp) {
+        upcoming.fetch(kRowsPerStamp);
         const int first = std::max(0, -stamp->x), end = std::min(kStampWidth, kFrameSide - stamp->x);
         for (int y = 0; y < stamp->height; ++y) {
             const StampRow& row = stamp->rows[y];
@@ -26,7 +27,7 @@ void lay(uint8_t* frame, const Placement* placements, int count) {
 }  // namespace
 
 const Kernels& portable_kernels() {
-    static constexpr Kernels kernels{copy_rows, lay};
+    static constexpr Kernels kernels{copy_backdrop, lay};
     return kernels;
 }
 

@@ -1,10 +1,13 @@
 // A stamp is a sprite that was drawn ahead of time at one sub-pixel position, ready to be laid on a 64 x 64 frame.
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 #include <functional>
+#include <utility>
 
 #include "render/canvas.h"
+#include "render/prefetch.h"
 
 namespace coinrun {
 
@@ -19,9 +22,7 @@ struct alignas(32) StampRow {
     uint8_t kept[8];     // how much shows through, from 0 to kAllKept
 };
 
-inline uint8_t faded(uint8_t byte, uint8_t kept) {
-    return uint8_t((byte * kept + kAllKept / 2) / kAllKept);
-}
+inline uint8_t faded(uint8_t byte, uint8_t kept) { return uint8_t((byte * kept + kAllKept / 2) / kAllKept); }
 
 // Stamps of one height.
 class StampSheet {
@@ -45,10 +46,32 @@ struct Placement {
     int x, y, height;  // some of its columns, and all of its rows, are in the frame
 };
 
+constexpr int kBackdropSide = 3 * kFrameSide, kBackdropRow = 3 * kBackdropSide;
+
+// The next frame and its part of a backdrop, which are fetched while stamps are laid and the memory is idle.
+class Upcoming {
+  public:
+    Upcoming() = default;
+    Upcoming(const uint8_t* frame, const uint8_t* backdrop) : frame_(frame), backdrop_(backdrop), row_(0) {}
+
+    void fetch(int rows) {
+        for (const int end = std::min(row_ + rows, kFrameSide); row_ < end; ++row_) {
+            prefetch(backdrop_ + row_ * kBackdropRow, kFrameRow + kCacheLine);
+            prefetch(frame_ + row_ * kFrameRow, kFrameRow);
+        }
+    }
+
+  private:
+    const uint8_t *frame_ = nullptr, *backdrop_ = nullptr;
+    int row_ = kFrameSide;
+};
+
+constexpr int kRowsPerStamp = 3;  // of what is upcoming; most frames have enough stamps to fetch it all
+
 // The inner loops of the stamp path. Every set gives the same bytes.
 struct Kernels {
-    void (*copy_rows)(uint8_t* frame, const uint8_t* source, int source_row);
-    void (*lay)(uint8_t* frame, const Placement* placements, int count);
+    void (*copy_backdrop)(uint8_t* frame, const uint8_t* backdrop);
+    void (*lay)(uint8_t* frame, const Placement* placements, int count, Upcoming upcoming);
 };
 
 const Kernels& portable_kernels();
@@ -67,8 +90,10 @@ class Stamper {
         placements_[count_++] = {rows + (top - y), x, top, bottom - top};
     }
 
+    void expect(Upcoming upcoming) { upcoming_ = upcoming; }
+
     void flush() {
-        kernels_.lay(frame_, placements_, count_);
+        kernels_.lay(frame_, placements_, count_, std::exchange(upcoming_, {}));
         count_ = 0;
     }
 
@@ -76,6 +101,7 @@ class Stamper {
     static constexpr int kRoom = 128;
     const Kernels& kernels_;
     uint8_t* frame_;
+    Upcoming upcoming_;
     int count_ = 0;
     Placement placements_[kRoom];
 };

@@ -30,16 +30,12 @@ bool has_avx2() {
 #endif
 }
 
-WITH_AVX2 inline __m256i load(const void* from) {
-    return _mm256_loadu_si256(static_cast<const __m256i*>(from));
-}
-WITH_AVX2 inline void store(void* to, __m256i bytes) {
-    _mm256_storeu_si256(static_cast<__m256i*>(to), bytes);
-}
+WITH_AVX2 inline __m256i load(const void* from) { return _mm256_loadu_si256(static_cast<const __m256i*>(from)); }
+WITH_AVX2 inline void store(void* to, __m256i bytes) { _mm256_storeu_si256(static_cast<__m256i*>(to), bytes); }
 
-WITH_AVX2 void copy_rows(uint8_t* frame, const uint8_t* source, int source_row) {
-    for (int y = 0; y < kFrameSide; ++y, frame += kFrameRow, source += source_row)
-        for (int i = 0; i < kFrameRow; i += kVector) store(frame + i, load(source + i));
+WITH_AVX2 void copy_backdrop(uint8_t* frame, const uint8_t* backdrop) {
+    for (int y = 0; y < kFrameSide; ++y, frame += kFrameRow, backdrop += kBackdropRow)
+        for (int i = 0; i < kFrameRow; i += kVector) store(frame + i, load(backdrop + i));
 }
 
 // For each byte from one vector before a stamp's row to one after, its pixel; outside the stamp, the clear one.
@@ -50,10 +46,11 @@ constexpr auto kPixelOfByte = [] {
     return pixels;
 }();
 
-WITH_AVX2 void lay(uint8_t* frame, const Placement* placements, int count) {
+WITH_AVX2 void lay(uint8_t* frame, const Placement* placements, int count, Upcoming upcoming) {
     const __m256i zero = _mm256_setzero_si256(), to_zero = _mm256_set1_epi8(-128);
     const __m256i one_128th = _mm256_set1_epi16(32768 / kAllKept);
     for (const Placement* stamp = placements; stamp != placements + count; ++stamp) {
+        upcoming.fetch(kRowsPerStamp);
         // The vector stays inside the frame's row, and the stamp slides within the vector: that is all the clipping.
         const int start = std::clamp(3 * stamp->x, 0, kFrameRow - kVector), slide = 3 * stamp->x - start;
         const __m256i pixels = load(&kPixelOfByte[kVector - slide]);
@@ -79,7 +76,7 @@ WITH_AVX2 void lay(uint8_t* frame, const Placement* placements, int count) {
 }  // namespace
 
 const Kernels& fastest_kernels() {
-    static constexpr Kernels kernels{copy_rows, lay};
+    static constexpr Kernels kernels{copy_backdrop, lay};
     return has_avx2() ? kernels : portable_kernels();
 }
 
@@ -87,8 +84,6 @@ const Kernels& fastest_kernels() {
 
 #else
 
-const coinrun::Kernels& coinrun::fastest_kernels() {
-    return portable_kernels();
-}
+const coinrun::Kernels& coinrun::fastest_kernels() { return portable_kernels(); }
 
 #endif

@@ -19,12 +19,11 @@ constexpr int kCell = 5;
 constexpr int kEighths = 8, kPhases = kEighths * kEighths;
 constexpr int kTileHeight = 7, kMonsterHeight = 6, kPlayerHeight = 11;
 
-// The background moves 2 pixels for each cell, so this much of it can ever be seen.
-constexpr int kScroll = 2, kBackdropSide = kScroll * kWorld + kFrameSide, kBackdropRow = 3 * kBackdropSide;
+// The background moves 2 pixels for each cell. A backdrop is as much of it as can ever be seen.
+constexpr int kScroll = 2;
+static_assert(kBackdropSide == kScroll * kWorld + kFrameSide);
 
-Camera camera_at(double x, double y) {
-    return Camera::following(x, y, kFrameSide, usual_zoom(Game::kStandard));
-}
+Camera camera_at(double x, double y) { return Camera::following(x, y, kFrameSide, usual_zoom(Game::kStandard)); }
 
 // The stamp for a square: where it goes, and which phase. It starts a little before the square, as tiles do.
 struct Spot {
@@ -64,17 +63,19 @@ int lowest_bit(uint64_t bits) {
 // What `paint_velocity` draws, in integers: squares of 12.8 pixels.
 void stamp_velocity(const Player& player, uint8_t* frame) {
     const auto [left, right] = velocity_greys(player);
-    const auto tint = [](uint8_t* bytes, int count, int grey, double share) {
-        const int weight = int(share * 256 + 0.5);
-        for (int i = 0; i < count; ++i) bytes[i] = uint8_t((bytes[i] * (256 - weight) + grey * weight + 128) >> 8);
+    const auto tint = [](uint8_t* bytes, int count, uint8_t grey, double share) {
+        const auto weight = uint16_t(share * 256 + 0.5), added = uint16_t(grey * weight + 128);
+        for (int i = 0; i < count; ++i) bytes[i] = uint8_t(uint16_t(bytes[i] * (256 - weight) + added) >> 8);
     };
+    const auto both = uint8_t((left * 16 + right * 5 + 10) / 21);  // the squares share column 12
     for (int y = 0; y < 12; ++y, frame += kFrameRow) {
-        std::memset(frame, left, 36);
-        tint(frame + 36, 3, (left * 16 + right * 5 + 10) / 21, 0.84);
-        std::memset(frame + 39, right, 36);
+        tint(frame + 36, 3, both, 0.84);
         tint(frame + 75, 3, right, 0.6);
+        std::memset(frame, left, 36);
+        std::memset(frame + 39, right, 36);
     }
-    tint(frame, 39, left, 0.8);
+    tint(frame, 36, left, 0.8);
+    tint(frame + 36, 3, left, 0.64);
     tint(frame + 36, 3, right, 0.16);
     tint(frame + 39, 36, right, 0.8);
     tint(frame + 75, 3, right, 0.48);
@@ -98,13 +99,14 @@ class StampRenderer final : public Renderer {
         return usual && (game == Game::kMaze || sprites_loaded_.all());
     }
 
-    void draw(const Episode& episode, const View& view, uint8_t* frame) const override {
+    void draw(const Episode& episode, const View& view, uint8_t* frame, const Episode* next) const override {
         Stamper stamper(kernels_, frame);
         if (episode.game == Game::kMaze) {
             maze_.draw(episode, frame, stamper);
         } else {
             const Camera camera = camera_at(episode.player.x, episode.player.y);
-            copy_backdrop(episode, frame);
+            kernels_.copy_backdrop(frame, backdrop_of(episode));
+            if (next) stamper.expect({frame + kFrameSide * kFrameRow, backdrop_of(*next)});
             add_tiles(episode, Spot(camera.square(0, 0)), stamper);
             stamper.add(sheets_[player_image(episode)][episode.player.facing_left], player_.x, player_.y - kCell,
                         kPlayerHeight);
@@ -142,15 +144,14 @@ class StampRenderer final : public Renderer {
                               [&](Canvas& canvas, Square square, int) { canvas.draw(square.grown(), image); });
     }
 
-    void copy_backdrop(const Episode& episode, uint8_t* frame) const {
+    const uint8_t* backdrop_of(const Episode& episode) const {
         const std::vector<uint8_t>& backdrop = backdrops_[episode.level.looks.background];
         if (backdrop.empty()) missing_image();
         const auto pixel = [](float cells) { return std::clamp(int(kScroll * cells + 0.5f), 0, kScroll * kWorld); };
         const int x = pixel(episode.player.x), y = pixel(kWorld - episode.player.y);
-        kernels_.copy_rows(frame, &backdrop[y * kBackdropRow + 3 * x], kBackdropRow);
+        return &backdrop[y * kBackdropRow + 3 * x];
     }
 
-    // Goes column by column, since a stamp is laid fastest straight above the previous one.
     void add_tiles(const Episode& episode, Spot origin, Stamper& stamper) const {
         const StampRow* stamps[kCoin + 1] = {};
         for (int tile = kEarth; tile <= kCoin; ++tile) {
@@ -161,11 +162,12 @@ class StampRenderer final : public Renderer {
         const auto cell = [](int pixels) { return std::clamp(pixels / kCell, 0, kWorld - 1); };
         const int first_x = cell(-origin.x - kStampWidth + kCell), last_x = cell(kFrameSide - 1 - origin.x);
         const int first_y = cell(origin.y - kFrameSide + kCell), last_y = cell(origin.y + kTileHeight - 1);
-        const uint64_t visible = (~uint64_t{0} << first_y) & (~uint64_t{0} >> (kWorld - 1 - last_y));
+        const uint64_t visible = (~uint64_t{0} << first_x) & (~uint64_t{0} >> (kWorld - 1 - last_x));
         const Tiles& tiles = episode.level.tiles;
-        for (int x = first_x; x <= last_x; ++x) {
-            for (uint64_t rest = tiles.filled()[x] & visible; rest != 0; rest &= rest - 1) {
-                const int y = lowest_bit(rest);
+        for (const Tile usual : {kEarth, kSurface}) prefetch(stamps[usual], kTileHeight * sizeof(StampRow));
+        for (int y = first_y; y <= last_y; ++y) {
+            for (uint64_t rest = tiles.filled()[y] & visible; rest != 0; rest &= rest - 1) {
+                const int x = lowest_bit(rest);
                 stamper.add(stamps[tiles.row(y)[x]], origin.x + kCell * x, origin.y - kCell * y, kTileHeight);
             }
         }

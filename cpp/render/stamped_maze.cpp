@@ -14,9 +14,7 @@ Square square_of(int x, int y) {
     return Camera::following(kReach, kReach, kFrameSide, usual_zoom(Game::kMaze)).square(x, y);
 }
 
-Cell first_pixel(Square square) {
-    return {int(std::floor(square.grown().x)), int(std::floor(square.grown().y))};
-}
+Cell first_pixel(Square square) { return {int(std::floor(square.grown().x)), int(std::floor(square.grown().y))}; }
 
 // A left and a right stamp for each cell of the view.
 StampSheet squares(Colour colour, Rect (Square::*shape)() const) {
@@ -35,59 +33,71 @@ void add_square(const StampSheet& sheet, int x, int y, Stamper& stamper) {
         stamper.add(sheet[2 * (y * kSight + x) + half], corner.x + half * kStampWidth, corner.y, kSquareHeight);
 }
 
-// Where two rows of walls overlap, the floor shows only through both.
-void overlap(const uint8_t* one, const uint8_t* other, uint8_t* result) {
-    constexpr uint16_t kWall = kMazeWall.red, kContrast = kWall - kMazeFloor.red;
-    uint8_t bytes[kFrameRow];
-    for (int i = 0; i < kFrameRow; ++i)
-        bytes[i] = uint8_t(kWall - uint16_t((kWall - one[i]) * (kWall - other[i]) + kContrast / 2) / kContrast);
-    std::memcpy(result, bytes, kFrameRow);
+int percent_covered(int pixel_row, int cell_row) {
+    const Rect rect = square_of(0, cell_row).grown();
+    const double share = std::min(pixel_row + 1.0, rect.y + rect.height) - std::max<double>(pixel_row, rect.y);
+    return std::max(0, int(100 * share + 0.5));
+}
+
+// Bit x of entry y says whether that cell of the view is a wall. There is a spare row on top.
+std::array<int, kSight + 1> walls_in_sight(const Tiles& tiles, int left, int bottom) {
+    std::array<int, kSight + 1> walls{};
+    const int first = std::clamp(left, 0, kWorld - kSight);
+    for (int y = std::max(0, -bottom); y < std::min(kSight, kWorld - bottom); ++y) {
+        const Tile* row = tiles.row(bottom + y) + first;
+        int bits = 0;
+        for (int x = 0; x < kSight; ++x) bits |= (row[x] == kEarth) << x;
+        walls[y] = bits << (kReach + first - left) >> kReach;
+    }
+    return walls;
 }
 
 }  // namespace
 
 StampedMaze::StampedMaze() : coin_(squares(kMazeCoin, &Square::grown)), player_(squares(kMazePlayer, &Square::rect)) {
+    for (int piece = 0; piece < kPieces; ++piece) {
+        int& x = first_cells_[piece];
+        while (square_of(x, 0).grown().x + square_of(x, 0).grown().width <= piece * kPieceBytes / 3) ++x;
+    }
     for (int y = 0; y < kFrameSide; ++y) {
-        for (int cells = 0; cells < kSight; ++cells) {
-            const Rect rect = square_of(0, cells).grown();
-            const double share = std::min(y + 1.0, rect.y + rect.height) - std::max<double>(y, rect.y);
-            if (share > 0) crossings_[y].push_back({cells, pictures_for(share)});
-        }
+        int lower = 0;
+        while (percent_covered(y, lower) == 0) ++lower;
+        const Pictures* pictures = &pictures_for({percent_covered(y, lower), percent_covered(y, lower + 1)});
+        if (bands_.empty() || bands_.back().lower_cells != lower || bands_.back().pictures != pictures)
+            bands_.push_back({lower, pictures, 0});
+        ++bands_.back().height;
     }
 }
 
-const StampedMaze::PixelRow* StampedMaze::pictures_for(double share) {
-    for (const auto& [known, rows] : pictures_)
-        if (std::abs(known - share) < 1e-6) return rows.data();
-    std::vector<PixelRow> rows(1 << kSight);
-    for (int walls = 0; walls < 1 << kSight; ++walls) {
-        Canvas canvas(rows[walls].bytes, kFrameSide, 1, 3);
-        canvas.clear(kMazeFloor);
-        for (int x = 0; x < kSight; ++x) {
-            const Rect rect = square_of(x, 0).grown();
-            if (walls >> x & 1) canvas.fill({rect.x, 0, rect.width, share}, kMazeWall);
+const StampedMaze::Pictures& StampedMaze::pictures_for(Shares shares) {
+    const auto [entry, is_new] = pictures_.try_emplace(shares);
+    for (int piece = 0; piece < kPieces && is_new; ++piece) {
+        for (int walls = 0; walls < 64; ++walls) {
+            uint8_t row[kFrameRow];
+            Canvas canvas(row, kFrameSide, 1, 3);
+            canvas.clear(kMazeFloor);
+            for (int cell = 0; cell < 6; ++cell) {
+                const Rect rect = square_of(first_cells_[piece] + cell % 3, 0).grown();
+                const double share = (cell < 3 ? shares.first : shares.second) / 100.0;
+                if (walls >> cell & 1) canvas.fill({rect.x, 0, rect.width, share}, kMazeWall);
+            }
+            std::memcpy(entry->second[piece][walls].bytes, row + piece * kPieceBytes, kPieceBytes);
         }
     }
-    return pictures_.emplace_back(share, std::move(rows)).second.data();
+    return entry->second;
 }
 
 void StampedMaze::draw(const Episode& episode, uint8_t* frame, Stamper& stamper) const {
     const int left = int(episode.player.x) - kReach, bottom = int(episode.player.y) - kReach;
-    int walls[kSight] = {};
-    for (int y = std::max(0, -bottom); y < std::min(kSight, kWorld - bottom); ++y) {
-        const Tile* row = episode.level.tiles.row(bottom + y);
-        for (int x = std::max(0, -left); x < std::min(kSight, kWorld - left); ++x)
-            walls[y] |= (row[left + x] == kEarth) << x;
-    }
-
-    const auto picture = [&](const Crossing& crossing) { return crossing.by_walls[walls[crossing.cells]].bytes; };
-    for (const std::vector<Crossing>& crossings : crossings_) {
-        if (crossings.size() == 1) {
-            std::memcpy(frame, picture(crossings[0]), kFrameRow);
-        } else {
-            overlap(picture(crossings[0]), picture(crossings[1]), frame);
+    const auto walls = walls_in_sight(episode.level.tiles, left, bottom);
+    for (const Band band : bands_) {
+        const int lower = walls[band.lower_cells], upper = walls[band.lower_cells + 1];
+        Piece row[kPieces];
+        for (int piece = 0; piece < kPieces; ++piece) {
+            const int x = first_cells_[piece];
+            row[piece] = (*band.pictures)[piece][(lower >> x & 7) | (upper >> x & 7) << 3];
         }
-        frame += kFrameRow;
+        for (int y = 0; y < band.height; ++y, frame += kFrameRow) std::memcpy(frame, row, kFrameRow);
     }
 
     const Cell coin{episode.level.goal.x - left, episode.level.goal.y - bottom};

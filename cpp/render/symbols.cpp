@@ -29,9 +29,7 @@ constexpr int plane_of(Tile tile) {
     return tile == kLadder ? kLadderPlane : kCoinPlane;
 }
 
-uint8_t to_byte(float share) {
-    return uint8_t(std::clamp(int(255 * share + 0.5f), 0, 255));
-}
+uint8_t to_byte(float share) { return uint8_t(std::clamp(int(255 * share + 0.5f), 0, 255)); }
 
 // Marks the cells under a body, each by the share of it that is covered. `corner` is the window's top left cell.
 void add_body(uint8_t* symbols, Cell corner, float x, float y, Plane plane) {
