@@ -29,6 +29,7 @@ class Turn(NamedTuple):
     frames: np.ndarray
     outcome: Outcome
     episode: np.ndarray  # what each slot plays, as an index of the chosen episodes; negative if idle
+    actions: np.ndarray
 
 
 @dataclasses.dataclass(frozen=True)
@@ -94,7 +95,7 @@ class Evaluator:
                 if on_decision:
                     on_decision(games, logits, values, actions[slots])
                 outcome = games.step(actions)
-                yield Turn(games, frames, outcome, episode)
+                yield Turn(games, frames, outcome, episode, actions)
                 starts = outcome.ending != 0
 
     def _slots_to_serve(self, episode: np.ndarray) -> np.ndarray:

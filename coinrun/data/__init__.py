@@ -1,0 +1,1 @@
+"""Recorded episodes: writing them into shards, and reading them back."""

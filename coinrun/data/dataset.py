@@ -1,0 +1,46 @@
+"""Reading what `python -m coinrun.collect` recorded."""
+
+import os
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+from coinrun.data.episodes import RecordedEpisode
+from coinrun.data.manifest import SPLITS, local_folder, read_manifest
+from coinrun.data.shards import digest, shard_format
+from coinrun.env.checks import one_of
+from coinrun.errors import StorageError
+from coinrun.runs import storage
+
+
+class Dataset:
+    """Recorded episodes. `manifest` holds their settings and counts; docs/datasets.md describes it."""
+
+    def __init__(self, _folder: Path) -> None:
+        self._folder = _folder
+        self.manifest = read_manifest(_folder)
+
+    def files(self, split: str = "train") -> list[str]:
+        """The paths of a split's shards, in order."""
+        one_of("split", split, SPLITS)
+        return [str(self._folder / name) for name, shard in self.manifest["shards"].items() if shard["split"] == split]
+
+    def episodes(self, split: str = "train") -> Iterator[RecordedEpisode]:
+        """A split's episodes, one in memory at a time. Each shard is checked against its digest first."""
+        read = shard_format(self.manifest["settings"]["file_format"]).read
+        return (episode for file in self.files(split) for episode in read(self._checked(Path(file))))
+
+    def _checked(self, path: Path) -> Path:
+        with storage.explained("read", str(path)):
+            found = digest(path)
+        if found != self.manifest["shards"][path.name]["sha256"]:
+            raise StorageError(f"{path} is damaged: repeat the command that recorded it, which replaces that shard")
+        return path
+
+
+def load_dataset(folder: str | os.PathLike[str]) -> Dataset:
+    """The dataset that `python -m coinrun.collect` wrote into `folder`, in either format."""
+    dataset = Dataset(local_folder(folder))
+    if not dataset.manifest["complete"]:
+        warnings.warn(f"the dataset in {folder} is unfinished: repeat its command to record the rest", stacklevel=2)
+    return dataset
