@@ -48,7 +48,7 @@ def _record(**fields: str) -> np.dtype:
 
 # fmt: off
 OUTCOME = _record(reward="f4", episode_return="f4", length="i4", level_seed="u4", playing_seed="u4",
-                  ending="u1", reached_goal="?", terminated="?", truncated="?")
+                  ending="u1", solved="?", reached_goal="?", terminated="?", truncated="?")
 SAVED = _record(picker="u8", noise_seed="u8", level_seed="u4", clock="i4", x="f4", y="f4", vx="f4", vy="f4",
                 charge="f4", climbing="u1", facing_left="u1", last_action="u1", ending="u1", reached_goal="u1",
                 padding="7u1", coins_taken="64u8")

@@ -13,7 +13,7 @@ from coinrun.env.options import EnvOptions
 from coinrun.env.seed_lists import MAX_SEED
 
 DEFAULT_BUDGET = 1_000_000
-MAX_BUDGET = 20_000_000  # a position costs up to a few hundred bytes
+MAX_BUDGET = 10_000_000  # which can take about 1 GB
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

@@ -10,7 +10,6 @@ from gymnasium.vector import AutoresetMode
 
 from coinrun.env.checks import brief, whole_number
 from coinrun.env.engine import Restart
-from coinrun.env.episodes import Ending
 from coinrun.env.frame_pool import FramePool
 from coinrun.env.games import Games, Slots
 from coinrun.env.options import NUM_ACTIONS, EnvOptions
@@ -19,7 +18,6 @@ from coinrun.env.screen import RENDER_SIZE, Screen, checked_render_mode, gymnasi
 from coinrun.errors import SettingsError
 
 _RESET_OPTIONS = ("level_seeds", "noise_seeds", "reset_mask")
-_COIN = int(Ending.COIN)
 
 Info = dict[str, Any]
 
@@ -123,13 +121,12 @@ class VectorEnv(gymnasium.vector.VectorEnv):
 
     def _info(self, mask: np.ndarray) -> Info:
         live = self._games.live
-        ending = live["ending"].astype(np.int64)
         info = {
             "level_seed": live["level_seed"].astype(np.int64),
             "_level_seed": mask.copy(),
-            "solved": ending == _COIN,
+            "solved": live["solved"].copy(),
             "_solved": mask.copy(),
-            "ending": ending,
+            "ending": live["ending"].astype(np.int64),
             "_ending": mask.copy(),
         }
         if self._games.options.coin_placement == "random":
@@ -183,6 +180,13 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         self._games.close()
         self._frames.clear()
         self._screen.close()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"observation_space": None}  # its bounds would be written out in full
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.observation_space = _batched(self.single_observation_space, self.num_envs)
 
 
 def _checked_mode(mode: Any) -> AutoresetMode:

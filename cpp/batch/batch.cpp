@@ -35,6 +35,7 @@ void Batch::report(int index, float reward) {
     outcome.length = episode.clock;
     outcome.level_seed = outcome.playing_seed = episode.level_seed;
     outcome.ending = uint8_t(episode.ending);
+    outcome.solved = episode.ending == Ending::kCoin;
     outcome.reached_goal = episode.reached_goal;
     outcome.truncated = episode.ending == Ending::kTime;
     outcome.terminated = episode.ending != Ending::kNone && !outcome.truncated;

@@ -64,18 +64,20 @@ std::vector<int> distances_to_coins(const Tiles& tiles) {
 // One search: from where an episode stands to its next coin.
 class Leg {
   public:
-    Leg(const Episode& from, Timetable& timetable, int time_limit)
-        : from_(from), timetable_(timetable), time_limit_(time_limit) {
+    Leg(const Episode& from, Timetable& timetable, int time_limit, int distance_cost)
+        : from_(from), timetable_(timetable), time_limit_(time_limit), distance_cost_(distance_cost) {
         // A maze is small enough to search by length alone, which gives its shortest path.
         if (from.game != Game::kMaze) distances_ = distances_to_coins(from.level.tiles);
     }
 
     std::vector<uint8_t> search(int& budget) {
         add({from_.player, from_.clock, -1, 0});
-        for (; budget > 0 && !open_.empty(); --budget) {
+        while (budget > 0 && !open_.empty()) {
             const int parent = open_.top().second;
             open_.pop();
-            if (nodes_[parent].clock >= time_limit_) continue;
+            if (nodes_[parent].clock >= time_limit_ || !seen_.insert(key(nodes_[parent])).second) continue;
+            --budget;
+            crowds_[cell_index(nodes_[parent].player)] += kCrowdCost;
             for (uint8_t action = 0; action < kActions; ++action) {
                 Node node{nodes_[parent].player, nodes_[parent].clock, parent, action};
                 const Event event = play(node, action);
@@ -96,7 +98,8 @@ class Leg {
     enum class Event { kNothing, kCoin, kDeath };
     using Entry = std::pair<int, int>;  // cost, node
 
-    static constexpr int kStepCost = 8, kDistanceCost = 24;
+    static constexpr int kStepCost = 32, kCrowdCost = 16;
+    static constexpr float kMomentum = 3;  // steps
     static constexpr int kLookAhead = 12;
 
     Event play(Node& node, int action) {
@@ -131,14 +134,21 @@ class Leg {
         return bits;
     }
 
+    // In cells, with credit for a head start and for speed in the right direction.
+    float distance_left(const Player& player) const {
+        const int cell = cell_index(player), here = distances_[cell];
+        const bool right = cell + 1 < kCells && distances_[cell + 1] < here,
+                   left = cell > 0 && distances_[cell - 1] < here;
+        const float ahead = player.x - float(cell % kWorld) + kMomentum * player.vx;
+        return float(here) - float(right - left) * ahead;
+    }
+
     void add(const Node& node) {
-        if (!seen_.insert(key(node)).second) return;
+        if (seen_.count(key(node))) return;
         int cost = node.clock * kStepCost;
-        if (!distances_.empty()) {
-            // Crowded cells grow dearer, which drives the search out of places that only look close to a coin.
-            const int cell = cell_index(node.player);
-            cost += distances_[cell] * kDistanceCost + crowds_[cell]++;
-        }
+        // Crowded cells grow dearer, which drives the search out of places that only look close to a coin.
+        if (!distances_.empty())
+            cost += int(distance_left(node.player) * float(distance_cost_)) + crowds_[cell_index(node.player)];
         open_.push({cost, int(nodes_.size())});
         nodes_.push_back(node);
     }
@@ -152,7 +162,7 @@ class Leg {
 
     const Episode& from_;
     Timetable& timetable_;
-    const int time_limit_;
+    const int time_limit_, distance_cost_;
     std::vector<int> distances_;
     std::vector<int> crowds_ = std::vector<int>(kCells);
     std::vector<Node> nodes_;
@@ -160,22 +170,32 @@ class Leg {
     std::priority_queue<Entry, std::vector<Entry>, std::greater<>> open_;
 };
 
-}  // namespace
-
-std::vector<uint8_t> solve(const Episode& start, int time_limit, int budget) {
+std::vector<uint8_t> coin_by_coin(const Episode& start, int time_limit, int budget, int distance_cost) {
     Rules rules;
     rules.time_limit = time_limit;
     Timetable timetable(start);
     Episode episode = start;
     std::vector<uint8_t> actions;
     while (episode.ending == Ending::kNone && episode.coins_left > 0) {
-        const std::vector<uint8_t> leg = Leg(episode, timetable, time_limit).search(budget);
+        const std::vector<uint8_t> leg = Leg(episode, timetable, time_limit, distance_cost).search(budget);
         if (leg.empty()) break;
         for (const uint8_t action : leg) episode.step(rules, action);
         actions.insert(actions.end(), leg.begin(), leg.end());
     }
     if (episode.ending != Ending::kCoin) actions.clear();
     return actions;
+}
+
+}  // namespace
+
+std::vector<uint8_t> solve(const Episode& start, int time_limit, int budget) {
+    // A leg can end where no other leads on. A search that is more or less greedy takes another way.
+    constexpr int kDistanceCosts[] = {96, 160, 64, 320}, kAttempts = 4;
+    for (const int distance_cost : kDistanceCosts) {
+        std::vector<uint8_t> actions = coin_by_coin(start, time_limit, budget / kAttempts, distance_cost);
+        if (!actions.empty()) return actions;
+    }
+    return {};
 }
 
 }  // namespace coinrun

@@ -89,8 +89,7 @@ typedef struct coinrun_outcome {
     uint32_t level_seed;
     uint32_t playing_seed;  // differs from `level_seed` only after a restart in the same step
     uint8_t ending;         // 0 none, 1 coin, 2 monster, 3 lava, 4 time
-    uint8_t reached_goal;
-    uint8_t terminated, truncated;
+    uint8_t solved, reached_goal, terminated, truncated;
 } coinrun_outcome;
 
 // Levels are drawn from `count` seeds: those of `seeds`, or if that is null, the consecutive ones from `first`.
