@@ -23,7 +23,7 @@ from coinrun.runs.checkpoint import Checkpoint
 from coinrun.runs.folder import RunFolder
 from coinrun.runs.logs import existing_boards
 from coinrun.runs.restoring import CLASSIC_ART_ADVICE
-from coinrun.runs.settings import Settings, given_values, log_folder, save_folder
+from coinrun.runs.settings import DEFAULTS, Settings, given_values, log_folder, save_folder
 
 
 class Result(NamedTuple):
@@ -54,8 +54,8 @@ def train(
 
 def launch(settings: Settings, extensions: Extensions) -> Result:
     interruption, team = Interruption(settings.max_minutes), join()
-    if {"num_envs", "total_envs"} <= given_values(settings).keys() and settings.total_envs and not settings.resume:
-        _refuse_both_counts(settings)
+    if settings.total_envs and settings.num_envs != DEFAULTS["num_envs"]:
+        raise SettingsError("--num-envs counts per rank and --total-envs over all ranks: give only one of them")
     if extensions.make_trunk:
         settings = Settings(**given_values(settings) | {"network": trunk_name(extensions.make_trunk)})
     if not settings.resume and not settings.restore_id:
@@ -95,11 +95,6 @@ def launch(settings: Settings, extensions: Extensions) -> Result:
             print(f"saved step {checkpoint.step:,} in {folder.checkpoint_url}: the run is {ending}", flush=True)
         signals = [number for number in team.allgather(interruption.signal) if number]
         return Result(checkpoint, lambda: training.agent, signals[0] if signals else None)
-
-
-def _refuse_both_counts(settings: Settings) -> None:
-    if settings.num_envs != Settings().num_envs:  # dataclasses.replace names every keyword
-        raise SettingsError("--num-envs counts per rank and --total-envs over all ranks: give only one of them")
 
 
 def _observation_shape(settings: Settings, extensions: Extensions) -> tuple[int, ...]:

@@ -14,7 +14,7 @@ from coinrun.learn.custom import Extensions, Update
 from coinrun.learn.interruption import Interruption
 from coinrun.learn.learner import Learner
 from coinrun.learn.network import Network
-from coinrun.learn.plan import Plan
+from coinrun.learn.plan import Plan, require_memory
 from coinrun.learn.policy import Policy
 from coinrun.learn.ppo import PPO, Position
 from coinrun.learn.recorder import Recorder
@@ -45,6 +45,9 @@ class Training:
         settings = self._settings = start.settings
         self._start, self._team, self._callbacks = start, team, extensions.callbacks
         self._learner = Learner(settings, network, backend, extensions.extra_loss)
+        if not backend.gpu:
+            piece = self._learner.piece_size(max(plan.envs) * settings.num_steps // settings.num_minibatches)
+            require_memory(team.local_size * piece * network.activations * 4, "a minibatch", "raise --num-minibatches")
         progress = start.progress or {}
         self._learner.start_from(*self._first_weights(network), progress.get("adam"))
         self._policy = Policy(network, backend, self._learner.weights, self._learner.statistics)

@@ -7,6 +7,7 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import coinrun
+from coinrun.learn import host
 from coinrun.learn.learner import Learner
 from coinrun.runs.logs import read_metrics
 
@@ -126,3 +127,9 @@ def test_a_recurrent_agent_carries_its_state_and_forgets_it_at_a_start(tiny, fra
         agent.predict(frames / 255)
     with pytest.raises(coinrun.SettingsError, match="state of shape"):
         agent.predict(frames, state[:1])
+
+
+def test_a_minibatch_that_batch_norm_needs_whole_is_refused_if_it_cannot_fit(tiny, monkeypatch):
+    monkeypatch.setattr(host, "available_memory", lambda: 10**9)
+    with pytest.raises(coinrun.TrainingError, match="--num-minibatches"):
+        coinrun.train(tiny(architecture="impala", use_batch_norm=1, num_steps=1024))
