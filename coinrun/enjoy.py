@@ -97,7 +97,7 @@ def _watch(exam: "Exam", flags: argparse.Namespace, team: Team) -> None:
 
     settings = exam.settings
     episodes = exam.episodes(_episode_count(flags, _VIDEO_EPISODES if flags.video else _WINDOW_EPISODES))
-    camera = Camera(settings.is_high_res, exam.options.camera_zoom, bool(settings.use_black_white))
+    camera = Camera(exam.options, settings.is_high_res, bool(settings.use_black_white))
 
     def open_evaluator() -> Evaluator:
         show_rows(exam.header())
@@ -137,7 +137,8 @@ def _score(exam: "Exam", flags: argparse.Namespace, team: Team) -> None:
         show_rows(exam.header())
         if policy.uses_batch_statistics:
             warn(
-                "this 2018 file has no running averages, so batch norm uses batch statistics and --num-eval affects the score"
+                "this 2018 file has no running averages, so batch norm uses batch statistics "
+                "and --num-eval affects the score"
             )
     score = Evaluator(policy, settings, exam.options, settings.num_eval, exam.greedy).score(exam.episodes(count), team)
     if not team.is_root or not score:

@@ -23,7 +23,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     with contextlib.closing(Games(options, 1)) as games, Window("CoinRun") as window:
         if settings.seed is not None:
             games.seed(settings.seed)
-        Play(games, Camera(True, options.camera_zoom, bool(settings.use_black_white))).run(window)
+        Play(games, Camera(options, full_resolution=True, is_grey=bool(settings.use_black_white))).run(window)
 
 
 if __name__ == "__main__":

@@ -31,7 +31,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if not _WIDTHS[0] <= flags.width <= _WIDTHS[1]:
         raise SettingsError(f"--width must be from {_WIDTHS[0]} to {_WIDTHS[1]}, not {flags.width}")
     count = len(options.levels or range(_USUAL_COUNT)) if flags.count is None else flags.count
-    if not 1 <= count <= (room := _MAX_PIXELS // flags.width**2):
+    room = _MAX_PIXELS // flags.width**2
+    if not 1 <= count <= room:
         raise SettingsError(f"a sheet holds 1 to {room:,} maps of --width {flags.width}, not {count:,}: set --count")
     from coinrun.view.sheet import contact_sheet
 

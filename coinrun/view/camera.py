@@ -8,32 +8,35 @@ from PIL import Image
 
 from coinrun.env.filters import black_and_white
 from coinrun.env.games import Games
+from coinrun.env.options import EnvOptions
 
 _EASING = 0.3  # the share of the way to the wanted zoom that one step covers
 _LARGEST_DRAWN = 1024  # a larger picture is stretched from this, to keep up the pace
 
 
-@dataclasses.dataclass
 class Camera:
-    full_resolution: bool
-    zoom: float
-    is_grey: bool = False  # whether the agent sees one grey channel
-    wanted_zoom: float | None = None
+    """`is_grey` says that the agent sees one grey channel."""
+
+    def __init__(self, options: EnvOptions, full_resolution: bool, is_grey: bool) -> None:
+        self.full_resolution, self._is_grey = full_resolution, is_grey
+        self._zoom = self.wanted_zoom = options.camera_zoom
+        # The velocity boxes are for the agent, so people are shown a copy of the game that has none.
+        self._copy = Games(dataclasses.replace(options, paint_velocity=False, cutout=False, observation="symbolic"), 1)
 
     @property
     def name(self) -> str:
         return "full resolution" if self.full_resolution else "the agent's"
 
     def ease(self) -> None:
-        if self.wanted_zoom:
-            self.zoom *= (self.wanted_zoom / self.zoom) ** _EASING
-            if math.isclose(self.zoom, self.wanted_zoom, rel_tol=0.005):
-                self.zoom = self.wanted_zoom
+        self._zoom *= (self.wanted_zoom / self._zoom) ** _EASING
+        if math.isclose(self._zoom, self.wanted_zoom, rel_tol=0.005):
+            self._zoom = self.wanted_zoom
 
     def picture(self, games: Games, side: int) -> np.ndarray:
         if self.full_resolution:
-            frame, smoothing = games.render(min(side, _LARGEST_DRAWN), self.zoom, [0])[0], Image.Resampling.BILINEAR
+            self._copy.set_state(games.get_state([0]))
+            frame, smoothing = self._copy.render(min(side, _LARGEST_DRAWN), self._zoom)[0], Image.Resampling.BILINEAR
         else:
             frame, smoothing = games.observe(slots=[0])[0], Image.Resampling.NEAREST
-            frame = black_and_white(frame).repeat(3, axis=-1) if self.is_grey else frame
+            frame = black_and_white(frame).repeat(3, axis=-1) if self._is_grey else frame
         return np.asarray(Image.fromarray(frame).resize((side, side), smoothing))

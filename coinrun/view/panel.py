@@ -71,16 +71,21 @@ def with_panel(picture: np.ndarray, games: Games, panel: Panel) -> np.ndarray:
         pen.text(PANEL_WIDTH / 2, SIDE - 24, _VERDICTS[ending], 20, _GOLD if ending == Ending.COIN else _RED, "mm")
     elif panel.alert:
         pen.text(PANEL_WIDTH / 2, SIDE - 24, panel.alert, 16, _RED, "mm")
-    return np.hstack([picture, np.asarray(pen.image)])
+    return np.hstack([picture, pen.pixels()])
 
 
 class _Pen:
     """Draws a panel of any height, from lengths that suit the usual one."""
 
     def __init__(self, height: int) -> None:
-        self._scale = height / SIDE
-        self.image = Image.new("RGB", (height * PANEL_WIDTH // SIDE, height), BACKGROUND)
-        self._draw = ImageDraw.Draw(self.image)
+        self._fineness = 2 if height < 2 * SIDE else 1  # small text is spaced badly unless it is drawn larger
+        self._scale = self._fineness * height / SIDE
+        size = (self._fineness * (height * PANEL_WIDTH // SIDE), self._fineness * height)
+        self._image = Image.new("RGB", size, BACKGROUND)
+        self._draw = ImageDraw.Draw(self._image)
+
+    def pixels(self) -> np.ndarray:
+        return np.asarray(self._image.reduce(self._fineness))
 
     def text(self, x: float, y: float, text: str, size: int, colour: str, anchor: str = "lm") -> None:
         scale = self._scale
@@ -95,7 +100,7 @@ class _Pen:
         self.text(_RIGHT, y, value, 16, TEXT, "rm")
 
     def rule(self, y: int) -> int:
-        self.box(_LEFT, _RIGHT, y, 0, _RAISED)
+        self.box(_LEFT, _RIGHT, y, 1, _RAISED)
         return y + 23
 
 

@@ -39,6 +39,8 @@ def _has_display() -> bool:
 
 class Window:
     def __init__(self, title: str, side: int = SIDE) -> None:
+        if pygame.display.get_driver() == "x11":  # or SDL loads OpenGL, and replaces the window to use it
+            os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
         self._window = pygame.Window(title, (side * (SIDE + PANEL_WIDTH) // SIDE, side), resizable=True)
         self._clock = pygame.time.Clock()
         self._held: set[str] = set()

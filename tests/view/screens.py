@@ -39,7 +39,7 @@ class App:
 
     def __enter__(self):
         try:
-            self.window = self.xdotool("search", "--sync", "--onlyvisible", "--name", "CoinRun").split()[0]
+            self.window = self.xdotool("search", "--sync", "--onlyvisible", "--pid", self.process.pid).split()[0]
             self.xdotool("windowfocus", "--sync", self.window)
         except BaseException:
             self.__exit__()

@@ -1,0 +1,96 @@
+"""The videos and the window of `enjoy`."""
+
+import numpy as np
+import pytest
+from PIL import Image, ImageSequence
+
+import coinrun
+from coinrun import enjoy
+from coinrun.env.games import Games
+from coinrun.env.options import EnvOptions
+from coinrun.view.panel import Decision, Panel, with_panel
+from coinrun.view.watch import ENDING_FRAMES
+from tests.commands import refusal
+from tests.view.screens import NO_DISPLAY, App, decode_mp4, distance
+
+STEPS = 8  # too few to reach the level's first wall, so that every frame differs
+RIGHT = 1
+DECISION = Decision(np.array([0.05, 0.7, 0.05, 0.05, 0.05, 0.05, 0.05]), RIGHT, 4.25)
+
+
+def record(runner, path, *flags):
+    usual = ["-resid", runner, "--video", path, "--greedy", "--time-limit", STEPS, "--device", "cpu"]
+    enjoy.main([str(flag) for flag in (*usual, *flags)])
+
+
+def running_right(draw, **options):
+    games = Games(EnvOptions(time_limit=STEPS, **options), 1)
+    games.restart(level_seeds=[2])
+    frames = [draw(games)]
+    for _ in range(STEPS):
+        games.step([RIGHT])
+        frames.append(draw(games))
+    return np.array(frames)
+
+
+def test_an_mp4_decodes_to_the_episodes_frames_in_order(runner, tmp_path, monkeypatch):
+    monkeypatch.delenv("DISPLAY", raising=False)
+    record(runner, tmp_path / "a.mp4", "--levels", 2, "--episodes", 1, "--hres", "--no-panel")
+    frames, rate = decode_mp4(tmp_path / "a.mp4")
+    expected = running_right(lambda games: games.render(512)[0], paint_velocity=False)
+    distances = np.array([[distance(frame, other) for other in expected] for frame in frames])
+    assert rate == 15
+    assert distances.argmin(axis=1).tolist() == [*range(STEPS), *[STEPS] * ENDING_FRAMES]
+    assert distances.min(axis=1).max() < 3
+
+
+def test_a_gif_shows_the_agents_view_beside_its_probabilities_and_value(runner, tmp_path):
+    record(runner, tmp_path / "a $(b).GIF", "--levels", 2, "--episodes", 1)
+    panel = Panel({"solved": "0 of 0", "view": "the agent's"}, decision=DECISION)
+    expected = running_right(lambda games: with_panel(games.observe()[0].repeat(8, 0).repeat(8, 1), games, panel))
+    with Image.open(tmp_path / "a $(b).GIF") as gif:
+        frames = np.array([np.asarray(frame.convert("RGB")) for frame in ImageSequence.Iterator(gif)])
+    errors = np.abs(frames[:STEPS].astype(int) - expected[:STEPS])
+    assert errors.mean() < 2
+    assert errors[:, :, 512:].max() < 100  # one wrong digit would differ by more
+
+
+def test_a_video_has_three_episodes_unless_told_otherwise(runner, tmp_path, capsys):
+    record(runner, tmp_path / "new" / "a.mp4", "--size", 132)
+    assert decode_mp4(tmp_path / "new" / "a.mp4")[0].shape == (3 * (STEPS + ENDING_FRAMES), 132, 198, 3)
+    assert capsys.readouterr().out.count(f"out of time after {STEPS} steps") == 3
+    assert [path.name for path in (tmp_path / "new").iterdir()] == ["a.mp4"]
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "cause"),
+    [
+        ("a.avi", [], r"\.mp4 or \.gif"),
+        ("a.mp4", ["--episodes", 0], "from 1 to"),
+        ("a.mp4", ["--size", 130], "multiple of 4"),
+        ("a.mp4", ["--test-eval", "--json", "a.json"], "one at a time"),
+        ("a.mp4/b.mp4", [], "cannot write"),
+    ],
+)
+def test_a_refused_recording_leaves_the_old_file(runner, tmp_path, name, flags, cause):
+    (tmp_path / "a.mp4").write_text("mine")
+    with pytest.raises(coinrun.CoinRunError, match=cause):
+        record(runner, tmp_path / name, *flags)
+    assert (tmp_path / "a.mp4").read_text() == "mine"
+
+
+def test_with_no_display_it_points_to_video(runner):
+    assert "--video" in refusal("coinrun.enjoy", "-resid", runner, **NO_DISPLAY)
+
+
+@pytest.mark.slow
+def test_the_window_shows_the_agent_until_escape(runner, display, tmp_path):
+    flags = ["-resid", runner, "--levels", 2, "--greedy", "--time-limit", STEPS]
+    ending = running_right(lambda games: games.render(512)[0], paint_velocity=False)[-1]
+    bars = np.s_[180:360, 512:]
+    panel = with_panel(ending, Games(EnvOptions(), 1), Panel({"solved": "", "view": ""}, decision=DECISION))
+    with App(display, tmp_path, "coinrun.enjoy", *flags) as app:
+        app.wait_for(lambda picture: np.array_equal(picture[bars], panel[bars]))
+        app.xdotool("key", "F1")
+        app.wait_for(lambda picture: np.array_equal(picture[:, :512], ending))
+        app.quit()
