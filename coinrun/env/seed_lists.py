@@ -18,6 +18,7 @@ _SPACED_DASH = re.compile(rf"(?<=[0-9]) ({_DASH}) (?=[0-9])")
 _NUMBER = re.compile(r"\+?[0-9]{1,20}(\.[0-9]{0,30})?([eE]\+?[0-9]{1,2})?")
 _WORD = re.compile(r"[^\s,;|\[\](){}\"']+")
 _GROUPED = r"[0-9]{1,3}(?:[,.'\u2019 \u00a0\u202f][0-9]{3})+"  # 1,234 may be one seed or two
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]).*")  # but not a spreadsheet's #N/A or #REF!
 _SEED_COLUMN = re.compile(r"(level[ _-]?)?seeds?:?", re.IGNORECASE)
 _LEVEL_COLUMN = re.compile(r"levels?([ _-]?ids?)?:?", re.IGNORECASE)
 
@@ -52,7 +53,7 @@ def _number(word: str, where: str) -> int:
 
 
 def read_seed_file(path: Path) -> list[int]:
-    lines = [(number, line.partition("#")[0]) for number, line in enumerate(_read(path).splitlines(), 1)]
+    lines = [(number, _COMMENT.sub("", line)) for number, line in enumerate(_read(path).splitlines(), 1)]
     lines = _without_header([(number, line) for number, line in lines if _WORD.search(line)], path)
     _refuse_lookalike_columns(lines, path)
     seeds: list[int] = []
@@ -87,7 +88,7 @@ def _without_header(lines: _Lines, path: Path) -> _Lines:
                 return [_cell(row, columns[0], len(names), delimiter, path) for row in lines[index + 1 :]]
             if len(columns) == 1:
                 return lines[index + 1 :]
-    if lines and not re.search(r"\d", lines[0][1]):
+    if lines and not re.search(r"(?i)\d|\bnan\b|\bn/a\b|#", lines[0][1]):
         if len(lines) > 1 and len(_WORD.findall(lines[1][1])) > 1 and re.search("[,;\t|]", lines[0][1]):
             raise SettingsError(f"{path} has several columns: name the one to use 'seed'")
         return lines[1:]
@@ -121,5 +122,6 @@ def _refuse_lookalike_columns(lines: _Lines, path: Path) -> None:
                     "remove thousands separators, or put each seed on its own line"
                 )
     rows = [_WORD.findall(line) for _, line in lines]
-    if len(rows[-1]) > 1 and all(len(row) == len(rows[-1]) for row in rows[1:]) and "[" not in lines[0][1]:
+    even = len(rows) > 2 and len(rows[1]) > 1 and all(len(row) == len(rows[1]) for row in rows[1:])
+    if even and not re.search(rf"[\[(]|{_DASH}|\d,\s*$", "\n".join(line for _, line in lines), re.MULTILINE):
         raise SettingsError(f"{path} has several columns: name the one to use 'seed', or put each seed on its own line")

@@ -18,7 +18,7 @@ struct Pinned {
 constexpr Pinned kPinned[kGames] = {
     {0x5f8d19941aae7162, 0xb120db8cdfa40db5, 0x05d6dd9b2328183f},
     {0x7a9d4106fbb0a9df, 0x4ff63cce46b40e37, 0xc649b715ba03a9db},
-    {0xc98d1925d38aec2c, 0x46124313ff532b38, 0xb57837e103b87756},
+    {0x93a5373aac96be95, 0x46124313ff532b38, 0xb57837e103b87756},
 };
 constexpr uint64_t kPinnedSolutions = 0x271988d7e1bca4f0;
 

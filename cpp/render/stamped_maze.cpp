@@ -9,6 +9,8 @@ namespace {
 constexpr int kReach = 4, kSight = 2 * kReach + 1;  // cells
 constexpr int kSquareHeight = 9;                    // pixels; a square is two stamps wide
 
+bool in_sight(int x, int y) { return x >= 0 && x < kSight && y >= 0 && y < kSight; }
+
 // The square of a cell, counted from the bottom left of the view.
 Square square_of(int x, int y) {
     return Camera::following(kReach, kReach, kFrameSide, usual_zoom(Game::kMaze)).square(x, y);
@@ -54,7 +56,10 @@ std::array<int, kSight + 1> walls_in_sight(const Tiles& tiles, int left, int bot
 
 }  // namespace
 
-StampedMaze::StampedMaze() : coin_(squares(kMazeCoin, &Square::grown)), player_(squares(kMazePlayer, &Square::rect)) {
+StampedMaze::StampedMaze()
+    : wall_(squares(kMazeWall, &Square::grown)),
+      coin_(squares(kMazeCoin, &Square::grown)),
+      player_(squares(kMazePlayer, &Square::rect)) {
     for (int piece = 0; piece < kPieces; ++piece) {
         int& x = first_cells_[piece];
         while (square_of(x, 0).grown().x + square_of(x, 0).grown().width <= piece * kPieceBytes / 3) ++x;
@@ -89,7 +94,20 @@ const StampedMaze::Pictures& StampedMaze::pictures_for(Shares shares) {
 
 void StampedMaze::draw(const Episode& episode, uint8_t* frame, Stamper& stamper) const {
     const int left = int(episode.player.x) - kReach, bottom = int(episode.player.y) - kReach;
-    const auto walls = walls_in_sight(episode.level.tiles, left, bottom);
+    auto walls = walls_in_sight(episode.level.tiles, left, bottom);
+    const Cell coin{episode.level.goal.x - left, episode.level.goal.y - bottom};
+    if (episode.coins_left > 0 && in_sight(coin.x, coin.y)) {
+        add_square(coin_, coin.x, coin.y, stamper);
+        // The walls that come after the coin overlap it, so they are stamped instead of looked up.
+        for (const Cell after : {Cell{1, 0}, {-1, 1}, {0, 1}, {1, 1}}) {
+            const int x = coin.x + after.x, y = coin.y + after.y;
+            if (!in_sight(x, y) || !(walls[y] >> x & 1)) continue;
+            walls[y] ^= 1 << x;
+            add_square(wall_, x, y, stamper);
+        }
+    }
+    add_square(player_, kReach, kReach, stamper);
+
     for (const Band band : bands_) {
         const int lower = walls[band.lower_cells], upper = walls[band.lower_cells + 1];
         Piece row[kPieces];
@@ -99,11 +117,6 @@ void StampedMaze::draw(const Episode& episode, uint8_t* frame, Stamper& stamper)
         }
         for (int y = 0; y < band.height; ++y, frame += kFrameRow) std::memcpy(frame, row, kFrameRow);
     }
-
-    const Cell coin{episode.level.goal.x - left, episode.level.goal.y - bottom};
-    const bool in_sight = coin.x >= 0 && coin.x < kSight && coin.y >= 0 && coin.y < kSight;
-    if (episode.coins_left > 0 && in_sight) add_square(coin_, coin.x, coin.y, stamper);
-    add_square(player_, kReach, kReach, stamper);
 }
 
 }  // namespace coinrun

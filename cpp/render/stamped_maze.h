@@ -13,7 +13,7 @@ class StampedMaze {
   public:
     StampedMaze();
 
-    // Writes the walls to the frame, and gives the coin and the player to the stamper.
+    // Writes the walls to the frame, and gives what lies over them to the stamper.
     void draw(const Episode& episode, uint8_t* frame, Stamper& stamper) const;
 
   private:
@@ -37,7 +37,7 @@ class StampedMaze {
     std::array<int, kPieces> first_cells_{};  // the leftmost column of cells that reaches each piece
     std::map<Shares, Pictures> pictures_;
     std::vector<Band> bands_;
-    StampSheet coin_, player_;
+    StampSheet wall_, coin_, player_;
 };
 
 }  // namespace coinrun

@@ -1,0 +1,110 @@
+"""The environments' speed against EnvPool and Procgen, their scaling, memory and start-up. Needs Linux.
+
+    python -m benchmarks.environments
+
+Each figure is the median of several rounds, and each ratio is taken within a round.
+"""
+
+import json
+import statistics
+import subprocess
+import sys
+import venv
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import gymnasium
+
+from benchmarks.stepping import steps_per_second
+from coinrun.env.options import NUM_ACTIONS
+
+ROOT = Path(__file__).resolve().parents[1]
+PEERS = ROOT / ".venv-peers"
+ENVIRONMENTS = ("CoinRun", "Platforms", "Maze")
+FRAME_BYTES = 64 * 64 * 3
+
+_START_UP = """
+import time
+start = time.perf_counter()
+import gymnasium
+envs = gymnasium.make_vec("coinrun:coinrun/CoinRun-v0", num_envs={})
+frames, _ = envs.reset()
+seconds = time.perf_counter() - start
+status = dict(line.split(":", 1) for line in open("/proc/self/status"))
+print([seconds, *(int(status[name].split()[0]) * 1024 for name in ("VmHWM", "VmRSS"))])
+"""
+
+
+class Row(NamedTuple):
+    what: str
+    measured: str
+    target: str  # empty for a figure that is only for information
+    met: bool | None
+
+
+def peers_python() -> Path:
+    """Installs the peers in their own environment, if they are not there yet."""
+    python = PEERS / "bin" / "python"
+    if not python.exists():
+        venv.create(PEERS, with_pip=True)
+    subprocess.run([python, "-m", "pip", "install", "-q", "-r", ROOT / "benchmarks" / "peers.txt"], check=True)
+    return python
+
+
+def _answer(*command: str | Path) -> Any:
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(f"a benchmark's process failed:\n{done.stderr}")
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def _our_rate(name: str, num_envs: int, threads: int, seconds: float) -> float:
+    envs = gymnasium.make_vec(f"coinrun:coinrun/{name}-v0", num_envs, threads=threads)
+    envs.reset()
+    rate = steps_per_second(envs.step, num_envs, NUM_ACTIONS, seconds)
+    envs.close()
+    return rate
+
+
+def _one_round(peers: Path, seconds: float) -> dict[str, float]:
+    peer_rates = _answer(peers, "-m", "benchmarks.peer_environments", "64", str(seconds))
+    figures = dict(peer_rates)
+    for name in ENVIRONMENTS:
+        figures[name] = _our_rate(name, 64, 1, seconds)
+        figures[f"{name} ratio"] = figures[name] / max(peer_rates.values())
+    at_256 = _our_rate("CoinRun", 256, 1, seconds)
+    figures["threads"] = _our_rate("CoinRun", 256, 2, seconds) / at_256
+    figures["scale"] = at_256 / _our_rate("CoinRun", 4096, 1, seconds)
+    figures["seconds"], figures["peak"], few = _answer(sys.executable, "-c", _START_UP.format(64))
+    *_, many = _answer(sys.executable, "-c", _START_UP.format(64 + 8192))
+    figures["bytes"] = (many - few) / 8192 - FRAME_BYTES
+    return figures
+
+
+def rows(rounds: int = 5, seconds: float = 1.0) -> list[Row]:
+    peers = peers_python()
+    results = [_one_round(peers, seconds) for _ in range(rounds)]
+    median = {name: statistics.median(result[name] for result in results) for name in results[0]}
+
+    def speed(name: str) -> Row:
+        what, rate = f"{name}, 64 environments, 1 thread", f"{median[name]:,.0f} steps/s"
+        if name not in ENVIRONMENTS:
+            return Row(what, rate, "", None)
+        ratio = median[f"{name} ratio"]
+        return Row(what, f"{rate}, {ratio:.0f} times the faster peer", "at least 25 times", ratio >= 25)
+
+    threads, scale, size, start, peak = (median[name] for name in ("threads", "scale", "bytes", "seconds", "peak"))
+    return [
+        *(speed(name) for name in ("EnvPool", "Procgen", *ENVIRONMENTS)),
+        Row("2 threads against 1, 256 environments", f"{threads:.2f} times", "at least 1.7 times", threads >= 1.7),
+        Row("cost of a step, 4,096 environments against 256", f"{scale:.2f} times", "at most 1.5 times", scale <= 1.5),
+        Row("memory of an environment beside its frame", f"{size / 1000:.1f} KB", "at most 16 KB", size <= 16_000),
+        Row("import, make 64 environments and reset", f"{start:.2f} s", "under 1 s", start < 1),
+        Row("peak memory of that", f"{peak / 1e6:.0f} MB", "under 150 MB", peak < 150e6),
+    ]
+
+
+if __name__ == "__main__":
+    for row in rows():
+        verdict = f" ({row.target}: {'met' if row.met else 'missed'})" if row.target else ""
+        print(f"{row.what}: {row.measured}{verdict}")
