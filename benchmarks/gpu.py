@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).parent.parent
-_SMALL = {"architecture": "nature", "total_envs": 8, "num_steps": 16, "num_minibatches": 2, "time_limit": 20}
+_SMALL = {"architecture": "nature", "total_envs": 8, "num_steps": 16, "num_minibatches": 2, "time_limit": 10}
 _PAPER_STEPS = 256_000_000
 _SWEEP_UPDATES = 6  # the first compiles, and the median passes over it
 
