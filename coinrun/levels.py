@@ -1,14 +1,16 @@
 """Draw maps of whole levels as a contact sheet: of the given seeds, or of the first few of a level set."""
 
+import dataclasses
 import io
 from collections.abc import Sequence
 
 from coinrun import _command
+from coinrun.env.level_sets import parse_levels
 from coinrun.env.options import EnvOptions
 from coinrun.errors import SettingsError
 from coinrun.runs import storage
 from coinrun.runs.flags import whole_number
-from coinrun.runs.settings import Settings, env_options, given_values
+from coinrun.runs.settings import env_options
 from coinrun.view.outputs import file_format
 
 _USUAL_COUNT = 12
@@ -25,7 +27,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if flags.seeds:
         if settings.levels:
             raise SettingsError("give the seeds on their own or after --levels, not both")
-        settings = Settings(**given_values(settings) | {"levels": " ".join(flags.seeds)})
+        settings = dataclasses.replace(settings, levels=parse_levels(" ".join(flags.seeds)))
     options = env_options(settings)
     file_format(flags.out, ["png"])
     if not _WIDTHS[0] <= flags.width <= _WIDTHS[1]:

@@ -4,6 +4,7 @@ import argparse
 import sys
 import time
 from collections.abc import Sequence
+from typing import Any
 
 from coinrun import _command
 from coinrun.errors import SettingsError
@@ -16,6 +17,7 @@ from coinrun.runs.settings import MAX_EPISODES, Settings, given_values, save_fol
 from coinrun.view.outputs import FIGURE_FORMATS, METRICS, file_format
 
 _SIZES = (20, 100, 500, 4000, 0)
+_DEFAULTS: dict[str, Any] = {"preset": "quick", "run_id": "study"}
 _MAX_SEEDS = 1000
 _NOT_FOR_A_STUDY = ("num_levels", "levels", "restore_id", "train_eval", "test_eval", "rep")
 _SHOWN = (
@@ -26,7 +28,7 @@ _SHOWN = (
 
 def main(arguments: Sequence[str] | None = None) -> None:
     settings, flags = _parser().parse(arguments)
-    settings = Settings(**{"preset": "quick", "run_id": "study"} | given_values(settings))
+    settings = Settings(**_DEFAULTS | given_values(settings))
     _check(settings, flags)
     folder = flags.results or storage.join(save_folder(settings), file_stem(settings.run_id))
     team = join()
@@ -97,7 +99,7 @@ def _run_cells(settings: Settings, grid: list[tuple[int, int]], episodes: int, f
     """Runs them in turn, until one is stopped or the job's time is up."""
     from coinrun.learn.custom import Extensions
     from coinrun.learn.launch import launch
-    from coinrun.learn.study import cell_settings, require_same_study, score_cell
+    from coinrun.learn.study import cell_settings, changed, require_same_study, score_cell
 
     began = time.monotonic()
     runs = {place: cell_settings(settings, *place) for place in grid}
@@ -112,7 +114,7 @@ def _run_cells(settings: Settings, grid: list[tuple[int, int]], episodes: int, f
             minutes_left = round(team.broadcast(settings.max_minutes - (time.monotonic() - began) / 60), 3)
             if minutes_left <= 0:
                 return
-            run = Settings(**given_values(run) | {"max_minutes": minutes_left})
+            run = changed(run, max_minutes=minutes_left)
         _say(team, f"\ncell {number} of {len(runs)}")
         result = launch(run, Extensions())
         if result.signal:

@@ -5,14 +5,14 @@ import datetime
 import math
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Self
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn
-from rich.table import Column
+from rich.console import Console, RenderableType
+from rich.progress import BarColumn, Progress
 from rich.text import Text
 
+_BAR_WIDTH = 78
 _LINE_SECONDS = 10.0
 _RATE_UPDATES = 50
 _SHOWN = (
@@ -33,17 +33,20 @@ def show_rows(rows: Mapping[str, str]) -> None:
         console.print(Text.assemble((f"{name:<{width}}  ", "bold cyan"), text))
 
 
+class _Bar(Progress):
+    """The figures go under the bar, as both would not fit in 80 columns."""
+
+    def get_renderables(self) -> Iterator[RenderableType]:
+        yield from super().get_renderables()
+        yield from (Text(task.description) for task in self.tasks)
+
+
 class Display:
     def __init__(self, step: int, total: int) -> None:
         self._total = total
         self._history = collections.deque([(time.monotonic(), step)], _RATE_UPDATES)
         self._printed_at = -math.inf
-        self._bar = Progress(
-            BarColumn(bar_width=None),
-            TextColumn("{task.description}", table_column=Column(no_wrap=True)),
-            refresh_per_second=2,
-            disable=not sys.stdout.isatty(),
-        )
+        self._bar = _Bar(BarColumn(bar_width=_BAR_WIDTH), refresh_per_second=2, disable=not sys.stdout.isatty())
         self._task = self._bar.add_task("compiling, and playing the first rollout", total=total, completed=step)
 
     def __enter__(self) -> Self:

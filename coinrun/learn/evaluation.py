@@ -2,7 +2,7 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from typing import NamedTuple
 
 import numpy as np
@@ -64,7 +64,7 @@ class Evaluator:
             everyone[rank :: team.size] = share
         return Score(everyone) if everyone["ending"].all() else None
 
-    def turns(self, episodes: Episodes, on_decision: OnDecision | None = None) -> Iterator[Turn]:
+    def turns(self, episodes: Episodes, on_decision: OnDecision | None = None) -> Generator[Turn, None, None]:
         """Plays each episode once. It has a generator of its own, so its slot and its neighbours do not matter."""
         count = len(episodes.level_seeds)
         if not count:
@@ -78,7 +78,7 @@ class Evaluator:
         begun = 0
         with contextlib.closing(Games(self.options, num_envs, threads=1)) as games:
             while True:
-                for slot in np.flatnonzero(starts):
+                for slot in np.flatnonzero(starts).tolist():
                     episode[slot] = begun if begun < count else _IDLE
                     level_seeds[slot], noise_seeds[slot] = (seeds[begun % count] for seeds in episodes)
                     generators[slot] = np.random.default_rng(noise_seeds[slot])

@@ -28,7 +28,7 @@ _ENVS_ON_A_CPU, _ENVS_ON_A_GPU = 64, 256
 
 def cell_settings(settings: Settings, size: int, seed: int) -> Settings:
     run_id = f"{settings.run_id}_{cell_name(size, seed)}"
-    return _changed(settings, run_id=run_id, num_levels=size, seed=seed, resume=True)
+    return changed(settings, run_id=run_id, num_levels=size, seed=seed, resume=True)
 
 
 def require_same_study(settings: Settings, cell: Cell, folder: str) -> None:
@@ -42,8 +42,8 @@ def require_same_study(settings: Settings, cell: Cell, folder: str) -> None:
 
 def score_cell(settings: Settings, checkpoint: Checkpoint, episodes: int, team: Team) -> Cell:
     """Plays what `enjoy --train-eval` and `--test-eval --test-distribution same` play, so cells share test levels."""
-    as_enjoy = _changed(settings, seed=0, precision="float32", test_distribution="same")
-    train, test = (Exam(_changed(as_enjoy, test_eval=unseen), checkpoint, False) for unseen in (False, True))
+    as_enjoy = changed(settings, seed=0, precision="float32", test_distribution="same")
+    train, test = (Exam(changed(as_enjoy, test_eval=unseen), checkpoint, False) for unseen in (False, True))
     policy = open_policy(as_enjoy, checkpoint, team)
     num_envs = _ENVS_ON_A_GPU if policy.backend.gpu else _ENVS_ON_A_CPU
     scores = {}
@@ -73,5 +73,5 @@ def blind_score(options: EnvOptions, episodes: Episodes) -> Score:
     return Score(results)
 
 
-def _changed(settings: Settings, **changes: Any) -> Settings:
+def changed(settings: Settings, **changes: Any) -> Settings:
     return Settings(**given_values(settings) | changes)

@@ -11,7 +11,6 @@ from coinrun.env.games import Games
 from coinrun.env.options import EnvOptions
 
 _EASING = 0.3  # the share of the way to the wanted zoom that one step covers
-_LARGEST_DRAWN = 1024  # a larger picture is stretched from this, to keep up the pace
 
 
 class Camera:
@@ -35,8 +34,7 @@ class Camera:
     def picture(self, games: Games, side: int) -> np.ndarray:
         if self.full_resolution:
             self._copy.set_state(games.get_state([0]))
-            frame, smoothing = self._copy.render(min(side, _LARGEST_DRAWN), self._zoom)[0], Image.Resampling.BILINEAR
-        else:
-            frame, smoothing = games.observe(slots=[0])[0], Image.Resampling.NEAREST
-            frame = black_and_white(frame).repeat(3, axis=-1) if self._is_grey else frame
-        return np.asarray(Image.fromarray(frame).resize((side, side), smoothing))
+            return self._copy.render(side, self._zoom)[0]
+        frame = games.observe(slots=[0])[0]
+        frame = black_and_white(frame).repeat(3, axis=-1) if self._is_grey else frame
+        return np.asarray(Image.fromarray(frame).resize((side, side), Image.Resampling.NEAREST))

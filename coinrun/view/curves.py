@@ -1,7 +1,6 @@
 """Runs' learning curves, gathered into experiments: the runs that differ only in their seed."""
 
 import dataclasses
-import functools
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -59,7 +58,7 @@ class Experiment:
         curves = {}
         for series, columns in _COLUMNS.items():
             points = [_points(run, columns[metric.name]) for run in self.runs]
-            steps = sorted(functools.reduce(set.intersection, map(set, points)))
+            steps = sorted(set(points[0]).intersection(*points))
             if steps:
                 scores = np.array([[own[step] for step in steps] for own in points])
                 curves[self._test_series() if series == TEST_SAME else series] = Curve(np.array(steps), scores)

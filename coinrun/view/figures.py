@@ -60,7 +60,7 @@ def plot_against_size(axes: Axes, scores: Mapping[Series, Mapping[int, Sequence[
     sizes = sorted({size for by_size in scores.values() for size in by_size}, key=size_order)
     places = {size: np.log10(size) for size in sizes if size}
     low, high = min(places.values(), default=0), max(places.values(), default=0)
-    places[0] = high + max((high - low) / 4, 0.3)
+    places[0] = high + max((high - low) / 3, 0.3)
     for series, by_size in scores.items():
         own = sorted(by_size, key=size_order)
         x = [places[size] for size in own]

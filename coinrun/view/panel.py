@@ -78,7 +78,7 @@ class _Pen:
     """Draws a panel of any height, from lengths that suit the usual one."""
 
     def __init__(self, height: int) -> None:
-        self._fineness = 2 if height < 2 * SIDE else 1  # small text is spaced badly unless it is drawn larger
+        self._fineness = 2 if height < 1.5 * SIDE else 1  # small text is spaced badly unless it is drawn larger
         self._scale = self._fineness * height / SIDE
         size = (self._fineness * (height * PANEL_WIDTH // SIDE), self._fineness * height)
         self._image = Image.new("RGB", size, BACKGROUND)

@@ -13,7 +13,7 @@ from coinrun.view.panel import BACKGROUND, PANEL_WIDTH, SIDE
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 import pygame
 
-_SMALLEST_SIDE = 128
+_SMALLEST_SIDE, _LARGEST_SIDE = 128, 1280  # a larger picture would slow the game down
 _INVISIBLE_DRIVERS = ("offscreen", "dummy")  # SDL falls back on these when it finds no display
 
 
@@ -56,7 +56,7 @@ class Window:
     def side(self) -> int:
         """Of the largest picture of the game that fits beside its panel."""
         width, height = self._window.size
-        return max(min(height, width * SIDE // (SIDE + PANEL_WIDTH)), _SMALLEST_SIDE)
+        return max(min(height, width * SIDE // (SIDE + PANEL_WIDTH), _LARGEST_SIDE), _SMALLEST_SIDE)
 
     def keys(self) -> Keys:
         struck = []
