@@ -55,7 +55,7 @@ def with_epsilon(actions: np.ndarray, epsilon: float, rng: np.random.Generator) 
 class GameSource:
     def __init__(self, games: Games, settings: Settings, epsilon: float) -> None:
         self.num_envs = games.num_envs
-        self.observation_shape = observation_shape(settings)
+        self.observation_shape = filtered_shape(games.shape[1:], bool(settings.use_black_white), settings.frame_stack)
         self._games, self._epsilon = games, epsilon
         self._filter = frame_filter(settings, self.num_envs)
         games.restart()
