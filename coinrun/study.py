@@ -45,7 +45,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         done = team.on_root(lambda: read_cells(folder))
         cells = [done[place] for place in grid if place in done and done[place].episodes == flags.episodes]
         if len(cells) < len(grid):
-            _say(team, f"{len(cells)} of {len(grid)} cells are done; the same command without --index runs the rest")
+            again = "the same command" if flags.index is None else "the same command without --index"
+            _say(team, f"{len(cells)} of {len(grid)} cells are done; {again} runs the rest")
             return
     if team.is_root:
         from coinrun.view.study import publish_study

@@ -51,7 +51,8 @@ class Experiment:
 
     @property
     def is_finished(self) -> bool:
-        return self.last_step >= self.condition["total_timesteps"]
+        is_from_2018 = self.condition["batch"] is None  # such a file does not say how long its run was to be
+        return is_from_2018 or self.last_step >= self.condition["total_timesteps"]
 
     def curves(self, metric: Metric) -> dict[Series, Curve]:
         """Each curve at the steps where every run has it, so that a mean is always over the same seeds."""

@@ -18,7 +18,7 @@ _LARGEST_CELL = 32
 
 def contact_sheet(options: EnvOptions, seeds: Sequence[int], width: int, heading: str) -> Image.Image:
     height = width // 2 if options.game == "standard" else width
-    columns = min(math.ceil(math.sqrt(len(seeds) * 1.2 * height / width)), len(seeds))
+    columns = math.ceil(math.sqrt(len(seeds) * height / width))
     across, down = width + _GAP, height + _CAPTION + _GAP // 2
     size = (columns * across + _GAP, math.ceil(len(seeds) / columns) * down + _HEADING)
     sheet = Image.new("RGB", size, BACKGROUND)
