@@ -22,6 +22,7 @@ class ConfigSingle:
 
     def __init__(self) -> None:
         self._extra_keywords: set[str] = set()
+        self._named: dict[str, Any] = {}  # by the user, as opposed to a checkpoint
         self._set_up({})
 
     def initialize_args(self, use_cmd_line_args: bool = True, **keywords: Any) -> argparse.Namespace:
@@ -64,7 +65,8 @@ class ConfigSingle:
 
     def _restore(self, restore_id: str) -> None:
         named = self._named | self._written()
-        settings = Settings(**named | {"restore_id": restore_id})
+        named["restore_id"] = restore_id
+        settings = Settings(**named)
         checkpoint = find_checkpoint(settings.restore_id or "", save_folder(settings), _warn)
         self._show(restored_settings(settings, checkpoint, _warn))
         self._named = named

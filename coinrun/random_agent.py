@@ -1,6 +1,8 @@
 """Play uniformly random actions through the 2018 interface, and print each step's rewards."""
 
 import contextlib
+import os
+import sys
 from collections.abc import Sequence
 
 import numpy as np
@@ -34,7 +36,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_settings(("levels", "looks and variants"))
     settings, own = parser.parse(arguments)
     setup_utils.setup_and_load(False, **given_values(settings))
-    random_agent(own.num_envs, own.max_steps)
+    try:
+        random_agent(own.num_envs, own.max_steps)
+    except BrokenPipeError:  # as in `| head`; Python would complain again when it flushes at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 if __name__ == "__main__":

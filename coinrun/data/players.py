@@ -23,7 +23,8 @@ def random_player(options: EnvOptions) -> Player:
 def solving_player(options: EnvOptions) -> Player:
     if options.sticky_actions:
         raise SettingsError("the solver's actions win only if none of them sticks, so leave out --sticky-actions")
-    rules = dataclasses.asdict(options) | {"levels": None}  # a long list would be checked again for each level
+    rules = dataclasses.asdict(options)
+    del rules["levels"]  # a long list would be checked again for each level
 
     def play(level_seeds: np.ndarray, noise_seeds: np.ndarray) -> Iterable[list[int]]:
         return (solve(seed=seed, **rules) or [] for seed in level_seeds)

@@ -238,3 +238,11 @@ def test_the_random_agent_prints_each_steps_rewards(capsys):
     assert len(lines) == 3000
     assert {line.partition("rews ")[2] for line in lines} == {"[0.]", "[10.]"}
     assert commands.run("coinrun.random_agent", "-ne", 2, "--max-steps", 1).stdout == "step 0 rews [0. 0.]\n"
+
+
+def test_the_random_agent_stops_quietly_when_its_reader_does():
+    line, pipe = commands.command_line("coinrun.random_agent"), subprocess.PIPE
+    with subprocess.Popen(line, env=commands.environment(), stdout=pipe, stderr=pipe) as job:
+        job.stdout.readline()
+        job.stdout.close()
+        assert (job.stderr.read(), job.wait()) == (b"", 0)
