@@ -9,7 +9,7 @@ from setuptools.command.build_ext import build_ext
 
 # The games are exact only if a multiplication and an addition are never fused.
 UNIX_FLAGS = ["-std=c++17", "-O3", "-g0", "-ffp-contract=off", "-fno-fast-math", "-fvisibility=hidden", "-pthread"]
-MSVC_FLAGS = ["/std:c++17", "/O2", "/fp:strict", "/EHsc"]
+MSVC_FLAGS = ["/std:c++17", "/O2", "/fp:precise", "/EHsc"]
 
 
 def engine_files(pattern: str) -> list[str]:

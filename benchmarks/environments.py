@@ -5,6 +5,7 @@
 Each figure is the median of several rounds, and each ratio is taken within a round.
 """
 
+import concurrent.futures
 import json
 import statistics
 import subprocess
@@ -74,6 +75,9 @@ def _one_round(peers: Path, seconds: float) -> dict[str, float]:
         figures[f"{name} ratio"] = figures[name] / max(peer_rates.values())
     at_256 = _our_rate("CoinRun", 256, 1, seconds)
     figures["threads"] = _our_rate("CoinRun", 256, 2, seconds) / at_256
+    with concurrent.futures.ProcessPoolExecutor(2) as pool:  # what the machine allows, if its cores share parts
+        halves = [pool.submit(_our_rate, "CoinRun", 128, 1, seconds) for _ in range(2)]
+        figures["processes"] = sum(half.result() for half in halves) / at_256
     figures["scale"] = at_256 / _our_rate("CoinRun", 4096, 1, seconds)
     figures["seconds"], figures["peak"], few = _answer(sys.executable, "-c", _START_UP.format(64))
     *_, many = _answer(sys.executable, "-c", _START_UP.format(64 + 8192))
@@ -97,6 +101,7 @@ def rows(rounds: int = 5, seconds: float = 1.0) -> list[Row]:
     return [
         *(speed(name) for name in ("EnvPool", "Procgen", *ENVIRONMENTS)),
         Row("2 threads against 1, 256 environments", f"{threads:.2f} times", "at least 1.7 times", threads >= 1.7),
+        Row("the same, as 2 independent processes", f"{median['processes']:.2f} times", "", None),
         Row("cost of a step, 4,096 environments against 256", f"{scale:.2f} times", "at most 1.5 times", scale <= 1.5),
         Row("memory of an environment beside its frame", f"{size / 1000:.1f} KB", "at most 16 KB", size <= 16_000),
         Row("import, make 64 environments and reset", f"{start:.2f} s", "under 1 s", start < 1),

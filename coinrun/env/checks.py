@@ -16,7 +16,8 @@ def brief(value: object) -> str:
 
 
 def real_number(name: str, value: Any, least: float, most: float) -> float:
-    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not least <= value <= most:
+    real = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if not real or not least <= value <= most:
         raise SettingsError(f"{name} must be a number from {least:,} to {most:,}, not {brief(value)}")
     return float(value)
 

@@ -18,6 +18,7 @@ _SPACED_DASH = re.compile(rf"(?<=[0-9]) ({_DASH}) (?=[0-9])")
 _NUMBER = re.compile(r"\+?[0-9]{1,20}(\.[0-9]{0,30})?([eE]\+?[0-9]{1,2})?")
 _WORD = re.compile(r"[^\s,;|\[\](){}\"']+")
 _GROUPED = r"[0-9]{1,3}(?:[,.'\u2019 \u00a0\u202f][0-9]{3})+"  # 1,234 may be one seed or two
+_THOUSANDS = re.compile(rf'"{_GROUPED}"|(?<![0-9.])[1-9][0-9]{{0,2}}(?:[,\'\s]0[0-9]{{2}}|\.[0-9]{{3}})(?![0-9eE])')
 _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]).*")  # but not a spreadsheet's #N/A or #REF!
 _SEED_COLUMN = re.compile(r"(level[ _-]?)?seeds?:?", re.IGNORECASE)
 _LEVEL_COLUMN = re.compile(r"levels?([ _-]?ids?)?:?", re.IGNORECASE)
@@ -27,8 +28,9 @@ _Lines = list[tuple[int, str]]  # numbered from 1
 
 def parse_numbers(text: str, where: str, room: int = MAX_LISTED) -> list[int]:
     """Reads numbers and inclusive ranges, such as `1, 5, 10-20`."""
-    if grouped := re.search(rf'"{_GROUPED}"', text):
-        raise SettingsError(f"{where}: write {brief(grouped[0])} without thousands separators")
+    if grouped := _THOUSANDS.search(text):
+        number = grouped[0].strip('"')
+        raise SettingsError(f"{where}: {brief(number)} may be one seed or several; remove thousands separators")
     numbers: list[int] = []
     for word in _WORD.finditer(_SPACED_DASH.sub(r"\1", " ".join(text.split()))):
         ends = _RANGE.fullmatch(word[0])
@@ -45,8 +47,6 @@ def _number(word: str, where: str) -> int:
     number = decimal.Decimal(word) if _NUMBER.fullmatch(word) else None
     if number is None or number > MAX_SEED or number % 1:
         raise SettingsError(f"{where}: {brief(word)} is not a whole number from 0 to {MAX_SEED:,}, or a range of them")
-    if re.fullmatch(rf"0[0-9][0-9]|{_GROUPED}", word):
-        raise SettingsError(f"{where}: {word} may be part of a larger number; write it in plain digits")
     if int(number.as_tuple().exponent) > 0:
         raise SettingsError(f"{where}: {word} may have been rounded; write it in plain digits")
     return int(number)

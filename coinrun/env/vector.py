@@ -197,8 +197,8 @@ def _checked_mode(mode: Any) -> AutoresetMode:
         raise SettingsError(f"autoreset_mode must be an AutoresetMode or one of {modes}, not {brief(mode)}") from None
 
 
-def _batched(space: gymnasium.spaces.Box, count: int) -> gymnasium.spaces.Box:
-    """As `batch_space`, without its four arrays that are each as large as a batch of observations."""
+def _batched(space: Any, count: int) -> gymnasium.spaces.Box:
+    """As `batch_space` of a Box, without its four arrays that are each as large as a batch of observations."""
     batched = copy.deepcopy(space)
     batched._shape = (count, *space.shape)
     for name in ("low", "high", "bounded_below", "bounded_above"):

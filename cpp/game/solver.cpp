@@ -2,6 +2,7 @@
 #include "game/solver.h"
 
 #include <algorithm>
+#include <functional>
 #include <queue>
 #include <unordered_set>
 
