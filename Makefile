@@ -20,7 +20,7 @@ install: .venv/.engine
 test: .venv/.tools install
 	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
 
-test-slow: .venv/.tools install
+test-slow: .venv/.sb3 install
 	$(BIN)/pytest -n 2 --dist loadfile -m slow
 
 lint: .venv/.tools
@@ -33,8 +33,8 @@ bench: install
 	$(BIN)/python -m benchmarks
 
 # Pins what .venv holds. Upgrade there first, and run the tests.
-constraints: .venv/.tools
-	$(BIN)/pip list --format=freeze --exclude coinrun --exclude pip > constraints.txt
+constraints: .venv/.sb3
+	$(BIN)/pip list --format=freeze --exclude coinrun --exclude pip | sed 's/+.*//' > constraints.txt
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -45,6 +45,11 @@ $(BIN)/python:
 
 .venv/.tools: .venv/.package
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,jax,s3]'
+	touch $@
+
+# PyTorch is large, so only the slow tests install it.
+.venv/.sb3: .venv/.tools
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[sb3]'
 	touch $@
 
 .venv/.engine: .venv/.package $(ENGINE_SOURCES)

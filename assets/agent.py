@@ -13,6 +13,7 @@ import numpy as np
 
 import coinrun
 from coinrun.env.art import load_art
+from coinrun.env.episodes import Outcome
 from coinrun.env.games import Games
 from coinrun.env.options import NUM_ACTIONS, EnvOptions
 from coinrun.learn.custom import Extensions
@@ -31,7 +32,8 @@ TEACHER = {
     "num_steps": 32,
     "num_minibatches": 8,
     "ppo_epochs": 2,
-    "gamma": 0.99,
+    "gamma": 0.97,
+    "gae_lambda": 0.85,
     "learning_rate": 1e-3,
 }
 BATCH, GROUPS = 128, 32  # groups take turns, so that one lesson is not like the last
@@ -51,13 +53,24 @@ def teacher_trunk() -> Any:
     return keras.Model(symbols, x)
 
 
+class Coached(GameSource):
+    """Pays for progress and charges for death. On the coin alone, a teacher rushes and stalls near 75%."""
+
+    def step(self, actions: np.ndarray, out: np.ndarray, rng: np.random.Generator) -> Outcome:
+        before = self._games.players()["x"]
+        outcome = super().step(actions, out, rng)
+        progress = np.where(outcome.ending, 0, self._games.players()["x"] - before)
+        died = np.isin(outcome.ending, (coinrun.Ending.MONSTER, coinrun.Ending.LAVA))
+        return outcome._replace(reward=(0.04 * progress + 0.1 * outcome.reward - 1.5 * died).astype(np.float32))
+
+
 def train_teacher(common: dict[str, Any], steps: int) -> None:
     settings = coinrun.Settings(
         run_id="teacher", total_timesteps=steps, resume=True, save_interval=100, **common | TEACHER
     )
     games = Games(SYMBOLS, settings.num_envs, threads=1)
     games.seed(0)
-    launch(settings, Extensions(teacher_trunk, source=GameSource(games, settings, epsilon=0)))
+    launch(settings, Extensions(teacher_trunk, source=Coached(games, settings, epsilon=0)))
 
 
 class Classroom:
@@ -82,7 +95,7 @@ class Classroom:
     def play(self, logits: np.ndarray) -> list[bool]:
         """Whether each episode that ends was solved."""
         actions = np.argmax(logits + self._rng.gumbel(size=(BATCH, NUM_ACTIONS)), axis=1)
-        endings = [games.step(actions, restart=True).ending for games in self._games][0]
+        endings, _ = (games.step(actions, restart=True).ending for games in self._games)
         return (endings[endings != 0] == coinrun.Ending.COIN).tolist()
 
 
@@ -107,21 +120,24 @@ def train_student(common: dict[str, Any], steps: int) -> None:
             return ops.mean(surprise + VALUE_WEIGHT * ops.square(own.values - values)), own.logits
 
         gradients, own_logits = backend.differentiate(loss, network.weights.split(parameters[0]))
-        return losses.adam(*parameters, losses.clipped_by_norm(joined(gradients), 2.0), step_size[0]), own_logits
+        weights, first, second = parameters
+        return losses.adam(
+            weights, first, second, losses.clipped_by_norm(joined(gradients), 2.0), step_size[0]
+        ), own_logits
 
     weights = network.weights.initial(np.random.default_rng(0))
     parameters = tuple(map(backend.place, (weights, np.zeros_like(weights), np.zeros_like(weights))))
     rooms, solved = [Classroom(teacher, seed) for seed in range(GROUPS)], []
-    lessons, began = steps // BATCH, time.process_time()
+    lessons = steps // BATCH
     for count in range(1, lessons + 1):
         room = rooms[count % GROUPS]
         logits, values = room.lesson()
-        step_size = np.float32([losses.adam_step_size(STUDENT_RATE * (1 - count / lessons), count)])
+        step_size = np.array([losses.adam_step_size(STUDENT_RATE * (1 - count / lessons), count)], np.float32)
         parameters, own_logits = learn(parameters, room.frames(), logits, values, step_size)
         solved += room.play(logits if count < lessons / 20 else np.asarray(own_logits))  # at first the teacher plays
         if count % 1000 == 0 or count == lessons:
             print(
-                f"step {count * BATCH:,}  solved {np.mean(solved or 0):.1%}  {time.process_time() - began:.0f} CPU seconds",
+                f"step {count * BATCH:,}  solved {np.mean(solved or 0):.1%}  {time.process_time():.0f} CPU seconds",
                 flush=True,
             )
             arrays = network.weights.split(np.asarray(parameters[0]))

@@ -14,7 +14,13 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).parent.parent
-_SMALL = {"architecture": "nature", "total_envs": 8, "num_steps": 16, "num_minibatches": 2, "time_limit": 10}
+_SMALL: dict[str, Any] = {
+    "architecture": "nature",
+    "total_envs": 8,
+    "num_steps": 16,
+    "num_minibatches": 2,
+    "time_limit": 10,
+}
 _PAPER_STEPS = 256_000_000
 _SWEEP_UPDATES = 6  # the first compiles, and the median passes over it
 
@@ -59,7 +65,7 @@ def main() -> None:
     import coinrun
 
     device, size = ("cpu", _SMALL) if flags.small else ("gpu", {})
-    paper = coinrun.Settings(preset="paper", backend="jax", device=device, seed=0, save_dir=str(out / "sweep"), **size)  # type: ignore[arg-type]
+    paper = coinrun.Settings(preset="paper", backend="jax", device=device, seed=0, save_dir=str(out / "sweep"), **size)
     swept = [
         dataclasses.replace(paper, precision=precision, env_groups=groups)
         for precision, groups in itertools.product(("float32", "bfloat16"), flags.groups)

@@ -40,7 +40,9 @@ class Pool(VecEnv):
     def close(self) -> None:
         self._pool.close()
 
-    set_attr = env_method = env_is_wrapped = get_attr
+    set_attr: Any = get_attr
+    env_method: Any = get_attr
+    env_is_wrapped: Any = get_attr
 
 
 class Residual(nn.Sequential):
@@ -78,8 +80,14 @@ class Clock(BaseCallback):
 
 
 def main(architecture: str, updates: int) -> None:
-    network = {"features_extractor_class": Impala, "net_arch": []} if architecture == "impala" else {}
-    usual = {"n_steps": STEPS, "batch_size": ENVS * STEPS // 8, "n_epochs": 3, "learning_rate": 5e-4, "gamma": 0.999}
+    network: dict[str, Any] = {"features_extractor_class": Impala, "net_arch": []} if architecture == "impala" else {}
+    usual: dict[str, Any] = {
+        "n_steps": STEPS,
+        "batch_size": ENVS * STEPS // 8,
+        "n_epochs": 3,
+        "learning_rate": 5e-4,
+        "gamma": 0.999,
+    }
     model = PPO("CnnPolicy", Pool(), ent_coef=0.01, clip_range_vf=0.2, policy_kwargs=network, device="cpu", **usual)
     clock = Clock()
     model.learn(updates * ENVS * STEPS, clock)

@@ -1,6 +1,7 @@
 """What all commands share: the parser for their settings, and how they end on a mistake."""
 
 import argparse
+import os
 import signal
 import sys
 from collections.abc import Callable, Collection, Sequence
@@ -9,6 +10,8 @@ from typing import NoReturn
 from coinrun.errors import SettingsError
 from coinrun.learn.team import fail
 from coinrun.runs.settings import DEFAULTS, FLAGS, Settings
+
+_BROKEN_PIPE_STATUS = 141  # what a shell reports for SIGPIPE
 
 
 class Parser(argparse.ArgumentParser):
@@ -40,5 +43,8 @@ def run(main: Callable[[], object]) -> None:
         main()
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
+    except BrokenPipeError:  # as in `| head`; Python would complain again when it flushes at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        fail(SystemExit(_BROKEN_PIPE_STATUS))
     except Exception as error:
         fail(error)

@@ -21,7 +21,7 @@ from coinrun.env.options import GAMES, NUM_ACTIONS
 from coinrun.env.screen import RENDER_MODES, RENDER_SIZE, STEPS_PER_SECOND, Screen
 from coinrun.errors import ActionError
 from coinrun.learn import host
-from coinrun.learn.episodes import OutsideSampler, test_options
+from coinrun.learn.episodes import OutsideSampler, unseen_options
 from coinrun.learn.sources import training_options
 from coinrun.runs import storage
 
@@ -117,7 +117,7 @@ class CoinRunVecEnv(_VecEnv):
 
         options, sampler = training_options(settings), None
         if Config.is_test_rank() or settings.test_eval:
-            trained_on, options = options.level_set.seeds, test_options(settings)
+            trained_on, options = options.level_set.seeds, unseen_options(settings)
             sampler = None if trained_on is None else OutsideSampler(trained_on)
         threads = settings.threads or min(_useful_threads(self.num_envs, options), _process.most_threads)
         self._games = Games(options, self.num_envs, threads, sampler)

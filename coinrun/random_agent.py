@@ -1,8 +1,6 @@
 """Play uniformly random actions through the 2018 interface, and print each step's rewards."""
 
 import contextlib
-import os
-import sys
 from collections.abc import Sequence
 
 import numpy as np
@@ -28,7 +26,7 @@ def random_agent(num_envs: int = 1, max_steps: int = _USUAL_STEPS) -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    parser = _command.Parser("random_agent", __doc__)
+    parser = _command.Parser("random-agent", __doc__)
     parser.add_argument("-ne", "--num-envs", type=flags.whole_number, default=1, metavar="N",
                         help="environments (default: 1)")  # fmt: skip
     parser.add_argument("--max-steps", type=flags.whole_number, default=_USUAL_STEPS, metavar="N",
@@ -36,10 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_settings(("levels", "looks and variants"))
     settings, own = parser.parse(arguments)
     setup_utils.setup_and_load(False, **given_values(settings))
-    try:
-        random_agent(own.num_envs, own.max_steps)
-    except BrokenPipeError:  # as in `| head`; Python would complain again when it flushes at exit
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    random_agent(own.num_envs, own.max_steps)
 
 
 if __name__ == "__main__":

@@ -34,7 +34,9 @@ def new_environment(folder, compiler):
     variables |= {"PATH": f"{programs}:{os.environ['PATH']}" if compiler else str(programs), "TMPDIR": str(folder)}
 
     def run(program, *arguments):
-        done = subprocess.run([programs / program, *map(str, arguments)], cwd=folder, env=variables, capture_output=True, text=True)
+        done = subprocess.run(
+            [programs / program, *map(str, arguments)], cwd=folder, env=variables, capture_output=True, text=True
+        )
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
@@ -45,7 +47,11 @@ def new_environment(folder, compiler):
 def test_an_installed_copy_trains_and_plays(source, dist, tmp_path):
     if source == "git" and not (ROOT / ".git").exists():
         pytest.skip("this is not a git checkout")
-    target = {"wheel": next(dist.glob("*-py3-none-*.whl")), "sdist": next(dist.glob("*.tar.gz")), "git": f"git+{ROOT.as_uri()}"}
+    target = {
+        "wheel": next(dist.glob("*-py3-none-*.whl")),
+        "sdist": next(dist.glob("*.tar.gz")),
+        "git": f"git+{ROOT.as_uri()}",
+    }
     run = new_environment(tmp_path, compiler=source != "wheel")
     run("pip", "install", "--no-compile", "--constraint", ROOT / "constraints.txt", target[source])
 

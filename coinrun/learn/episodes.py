@@ -25,7 +25,9 @@ def training_episodes(level_set: LevelSet, count: int, seed: int) -> Episodes:
     """Shuffled passes over a finite set, so that its levels count equally; any levels if it is unbounded."""
     level_rng, noise_rng = generator(seed, Purpose.TRAIN_EPISODES).spawn(2)
     if (levels := level_set.seeds) is None:
-        return Episodes(level_rng.integers(level_set.start_level, 2**32, count, np.uint32), _any_seeds(noise_rng, count))
+        return Episodes(
+            level_rng.integers(level_set.start_level, 2**32, count, np.uint32), _any_seeds(noise_rng, count)
+        )
     passes = [level_rng.permutation(levels) for _ in range(-(-count // len(levels)))]
     return Episodes(np.concatenate(passes)[:count], _any_seeds(noise_rng, count))
 
@@ -42,7 +44,7 @@ def held_out_episodes(trained_on: Sequence[np.ndarray | None], count: int, seed:
     return Episodes(chosen[:count], _any_seeds(noise_rng, count))
 
 
-def test_options(settings: Settings) -> EnvOptions:
+def unseen_options(settings: Settings) -> EnvOptions:
     """The unbounded levels of --test and --test-eval."""
     high = settings.high_difficulty or settings.test_distribution == "high"
     return dataclasses.replace(

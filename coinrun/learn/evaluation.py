@@ -32,6 +32,10 @@ class Turn(NamedTuple):
     actions: np.ndarray
 
 
+def efficient_batch(policy: Policy) -> int:
+    return 256 if policy.backend.gpu else 64
+
+
 @dataclasses.dataclass(frozen=True)
 class Evaluator:
     policy: Policy

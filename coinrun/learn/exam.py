@@ -8,7 +8,7 @@ import numpy as np
 
 from coinrun.env.art import load_art
 from coinrun.env.options import EnvOptions
-from coinrun.learn.episodes import Episodes, describe_distribution, held_out_episodes, test_options, training_episodes
+from coinrun.learn.episodes import Episodes, describe_distribution, held_out_episodes, training_episodes, unseen_options
 from coinrun.learn.header import changed_options
 from coinrun.learn.scores import Score
 from coinrun.learn.seeds import Purpose
@@ -30,17 +30,19 @@ class Exam:
 
     @property
     def options(self) -> EnvOptions:
-        return test_options(self.settings) if self.settings.test_eval else env_options(self.settings)
+        return unseen_options(self.settings) if self.settings.test_eval else env_options(self.settings)
 
     @property
     def split(self) -> str:
-        """ "given" where flags changed the training levels, whose score must not pass for the training score."""
+        """Train, test or given: where flags changed the levels, the score must not pass for the training score."""
         if self.settings.test_eval:
             return "test"
         options, trained = self.options, env_options(trained_settings(self.checkpoint))
         same_game = (options.game, options.high_difficulty) == (trained.game, trained.high_difficulty)
         levels, own = options.level_set, trained.level_set
-        same_levels = levels == own or (levels.seeds is not None and np.array_equal(levels.seeds, own.seeds))
+        same_levels = (
+            levels == own if levels.seeds is None or own.seeds is None else np.array_equal(levels.seeds, own.seeds)
+        )
         return "train" if same_game and same_levels else "given"
 
     def episodes(self, count: int) -> Episodes:

@@ -1,7 +1,7 @@
 """The lines that say what a run will do."""
 
 from coinrun.learn.backend import Backend
-from coinrun.learn.episodes import describe_distribution, test_options
+from coinrun.learn.episodes import describe_distribution, unseen_options
 from coinrun.learn.plan import Plan
 from coinrun.learn.start import Start
 from coinrun.runs.folder import RunFolder
@@ -26,7 +26,7 @@ def header(
     envs = plan.batch // settings.num_steps
     ranks = str(len(plan.envs))
     if settings.test:
-        ranks += f"; the odd ones only play unseen levels ({describe_distribution(test_options(settings))})"
+        ranks += f"; the odd ones only play unseen levels ({describe_distribution(unseen_options(settings))})"
     rows = {
         "run": f"{settings.run_id}, seed {settings.seed}{origin}",
         "levels": f"{options.game}, {options.level_set.describe()}, {describe_distribution(options)}",

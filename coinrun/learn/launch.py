@@ -23,7 +23,7 @@ from coinrun.runs.checkpoint import Checkpoint
 from coinrun.runs.folder import RunFolder
 from coinrun.runs.logs import existing_boards
 from coinrun.runs.restoring import CLASSIC_ART_ADVICE
-from coinrun.runs.settings import DEFAULTS, Settings, given_values, log_folder, save_folder
+from coinrun.runs.settings import DEFAULTS, Settings, changed, log_folder, save_folder
 
 
 class Result(NamedTuple):
@@ -57,7 +57,7 @@ def launch(settings: Settings, extensions: Extensions) -> Result:
     if settings.total_envs and settings.num_envs != DEFAULTS["num_envs"]:
         raise SettingsError("--num-envs counts per rank and --total-envs over all ranks: give only one of them")
     if extensions.make_trunk:
-        settings = Settings(**given_values(settings) | {"network": trunk_name(extensions.make_trunk)})
+        settings = changed(settings, network=trunk_name(extensions.make_trunk))
     if not settings.resume and not settings.restore_id:
         _checked_plan(settings, extensions, team)
     folder = RunFolder(save_folder(settings), settings.run_id)

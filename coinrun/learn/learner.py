@@ -44,16 +44,18 @@ class Learner:
         self.vector_size = network.weights.size + network.statistics.size + len(self.term_names) - 1
         self._settings, self._backend, self._extra_loss = settings, backend, extra_loss
         self._decay_mask = backend.place(network.weights.decay_mask())
-        self._act, self._accumulate, self._apply = map(
-            backend.compile, (self._acting, self._accumulating, self._applying)
-        )
+        self._act, self._apply = backend.compile(self._acting), backend.compile(self._applying)
+        self._accumulate = backend.compile(self._accumulating)
         self._zeros = backend.place(np.zeros(self.vector_size, np.float32))
         self.masks = backend.place(np.ones(network.masks.size, np.float32))
 
     def start_from(self, weights: np.ndarray, statistics: np.ndarray, adam: dict[str, Any] | None = None) -> None:
         self.weights, self.statistics = map(self._backend.place, (weights, statistics))
         moments = adam["moments"] if adam else [np.zeros_like(weights)] * 2
-        self.adam = {"count": adam["count"] if adam else 0, "moments": tuple(map(self._backend.place, moments))}
+        self.adam: dict[str, Any] = {
+            "count": adam["count"] if adam else 0,
+            "moments": tuple(map(self._backend.place, moments)),
+        }
 
     def redraw_dropout(self, rng: np.random.Generator) -> None:
         self.masks = self._backend.place(self.network.masks.initial(rng))
@@ -78,14 +80,14 @@ class Learner:
                 break
             piece = indices[:, start : start + width]
             vector = self._accumulate(
-                vector, self.weights, self.statistics, self.masks, samples, indices, piece, np.float32([clip])
+                vector, self.weights, self.statistics, self.masks, samples, indices, piece, np.array([clip], np.float32)
             )
         return vector
 
     def apply(self, vector: Tensor, rate: float) -> Tensor:
         """Takes one Adam step, and returns the loss terms from before it."""
         count = self.adam["count"] + 1
-        step_size = np.float32([losses.adam_step_size(rate, count)])
+        step_size = np.array([losses.adam_step_size(rate, count)], np.float32)
         self.weights, *moments, self.statistics, terms = self._apply(
             self.weights, *self.adam["moments"], vector, self._decay_mask, step_size
         )

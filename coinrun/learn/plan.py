@@ -44,7 +44,8 @@ def require_memory(needed: int, what: str, advice: str) -> None:
     available = host.available_memory()
     if available is not None and needed > available:
         raise TrainingError(
-            f"{what} would need {needed / 1e9:,.1f} GB of memory, and this host has {available / 1e9:,.1f} GB free: {advice}"
+            f"{what} would need {needed / 1e9:,.1f} GB of memory, "
+            f"and this host has {available / 1e9:,.1f} GB free: {advice}"
         )
 
 
@@ -68,11 +69,13 @@ def _check_minibatches(settings: Settings, envs: int) -> None:
     count = settings.num_minibatches
     if settings.use_lstm and envs % count:
         raise SettingsError(
-            f"with an LSTM a minibatch holds whole environments, and --num-minibatches {count} does not divide a rank's {envs}"
+            f"with an LSTM a minibatch holds whole environments, "
+            f"and --num-minibatches {count} does not divide a rank's {envs}"
         )
     if envs * settings.num_steps % count:
         raise SettingsError(
-            f"--num-minibatches {count} does not divide a rank's rollout of {envs} environments x {settings.num_steps} steps"
+            f"--num-minibatches {count} does not divide a rank's rollout "
+            f"of {envs} environments x {settings.num_steps} steps"
         )
     if envs * settings.num_steps == count:
         raise SettingsError(

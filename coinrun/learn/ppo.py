@@ -9,7 +9,7 @@ from coinrun.env.episodes import Ending
 from coinrun.env.games import Games
 from coinrun.learn.backend import Backend, Tensor
 from coinrun.learn.custom import Extensions
-from coinrun.learn.episodes import OutsideSampler, test_options
+from coinrun.learn.episodes import OutsideSampler, unseen_options
 from coinrun.learn.learner import Learner, Samples
 from coinrun.learn.level_replay import LevelReplay, episode_scores
 from coinrun.learn.plan import Plan, even_shares
@@ -95,7 +95,7 @@ class PPO:
                 games = Games(training_options(settings), envs, threads, self.replay)
             else:
                 games = Games(
-                    test_options(settings),
+                    unseen_options(settings),
                     envs,
                     threads,
                     None if self._levels is None else OutsideSampler(self._levels),
@@ -106,8 +106,8 @@ class PPO:
     def _minibatches(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
         """Indices of samples, with a column per sequence: a whole environment's for an LSTM, else a single step."""
         settings = self._settings
-        sequences = np.arange(settings.num_steps * self._envs, dtype=np.int32)
-        sequences = sequences.reshape(settings.num_steps if settings.use_lstm else 1, -1)
+        length = settings.num_steps if settings.use_lstm else 1
+        sequences = np.arange(settings.num_steps * self._envs, dtype=np.int32).reshape(length, -1)
         for _ in range(settings.ppo_epochs):
             yield from np.split(sequences[:, rng.permutation(sequences.shape[1])], settings.num_minibatches, axis=1)
 
@@ -125,7 +125,8 @@ class PPO:
 
     def _share_episodes(self, rollout: Rollout) -> dict[str, float]:
         """Tells the level sampler of every rank's episodes, and returns the means of the recent ones."""
-        outcomes, scored = rollout.outcomes, []
+        outcomes = rollout.outcomes
+        scored: list[tuple[int, float]] = []
         finished = np.stack([outcomes.episode_return, outcomes.length, outcomes.ending == Ending.COIN], axis=-1)
         self._recent = np.concatenate([self._recent, finished[outcomes.ending != 0]])[-RECENT_EPISODES:]
         if self.replay and self._trains:

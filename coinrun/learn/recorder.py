@@ -29,6 +29,7 @@ class Recorder:
         urls = [board_url(log_folder(settings), settings.run_id, rank) for rank in range(len(plan.envs))]
         self._boards = [Board(url, resume_step) for url in urls]
         self._table = MetricsTable(folder.metrics_url, resume_step)
+        self._logs: list[Board | MetricsTable] = [*self._boards, self._table]
         self._flushed_at = -math.inf
         for board in self._boards:
             board.text(
@@ -53,7 +54,7 @@ class Recorder:
         for milestone in self._milestones(previous_step, step):
             self._folder.keep(agent, milestone)
         if validation or time.monotonic() - self._flushed_at > _FLUSH_SECONDS:
-            for log in (*self._boards, self._table):
+            for log in self._logs:
                 log.flush()
             self._flushed_at = time.monotonic()
         self._display.advance(step, metrics)
@@ -61,7 +62,7 @@ class Recorder:
     def save(self, checkpoint: Checkpoint) -> None:
         """The logs go first: resuming drops rows that are ahead of the checkpoint, but cannot make up missing ones."""
         try:
-            for log in (*self._boards, self._table):
+            for log in self._logs:
                 log.close()
             self._folder.save(checkpoint)
         except StorageError as error:

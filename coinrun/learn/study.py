@@ -1,7 +1,6 @@
 """Training and scoring the cells of a study: one run for each size of level set and each seed."""
 
 import contextlib
-from typing import Any
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from coinrun.env.games import Games
 from coinrun.env.options import EnvOptions
 from coinrun.errors import SettingsError
 from coinrun.learn.episodes import Episodes
-from coinrun.learn.evaluation import Evaluator
+from coinrun.learn.evaluation import Evaluator, efficient_batch
 from coinrun.learn.exam import Exam
 from coinrun.learn.policy import open_policy
 from coinrun.learn.scores import EPISODE, Score
@@ -19,11 +18,10 @@ from coinrun.runs.cells import Cell, cell_name
 from coinrun.runs.checkpoint import Checkpoint
 from coinrun.runs.conditions import condition_of, differing_keys, planned_condition, spell_out, without_size
 from coinrun.runs.restoring import recorded_args, recorded_art
-from coinrun.runs.settings import Settings, given_values
+from coinrun.runs.settings import Settings, changed
 
 _RIGHT, _RIGHT_JUMP = 1, 4
 _BLIND_ENVS = 256
-_ENVS_ON_A_CPU, _ENVS_ON_A_GPU = 64, 256
 
 
 def cell_settings(settings: Settings, size: int, seed: int) -> Settings:
@@ -45,10 +43,9 @@ def score_cell(settings: Settings, checkpoint: Checkpoint, episodes: int, team: 
     as_enjoy = changed(settings, seed=0, precision="float32", test_distribution="same")
     train, test = (Exam(changed(as_enjoy, test_eval=unseen), checkpoint, False) for unseen in (False, True))
     policy = open_policy(as_enjoy, checkpoint, team)
-    num_envs = _ENVS_ON_A_GPU if policy.backend.gpu else _ENVS_ON_A_CPU
     scores = {}
     for exam in (train, test):
-        score = Evaluator(policy, as_enjoy, exam.options, num_envs).score(exam.episodes(episodes), team)
+        score = Evaluator(policy, as_enjoy, exam.options, efficient_batch(policy)).score(exam.episodes(episodes), team)
         assert score
         scores[exam.split] = score.summary()
     scores["blind"] = team.on_root(lambda: blind_score(test.options, test.episodes(episodes)).summary())
@@ -71,7 +68,3 @@ def blind_score(options: EnvOptions, episodes: Episodes) -> Score:
                     results[first + slot] = tuple(field[slot] for field in fields)
                     playing[slot] = False
     return Score(results)
-
-
-def changed(settings: Settings, **changes: Any) -> Settings:
-    return Settings(**given_values(settings) | changes)

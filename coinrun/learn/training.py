@@ -49,7 +49,8 @@ class Training:
             piece = self._learner.piece_size(max(plan.envs) * settings.num_steps // settings.num_minibatches)
             require_memory(team.local_size * piece * network.activations * 4, "a minibatch", "raise --num-minibatches")
         progress = start.progress or {}
-        self._learner.start_from(*self._first_weights(network), progress.get("adam"))
+        weights, statistics = self._first_weights(network)
+        self._learner.start_from(weights, statistics, progress.get("adam"))
         self._policy = Policy(network, backend, self._learner.weights, self._learner.statistics)
 
         own = progress["ranks"][team.rank] if len(progress.get("ranks", ())) == team.size else None
@@ -126,8 +127,9 @@ class Training:
         broken = [name for name in self._learner.term_names if not math.isfinite(metrics[name])]
         if broken or not np.isfinite(np.asarray(self._learner.weights)).all():
             raise TrainingError(
-                f"update {self._ppo.position.updates} made {broken[0] if broken else 'the weights'} NaN or infinite, so the run "
-                "stops and its last checkpoint stays as it is; a lower --learning-rate may help"
+                f"update {self._ppo.position.updates} made {broken[0] if broken else 'the weights'} "
+                "NaN or infinite, so the run stops and its last checkpoint stays as it is; "
+                "a lower --learning-rate may help"
             )
 
     def _mark_boundary(self, datapoints: list[list[float]], validation: Validation | None) -> _Boundary:

@@ -6,13 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from coinrun.learn.episodes import held_out_episodes, training_episodes
-from coinrun.learn.evaluation import Evaluator, Turn
+from coinrun.learn.evaluation import Evaluator, Turn, efficient_batch
 from coinrun.learn.policy import Policy
 from coinrun.learn.seeds import Purpose
 from coinrun.learn.team import Team
 from coinrun.runs.settings import Settings, env_options
 
-_ENVS_ON_A_CPU, _ENVS_ON_A_GPU = 64, 256
 _CLIP_SIDE = 128
 _CLIP_FRAMES = 150
 
@@ -26,7 +25,7 @@ def validate(policy: Policy, settings: Settings, team: Team, abandon: Callable[[
     """Every scoring of a run plays the same episodes, so that its curves show only the agent's change."""
     options = env_options(settings)
     levels, count, seed = options.level_set.seeds, settings.eval_episodes, settings.seed or 0
-    evaluator = Evaluator(policy, settings, options, _ENVS_ON_A_GPU if policy.backend.gpu else _ENVS_ON_A_CPU)
+    evaluator = Evaluator(policy, settings, options, efficient_batch(policy))
     clip: list[np.ndarray] = []
 
     def film(turn: Turn) -> None:

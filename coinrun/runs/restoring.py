@@ -7,7 +7,7 @@ from coinrun.env.art import PACK, Art, load_art
 from coinrun.errors import ArtError, CheckpointError, SettingsError
 from coinrun.runs.checkpoint import Checkpoint
 from coinrun.runs.flags import Kept
-from coinrun.runs.settings import DEFAULTS, FLAGS, Settings, given_values, preset_values, spelling
+from coinrun.runs.settings import DEFAULTS, FLAGS, Settings, changed, given_values, preset_values, spelling
 
 Warn = Callable[[str], None]
 
@@ -42,7 +42,7 @@ def restored_settings(settings: Settings, checkpoint: Checkpoint, warn: Warn) ->
     elif given.keys() & set(_LEVEL_SET):
         saved["levels"] = None
     preset = preset_values(settings)
-    return Settings(**preset | saved | given | {"art": _art_folder(settings, checkpoint, warn)})
+    return changed(Settings(**preset | saved | given), art=_art_folder(settings, checkpoint, warn))
 
 
 def resumed_settings(settings: Settings, checkpoint: Checkpoint, warn: Warn) -> Settings:
@@ -59,7 +59,7 @@ def resumed_settings(settings: Settings, checkpoint: Checkpoint, warn: Warn) -> 
             f"--resume cannot continue {checkpoint.source} with --art {settings.art}: it has {checkpoint.art['name']}"
         )
     saved = _saved(checkpoint, Kept.UNTIL_CHANGED)
-    return Settings(**saved | asked | {"art": _art_folder(settings, checkpoint, warn)})
+    return changed(Settings(**saved | asked), art=_art_folder(settings, checkpoint, warn))
 
 
 def _saved(checkpoint: Checkpoint, kept: Kept) -> dict[str, Any]:
@@ -96,7 +96,8 @@ def _art_folder(settings: Settings, checkpoint: Checkpoint, warn: Warn) -> str |
     if checkpoint.art is None:
         if not art.is_classic:
             warn(
-                f"{checkpoint.source} was trained on the classic art and will play worse on {art.name}: {CLASSIC_ART_ADVICE}"
+                f"{checkpoint.source} was trained on the classic art and will play worse on {art.name}: "
+                f"{CLASSIC_ART_ADVICE}"
             )
         return settings.art
     name, digest = checkpoint.art["name"], checkpoint.art["digest"]
@@ -112,5 +113,6 @@ def _art_folder(settings: Settings, checkpoint: Checkpoint, warn: Warn) -> str |
     except ArtError:
         pass
     raise ArtError(
-        f"{checkpoint.source} was trained on the art {name} ({digest}), which is not in {folder}: name its folder with --art"
+        f"{checkpoint.source} was trained on the art {name} ({digest}), which is not in {folder}: "
+        "name its folder with --art"
     )

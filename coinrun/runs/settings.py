@@ -171,6 +171,11 @@ def given_values(settings: Settings) -> dict[str, Any]:
     return {keyword: getattr(settings, keyword) for keyword in vars(settings)["_given_keywords"]}
 
 
+def changed(settings: Settings, **changes: Any) -> Settings:
+    """Unlike `dataclasses.replace`, this leaves the keywords that were not given open to a checkpoint."""
+    return Settings(**given_values(settings) | changes)
+
+
 def preset_values(settings: Settings) -> dict[str, Any]:
     values = dict(PRESETS[settings.preset]) if settings.preset else {}
     if "num_envs" in given_values(settings):
