@@ -245,4 +245,4 @@ def test_the_random_agent_stops_quietly_when_its_reader_does():
     with subprocess.Popen(line, env=commands.environment(), stdout=pipe, stderr=pipe) as job:
         job.stdout.readline()
         job.stdout.close()
-        assert (job.stderr.read(), job.wait()) == (b"", 0)
+        assert (job.stderr.read(), job.wait()) == (b"", 141)
