@@ -13,6 +13,8 @@ from coinrun.errors import StorageError
 T = TypeVar("T")
 
 RETRY_SECONDS = 60.0  # no new attempt at a remote operation starts later than this after the first
+ATTEMPT_SECONDS = 300.0  # the clients' own time-outs do not cover an upload that stalls
+_BRIEF_ATTEMPT_SECONDS = 30.0  # for a write that is not worth retrying
 _LONGEST_PAUSE = 8.0
 _BUCKET_EXTRAS = {"s3": "s3", "s3a": "s3", "gs": "gs", "gcs": "gs"}  # protocol -> the extra that installs its client
 _PERMANENT = (FileNotFoundError, PermissionError, NotImplementedError, ValueError)
@@ -37,7 +39,9 @@ def base_name(url: str) -> str:
 
 def is_file(url: str) -> bool:
     if is_remote(url):
-        return _remotely("read", url, lambda fs, path: fs.info(path)["type"] == "file", if_missing=False)
+        return _remotely(
+            "read", url, lambda fs, path, **limit: fs.info(path, **limit)["type"] == "file", if_missing=False
+        )
     with explained("read", url):
         return local_path(url).is_file()
 
@@ -46,8 +50,9 @@ def list_names(folder: str) -> list[str]:
     """The files and folders directly inside `folder`, sorted; none if it does not exist."""
     if is_remote(folder):
 
-        def inside(fs: Any, path: str) -> list[str]:
-            return [base_name(entry) for entry in fs.ls(path, detail=False) if entry.strip("/") != path.strip("/")]
+        def inside(fs: Any, path: str, **limit: float) -> list[str]:
+            entries = fs.ls(path, detail=False, **limit)
+            return [base_name(entry) for entry in entries if entry.strip("/") != path.strip("/")]
 
         return sorted(_remotely("list", folder, inside, if_missing=list[str]()))
     with explained("list", folder):
@@ -57,7 +62,7 @@ def list_names(folder: str) -> list[str]:
 
 def read(url: str) -> bytes:
     if is_remote(url):
-        return _remotely("read", url, lambda fs, path: fs.cat_file(path))
+        return _remotely("read", url, lambda fs, path, **limit: fs.cat_file(path, **limit))
     with explained("read", url):
         return local_path(url).read_bytes()
 
@@ -66,10 +71,10 @@ def write(url: str, data: bytes, *, retry: bool = True) -> None:
     """Replace the file, making its folder if need be. On a disk or in a bucket, it is never seen half written."""
     if is_remote(url):
 
-        def upload(fs: Any, path: str) -> None:
+        def upload(fs: Any, path: str, **limit: float) -> None:
             if _protocol(url) not in _BUCKET_EXTRAS:  # there it would create a mistyped bucket
                 fs.makedirs(path.rpartition("/")[0], exist_ok=True)
-            fs.pipe_file(path, data)
+            fs.pipe_file(path, data, **limit)
 
         _remotely("write", url, upload, retry=retry)
         return
@@ -92,7 +97,7 @@ def append_locally(url: str, data: bytes) -> None:
 
 def remove(url: str) -> None:
     if is_remote(url):
-        _remotely("remove", url, lambda fs, path: fs.rm_file(path), if_missing=False)
+        _remotely("remove", url, lambda fs, path, **limit: fs.rm_file(path, **limit), if_missing=False)
         return
     with explained("remove", url):
         local_path(url).unlink(missing_ok=True)
@@ -176,16 +181,17 @@ def _file_system(url: str) -> tuple[Any, str]:
 
 
 def _remotely(
-    verb: str, url: str, operation: Callable[[Any, str], T], *, if_missing: T | None = None, retry: bool = True
+    verb: str, url: str, operation: Callable[..., T], *, if_missing: T | None = None, retry: bool = True
 ) -> T:
-    """Run `operation(file system, path)`, and again after growing pauses while its failure may be a passing one."""
+    """Run `operation(file system, path, **time limit)`, and again after growing pauses while its failure may pass."""
     fs, path = _file_system(url)
+    limit = {"timeout": ATTEMPT_SECONDS if retry else _BRIEF_ATTEMPT_SECONDS} if fs.async_impl else {}
     deadline = time.monotonic() + (RETRY_SECONDS if retry else 0)
     pause = 0.25
     while True:
         try:
             fs.invalidate_cache()  # other jobs write here too
-            return operation(fs, path)
+            return operation(fs, path, **limit)
         except Exception as error:  # each client library has exceptions of its own, with no common base
             if isinstance(error, FileNotFoundError) and if_missing is not None:
                 return if_missing

@@ -30,13 +30,13 @@ def test_a_save_waits_out_an_outage(s3):
 @pytest.mark.parametrize("outage", ["stopped", "paused"])
 def test_an_outage_that_lasts_ends_in_an_error_and_spares_the_checkpoint(s3, monkeypatch, outage):
     monkeypatch.setattr(storage, "RETRY_SECONDS", 0.5)
-    monkeypatch.setattr("s3fs.S3FileSystem.read_timeout", 1.5)
     run = RunFolder(s3.url, "a")
     run.save(checkpoint_at(1))
-    with concurrent.futures.ThreadPoolExecutor() as pool, getattr(s3, outage)():
+    with concurrent.futures.ThreadPoolExecutor() as pool, getattr(s3, outage)(), monkeypatch.context() as hurry:
+        hurry.setattr(storage, "ATTEMPT_SECONDS", 1)
         saving = pool.submit(run.save, checkpoint_at(2))
         with pytest.raises(StorageError, match=f"cannot write {s3.url}/sav_a_"):
-            saving.result(timeout=15)
+            saving.result(timeout=12)  # sooner than the client's own time-out
     assert run.load(pytest.fail).step == 1
 
 
@@ -83,6 +83,13 @@ def test_folders_move_between_disk_and_bucket(s3, tmp_path):
     storage.move(f"{s3.url}/between", f"{tmp_path}/to")
     assert (tmp_path / "to/inner/file").read_bytes() == b"data"
     assert (storage.list_names(str(tmp_path)), storage.list_names(s3.url)) == (["to"], [])
+
+
+def test_a_file_system_that_is_no_bucket_works_too(tmp_path):
+    run = RunFolder(f"memory://{tmp_path.name}/runs", "a")
+    with run.claim():
+        run.save(checkpoint_at(1))
+        assert RunFolder(run.set_aside([]), "a").load(pytest.fail).step == 1
 
 
 def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
