@@ -1,5 +1,7 @@
 #include "batch/batch.h"
 
+#include <cstring>
+
 #include "game/variants.h"
 #include "render/prefetch.h"
 #include "render/symbols.h"
@@ -104,13 +106,20 @@ void Batch::draw(const int32_t* slots, int count, const Observer& observer, uint
 }
 
 void Batch::restore(const int32_t* slots, int count, const coinrun_saved* saved) {
-    std::vector<Slot> restored(count);  // nothing is replaced until every record has proved sound
-    workers_.run(count, [&](int first, int end) {
-        for (int i = first; i < end; ++i) restored[i] = coinrun::restore(saved[i], rules_);
+    // A search puts one state into many slots in a row, and copying a game is cheaper than rebuilding it.
+    std::vector<int> firsts;
+    for (int i = 0; i < count; ++i)
+        if (i == 0 || std::memcmp(&saved[i], &saved[i - 1], sizeof *saved) != 0) firsts.push_back(i);
+    std::vector<Slot> restored(firsts.size());  // nothing is replaced until every record has proved sound
+    workers_.run(int(firsts.size()), [&](int first, int end) {
+        for (int run = first; run < end; ++run) restored[run] = coinrun::restore(saved[firsts[run]], rules_);
     });
-    for (int i = 0; i < count; ++i) {
-        slots_[slots[i]] = std::move(restored[i]);
-        report(slots[i], 0);
+    firsts.push_back(count);
+    for (size_t run = 0; run < restored.size(); ++run) {
+        for (int i = firsts[run]; i < firsts[run + 1]; ++i) {
+            slots_[slots[i]] = restored[run];
+            report(slots[i], 0);
+        }
     }
 }
 
