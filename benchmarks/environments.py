@@ -6,21 +6,16 @@ Each figure is the median of several rounds, and each ratio is taken within a ro
 """
 
 import concurrent.futures
-import json
 import statistics
-import subprocess
 import sys
-import venv
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import gymnasium
 
+from benchmarks.harness import Row, answer, peers_python, show
 from benchmarks.stepping import steps_per_second
 from coinrun.env.options import NUM_ACTIONS
 
-ROOT = Path(__file__).resolve().parents[1]
-PEERS = ROOT / ".venv-peers"
 ENVIRONMENTS = ("CoinRun", "Platforms", "Maze")
 FRAME_BYTES = 64 * 64 * 3
 
@@ -36,29 +31,6 @@ print([seconds, *(int(status[name].split()[0]) * 1024 for name in ("VmHWM", "VmR
 """
 
 
-class Row(NamedTuple):
-    what: str
-    measured: str
-    target: str  # empty for a figure that is only for information
-    met: bool | None
-
-
-def peers_python() -> Path:
-    """Installs the peers in their own environment, if they are not there yet."""
-    python = PEERS / "bin" / "python"
-    if not python.exists():
-        venv.create(PEERS, with_pip=True)
-    subprocess.run([python, "-m", "pip", "install", "-q", "-r", ROOT / "benchmarks" / "peers.txt"], check=True)
-    return python
-
-
-def _answer(*command: str | Path) -> Any:
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
-    if done.returncode:
-        raise RuntimeError(f"a benchmark's process failed:\n{done.stderr}")
-    return json.loads(done.stdout.splitlines()[-1])
-
-
 def _our_rate(name: str, num_envs: int, threads: int, seconds: float) -> float:
     envs = gymnasium.make_vec(f"coinrun:coinrun/{name}-v0", num_envs, threads=threads)
     envs.reset()
@@ -68,7 +40,7 @@ def _our_rate(name: str, num_envs: int, threads: int, seconds: float) -> float:
 
 
 def _one_round(peers: Path, seconds: float) -> dict[str, float]:
-    peer_rates = _answer(peers, "-m", "benchmarks.peer_environments", "64", str(seconds))
+    peer_rates = answer(peers, "-m", "benchmarks.peer_environments", "64", str(seconds))
     figures = dict(peer_rates)
     for name in ENVIRONMENTS:
         figures[name] = _our_rate(name, 64, 1, seconds)
@@ -79,14 +51,14 @@ def _one_round(peers: Path, seconds: float) -> dict[str, float]:
         halves = [pool.submit(_our_rate, "CoinRun", 128, 1, seconds) for _ in range(2)]
         figures["processes"] = sum(half.result() for half in halves) / at_256
     figures["scale"] = at_256 / _our_rate("CoinRun", 4096, 1, seconds)
-    figures["seconds"], figures["peak"], few = _answer(sys.executable, "-c", _START_UP.format(64))
-    *_, many = _answer(sys.executable, "-c", _START_UP.format(64 + 8192))
+    figures["seconds"], figures["peak"], few = answer(sys.executable, "-c", _START_UP.format(64))
+    *_, many = answer(sys.executable, "-c", _START_UP.format(64 + 8192))
     figures["bytes"] = (many - few) / 8192 - FRAME_BYTES
     return figures
 
 
 def rows(rounds: int = 5, seconds: float = 1.0) -> list[Row]:
-    peers = peers_python()
+    peers = peers_python("peers.txt")
     results = [_one_round(peers, seconds) for _ in range(rounds)]
     median = {name: statistics.median(result[name] for result in results) for name in results[0]}
 
@@ -110,6 +82,4 @@ def rows(rounds: int = 5, seconds: float = 1.0) -> list[Row]:
 
 
 if __name__ == "__main__":
-    for row in rows():
-        verdict = f" ({row.target}: {'met' if row.met else 'missed'})" if row.target else ""
-        print(f"{row.what}: {row.measured}{verdict}")
+    show(rows())

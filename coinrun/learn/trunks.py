@@ -12,10 +12,14 @@ from coinrun.learn.layers import Pass, Stack
 from coinrun.learn.weights import constant, glorot_uniform, orthogonal
 from coinrun.runs.settings import Settings
 
+_TILE = 5  # pixels, at the usual size and zoom
 _IMPALA_WIDTHS = {"impala": (16, 32, 32), "impalalarge": (32, 64, 64, 64, 64)}
 
 
 def built_in(stack: Stack, settings: Settings) -> None:
+    if settings.architecture == "mosaic":
+        _mosaic(stack)
+        return
     if settings.architecture == "swift":
         stack.centre_pixels()
     else:
@@ -33,6 +37,22 @@ def _nature(stack: Stack) -> None:
         stack.relu()
     stack.dense(512, initialiser)
     stack.relu()
+
+
+def _mosaic(stack: Stack) -> None:
+    """Reads the picture in patches the size of a tile, making a small map for two dense layers."""
+    height, width, channels = stack.shape
+    top, left = height % _TILE, width % _TILE  # the player needs to see below and ahead
+    stack.append(
+        lambda x, run: ops.cast(ops.cast(x[:, top:, left:], "float32") * (1 / 64) - 2, stack.dtype),
+        (height - top, width - left, channels),
+    )
+    for filters, size, stride, padding in ((32, _TILE, _TILE, "valid"), (16, 3, 1, "same")):
+        stack.convolution(filters, size, stride, padding, orthogonal(1), bias_shape=(filters,))
+        stack.relu()
+    for units in (256, 128):
+        stack.dense(units, orthogonal(math.sqrt(2)))
+        stack.relu()
 
 
 def _impala(stack: Stack, settings: Settings) -> None:
