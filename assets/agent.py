@@ -68,7 +68,7 @@ class Teacher:
 
 
 def true_maps(symbols: np.ndarray, players: np.ndarray) -> np.ndarray:
-    """For each of the network's 12 x 12 patches, how much it holds of solid, crate, lava, coin, monster and leftward."""
+    """How much each of the network's 12 x 12 patches holds of solid, crate, lava, coin, monster and leftward."""
 
     def overlaps(first: np.ndarray) -> np.ndarray:
         patches = first[:, None, None] + np.arange(12)[:, None]

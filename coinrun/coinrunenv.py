@@ -16,7 +16,7 @@ import numpy as np
 from coinrun.config import Config
 from coinrun.env.checks import one_of, whole_number
 from coinrun.env.filters import black_and_white, filtered_shape
-from coinrun.env.games import MAX_ENVS, Games, Outcome, _useful_threads
+from coinrun.env.games import MAX_ENVS, Games, Outcome, useful_threads
 from coinrun.env.options import GAMES, NUM_ACTIONS
 from coinrun.env.screen import RENDER_MODES, RENDER_SIZE, STEPS_PER_SECOND, Screen
 from coinrun.errors import ActionError
@@ -119,7 +119,7 @@ class CoinRunVecEnv(_VecEnv):
         if Config.is_test_rank() or settings.test_eval:
             trained_on, options = options.level_set.seeds, unseen_options(settings)
             sampler = None if trained_on is None else OutsideSampler(trained_on)
-        threads = settings.threads or min(_useful_threads(self.num_envs, options), _process.most_threads)
+        threads = settings.threads or min(useful_threads(self.num_envs, options), _process.most_threads)
         self._games = Games(options, self.num_envs, threads, sampler)
         self._games.seed(_seeds or Config._next_seed())
         self._games.restart()

@@ -115,7 +115,8 @@ def _watch(exam: "Exam", flags: argparse.Namespace, team: Team) -> None:
             perform(open_evaluator(), OnVideo(camera, video, flags.size, not flags.no_panel))
             video.save()
     else:
-        from coinrun.view.window import Window, require_display
+        from coinrun.env.screen import require_display
+        from coinrun.view.window import Window
 
         require_display("--video out.mp4 records the agent without one, and --test-eval scores it")
         evaluator = open_evaluator()  # this takes seconds, in which a window would not respond

@@ -14,9 +14,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     settings, _ = parser.parse(arguments)
 
     from coinrun.env.games import Games
+    from coinrun.env.screen import require_display
     from coinrun.view.camera import Camera
     from coinrun.view.play import Play
-    from coinrun.view.window import Window, require_display
+    from coinrun.view.window import Window
 
     options = dataclasses.replace(env_options(settings), cutout=bool(settings.use_data_augmentation))
     require_display("to see the game without one, record an agent with `coinrun enjoy --pretrained --video out.mp4`")

@@ -43,7 +43,7 @@ class Games:
         self.num_envs = whole_number("num_envs", num_envs, 1, MAX_ENVS)
         self.shape = _frames_shape(self.num_envs, options.observation_shape)
         self._threads_asked = threads if threads is None else whole_number("threads", threads, 1, MAX_THREADS)
-        self.threads = self._threads_asked or _useful_threads(self.num_envs, options)
+        self.threads = self._threads_asked or useful_threads(self.num_envs, options)
         if sampler is not None and not isinstance(sampler, LevelSampler):
             raise SettingsError(f"sampler must be a coinrun.LevelSampler, not {brief(sampler)}")
         self.sampler = sampler
@@ -279,7 +279,7 @@ def _frames_shape(count: int, frame: tuple[int, ...]) -> tuple[int, ...]:
     return (count, *frame)
 
 
-def _useful_threads(num_envs: int, options: EnvOptions) -> int:
+def useful_threads(num_envs: int, options: EnvOptions) -> int:
     """Waking a thread costs about as much as 64 stamped frames, or one drawn through the general path."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     quick = options.obs_size == USUAL_SIZE and options.zoom is None

@@ -1,6 +1,8 @@
 """What `render_mode` does, for both kinds of environment."""
 
 import math
+import os
+import sys
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ STEPS_PER_SECOND = 15
 RENDER_MODES = ("human", "rgb_array")
 RENDER_SIZE = 512
 _MOST_IN_WINDOW = 16
+_INVISIBLE_DRIVERS = ("offscreen", "dummy")  # SDL falls back on these when it finds no display
 
 
 def gymnasium_metadata() -> dict[str, Any]:
@@ -23,6 +26,27 @@ def checked_render_mode(mode: str | None) -> str | None:
     return mode if mode is None else one_of("render_mode", mode, RENDER_MODES)
 
 
+def require_display(advice: str) -> None:
+    if not _has_display():
+        raise CoinRunError(f"there is no display to open a window on: {advice}")
+
+
+def _has_display() -> bool:
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    try:
+        import pygame
+    except ImportError:
+        raise CoinRunError("a window needs the package pygame-ce") from None
+
+    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"))):
+        return False  # SDL's own search would print an error of Wayland's
+    try:
+        pygame.display.init()
+    except pygame.error:
+        return False
+    return pygame.display.get_driver() not in _INVISIBLE_DRIVERS or bool(os.environ.get("SDL_VIDEODRIVER"))
+
+
 class Screen:
     """A window on the first few games, which opens when it is first shown."""
 
@@ -31,20 +55,15 @@ class Screen:
         self._clock: Any = None
 
     def show(self, games: Games) -> None:
-        try:
-            import pygame
-        except ImportError:
-            raise CoinRunError("render_mode 'human' needs the package pygame-ce") from None
+        if self._window is None:
+            require_display("use render_mode 'rgb_array'")
+        import pygame
 
         count = min(games.num_envs, _MOST_IN_WINDOW)
         columns = math.ceil(math.sqrt(count))
         side = RENDER_SIZE if count == 1 else RENDER_SIZE // 2
         if self._window is None:
-            try:
-                pygame.display.init()
-                self._window = pygame.Window("CoinRun", (side * columns, side * math.ceil(count / columns)))
-            except pygame.error as error:
-                raise CoinRunError(f"no window can be opened ({error}): use render_mode 'rgb_array'") from None
+            self._window = pygame.Window("CoinRun", (side * columns, side * math.ceil(count / columns)))
             self._clock = pygame.time.Clock()
         surface = self._window.get_surface()
         for index, frame in enumerate(games.render(side, slots=np.arange(count))):

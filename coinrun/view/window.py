@@ -1,40 +1,22 @@
 """A resizable window that shows pictures at the game's pace and reports keys by their names."""
 
 import os
-import sys
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from coinrun.env.screen import STEPS_PER_SECOND
-from coinrun.errors import CoinRunError
 from coinrun.view.panel import BACKGROUND, PANEL_WIDTH, SIDE
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 import pygame
 
 _SMALLEST_SIDE, _LARGEST_SIDE = 128, 1280  # a larger picture would slow the game down
-_INVISIBLE_DRIVERS = ("offscreen", "dummy")  # SDL falls back on these when it finds no display
 
 
 class Keys(NamedTuple):
     struck: list[str]  # since the last look
     held: set[str]  # now, or at any moment since then, so that a quick tap is not lost
-
-
-def require_display(advice: str) -> None:
-    if not _has_display():
-        raise CoinRunError(f"there is no display to open a window on: {advice}")
-
-
-def _has_display() -> bool:
-    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"))):
-        return False  # SDL's own search would print an error of Wayland's
-    try:
-        pygame.display.init()
-    except pygame.error:
-        return False
-    return pygame.display.get_driver() not in _INVISIBLE_DRIVERS or bool(os.environ.get("SDL_VIDEODRIVER"))
 
 
 class Window:
