@@ -93,30 +93,9 @@ def main() -> None:
     from coinrun import enjoy, report
 
     report.main(["gpu", "--save-dir", str(out), "--out", str(out / "curve.png")])
-    unseen = [
-        "--test-eval",
-        "--test-distribution",
-        "same",
-        "--episodes",
-        "20" if flags.small else "2000",
-        "--num-eval",
-        "256",
-    ]
-    enjoy.main(
-        [
-            "--restore-id",
-            "gpu",
-            "--save-dir",
-            str(out),
-            "--precision",
-            fastest.precision,
-            "--device",
-            device,
-            *unseen,
-            "--json",
-            str(out / "score.json"),
-        ]
-    )
+    agent = ["--restore-id", "gpu", "--save-dir", str(out), "--precision", fastest.precision, "--device", device]
+    unseen = ["--test-eval", "--test-distribution", "same", "--episodes", "20" if flags.small else "2000"]
+    enjoy.main([*agent, *unseen, "--num-eval", "256", "--json", str(out / "score.json")])
 
 
 if __name__ == "__main__":

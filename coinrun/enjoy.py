@@ -37,6 +37,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     def load() -> Exam:
         name = str(_PRETRAINED) if flags.pretrained else settings.restore_id or ""
         checkpoint = find_checkpoint(name, save_folder(settings), warn)
+        if flags.json:
+            storage.require_writable(flags.json)
         return Exam(restored_settings(settings, checkpoint, warn), checkpoint, flags.greedy)
 
     if (settings.train_eval or settings.test_eval) and not flags.video:

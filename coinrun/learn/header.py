@@ -39,7 +39,7 @@ def header(
         f"in {settings.num_minibatches} minibatches for {settings.ppo_epochs} epochs",
         "length": f"{settings.total_timesteps:,} steps",
         "ranks": ranks,
-        "device": f"{backend.gpu or f'CPU ({threads} threads per rank)'}, {backend.name}, {settings.precision}",
+        "device": f"{backend.gpu or f'CPU (threads per rank: {threads})'}, {backend.name}, {settings.precision}",
         "saves to": folder.checkpoint_url,
         "logs to": log_folder(settings),
     }

@@ -79,9 +79,7 @@ class RunFolder:
             yield self
 
     def require_writable(self, folder: str) -> None:
-        probe = storage.join(folder, f"sav_{self._stem}_probe")
-        storage.write(probe, b"Can this folder be written?\n")
-        storage.remove(probe)
+        storage.require_writable(storage.join(folder, f"sav_{self._stem}"))
 
     def exists(self) -> bool:
         return storage.is_file(self.checkpoint_url) or storage.is_file(self.previous_url)

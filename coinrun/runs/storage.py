@@ -90,6 +90,13 @@ def write(url: str, data: bytes, *, retry: bool = True) -> None:
         _sync_folder(path.parent)
 
 
+def require_writable(url: str) -> None:
+    """Fail now, not after hours of work, if this file's folder cannot be written. The file is not touched."""
+    probe = f"{url}.probe"
+    write(probe, b"Can this folder be written?\n")
+    remove(probe)
+
+
 def append_locally(url: str, data: bytes) -> None:
     with explained("write", url):
         _write_and_sync(local_path(url), "ab", data)

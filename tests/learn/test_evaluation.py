@@ -6,6 +6,7 @@ import pytest
 import coinrun
 from coinrun import enjoy
 from coinrun.env.level_sets import LevelSet
+from coinrun.errors import StorageError
 from coinrun.learn.episodes import OutsideSampler, held_out_episodes, training_episodes
 from coinrun.learn.scores import wilson_interval
 from coinrun.learn.seeds import Purpose
@@ -154,3 +155,11 @@ def test_a_2018_agent_without_its_art_says_how_to_get_it(score, shared, capsys):
     assert "github.com/openai/coinrun" in warnings and "batch statistics" in warnings
     with pytest.warns(UserWarning, match="classic art"):
         coinrun.load_agent(agent)
+
+
+def test_a_json_file_that_cannot_be_written_is_found_before_playing(run_folder, tmp_path, capsys):
+    (tmp_path / "file").touch()
+    flags = ["--save-dir", run_folder, "--restore-id", "maze", "--test-eval", "--json", tmp_path / "file" / "s.json"]
+    with pytest.raises(StorageError, match="is a file, not a folder"):
+        enjoy.main(list(map(str, flags)))
+    assert "mean_score" not in capsys.readouterr().out
