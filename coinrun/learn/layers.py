@@ -52,17 +52,6 @@ class Stack:
     def scale_pixels(self) -> None:
         self.append(lambda x, run: ops.cast(ops.cast(x, "float32") * (1 / 255), self.dtype))
 
-    def centre_pixels(self) -> None:
-        """Takes away each frame's mean colour, which says little but which background it has."""
-
-        def layer(x: Tensor, run: Pass) -> Tensor:
-            _, height, width, channels = x.shape
-            rows = ops.cast(ops.reshape(x, (-1, height, width * channels)), "float32")  # long rows vectorise
-            mean = ops.mean(ops.reshape(ops.mean(rows, axis=1), (-1, 1, width, channels)), axis=2)
-            return ops.reshape(ops.cast((rows - ops.tile(mean, (1, 1, width))) * (1 / 64), self.dtype), x.shape)
-
-        self.append(layer)
-
     def relu(self) -> None:
         self.append(lambda x, run: ops.relu(x))
 

@@ -20,10 +20,7 @@ def built_in(stack: Stack, settings: Settings) -> None:
     if settings.architecture == "mosaic":
         _mosaic(stack)
         return
-    if settings.architecture == "swift":
-        stack.centre_pixels()
-    else:
-        stack.scale_pixels()
+    stack.scale_pixels()
     if settings.architecture in _IMPALA_WIDTHS:
         _impala(stack, settings)
     else:

@@ -4,7 +4,7 @@ from typing import Any
 
 PRESETS: dict[str, dict[str, Any]] = {
     "quick": {
-        "architecture": "swift",
+        "architecture": "mosaic",
         "total_envs": 32,
         "num_steps": 64,
         "num_minibatches": 8,

@@ -108,15 +108,6 @@ def test_bfloat16_changes_the_trunk_a_little_and_keeps_float32_weights_and_losse
     assert np.asarray(terms).dtype == np.asarray(rough.weights).dtype == np.float32
 
 
-def test_swift_ignores_a_frames_mean_colour(backend):
-    learner = make_learner(backend, (36, 36, 3), architecture="swift")
-    samples = make_samples(learner)
-    dark = samples._replace(observations=samples.observations // 2)
-    tinted = dark._replace(observations=dark.observations + np.uint8([100, 0, 30]))
-    np.testing.assert_allclose(act(learner, tinted), act(learner, dark), atol=1e-4)
-    assert np.abs(act(learner, samples) - act(learner, dark)).max() > 0.01
-
-
 def test_mosaic_leaves_out_only_the_top_and_left_pixels_that_fill_no_patch(backend):
     learner = make_learner(backend, (64, 64, 3), architecture="mosaic")
     samples = make_samples(learner)
