@@ -118,9 +118,26 @@ class Stack:
         """Adds the block's input to the output of the layers appended inside it."""
         start = len(self._layers)
         yield
+        block = self._take_from(start)
+        self.append(lambda x, run: x + _through(block, x, run))
+
+    @contextlib.contextmanager
+    def beside(self, other: Layer, size: int) -> Iterator[None]:
+        """Flattens the block's output, and follows it with the `size` numbers that `other` makes of the same input."""
+        start = len(self._layers)
+        yield
+        block, own = self._take_from(start), math.prod(self.shape)
+
+        def layer(x: Tensor, run: Pass) -> Tensor:
+            parts = [ops.reshape(_through(block, x, run), (-1, own)), ops.reshape(other(x, run), (-1, size))]
+            return ops.concatenate(parts, axis=1)
+
+        self.append(layer, (own + size,))
+
+    def _take_from(self, start: int) -> list[Layer]:
         block = self._layers[start:]
         del self._layers[start:]
-        self.append(lambda x, run: x + _through(block, x, run))
+        return block
 
 
 def _through(layers: list[Layer], x: Tensor, run: Pass) -> Tensor:

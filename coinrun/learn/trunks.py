@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 
 import keras
+import numpy as np
 from keras import ops
 
 from coinrun.errors import SettingsError
@@ -12,6 +13,8 @@ from coinrun.learn.layers import Pass, Stack
 from coinrun.learn.weights import constant, glorot_uniform, orthogonal
 from coinrun.runs.settings import Settings
 
+SCOUT_PLANES = 7
+_GAUGE_STEP = 16  # of grey
 _TILE = 5  # pixels, at the usual size and zoom
 _IMPALA_WIDTHS = {"impala": (16, 32, 32), "impalalarge": (32, 64, 64, 64, 64)}
 
@@ -19,15 +22,17 @@ _IMPALA_WIDTHS = {"impala": (16, 32, 32), "impalalarge": (32, 64, 64, 64, 64)}
 def built_in(stack: Stack, settings: Settings) -> None:
     if settings.architecture == "mosaic":
         _mosaic(stack)
-        return
-    stack.scale_pixels()
-    if settings.architecture in _IMPALA_WIDTHS:
-        _impala(stack, settings)
-    else:
+    elif settings.architecture == "scout":
+        scout_eyes(stack)
+        scout_mind(stack)
+    elif settings.architecture == "nature":
         _nature(stack)
+    else:
+        _impala(stack, settings)
 
 
 def _nature(stack: Stack) -> None:
+    stack.scale_pixels()
     initialiser = orthogonal(math.sqrt(2))
     for filters, size, stride in ((32, 8, 4), (64, 4, 2), (64, 3, 1)):
         stack.convolution(filters, size, stride, "valid", initialiser, bias_shape=(1, filters, 1, 1))
@@ -37,17 +42,48 @@ def _nature(stack: Stack) -> None:
 
 
 def _mosaic(stack: Stack) -> None:
-    """Reads the picture in patches the size of a tile, making a small map for two dense layers."""
+    """Makes a small map of the picture for two dense layers."""
+    _patches(stack, 32)
+    stack.convolution(16, 3, 1, "same", orthogonal(1), bias_shape=(16,))
+    stack.relu()
+    _dense_layers(stack, (256, 128))
+
+
+def scout_eyes(stack: Stack) -> None:
+    """A map of SCOUT_PLANES numbers for each patch, then the greys of the two velocity squares as gauges."""
+    middle = stack.shape[0] // 10  # of the first square
+    marks = np.arange(0, 256, _GAUGE_STEP, dtype=np.float32)
+
+    def gauges(x: Tensor, run: Pass) -> Tensor:
+        greys = ops.cast(ops.stack([x[:, middle, middle, -1:], x[:, middle, 3 * middle, -1:]], axis=1), "float32")
+        return ops.cast(ops.clip((greys - marks) / _GAUGE_STEP, 0, 1) - 0.5, stack.dtype)
+
+    with stack.beside(gauges, 2 * len(marks)):
+        _patches(stack, 96)
+        for size in (1, 3):
+            stack.convolution(32, size, 1, "same", orthogonal(math.sqrt(2)), bias_shape=(32,))
+            stack.relu()
+        stack.convolution(SCOUT_PLANES, 1, 1, "same", orthogonal(0.3), bias_shape=(SCOUT_PLANES,))
+
+
+def scout_mind(stack: Stack) -> None:
+    _dense_layers(stack, (384, 256, 256))
+
+
+def _patches(stack: Stack, filters: int) -> None:
+    """Reads the picture in patches the size of a tile."""
     height, width, channels = stack.shape
     top, left = height % _TILE, width % _TILE  # the player needs to see below and ahead
     stack.append(
         lambda x, run: ops.cast(ops.cast(x[:, top:, left:], "float32") * (1 / 64) - 2, stack.dtype),
         (height - top, width - left, channels),
     )
-    for filters, size, stride, padding in ((32, _TILE, _TILE, "valid"), (16, 3, 1, "same")):
-        stack.convolution(filters, size, stride, padding, orthogonal(1), bias_shape=(filters,))
-        stack.relu()
-    for units in (256, 128):
+    stack.convolution(filters, _TILE, _TILE, "valid", orthogonal(1), bias_shape=(filters,))
+    stack.relu()
+
+
+def _dense_layers(stack: Stack, widths: tuple[int, ...]) -> None:
+    for units in widths:
         stack.dense(units, orthogonal(math.sqrt(2)))
         stack.relu()
 
@@ -60,6 +96,7 @@ def _impala(stack: Stack, settings: Settings) -> None:
         if settings.use_batch_norm:
             stack.batch_norm()
 
+    stack.scale_pixels()
     for width in _IMPALA_WIDTHS[settings.architecture]:
         convolution(width)
         stack.max_pool()

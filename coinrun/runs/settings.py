@@ -87,7 +87,7 @@ class Settings:
     zoom: float | None = _variant(None, "camera zoom (default: the game's own)", float)
 
     architecture: str = _network("impala", "the trunk", short="-arch",
-                                 choices=("nature", "impala", "impalalarge", "mosaic"))
+                                 choices=("nature", "impala", "impalalarge", "mosaic", "scout"))
     network: str | None = _network(None, "a function that makes your own Keras trunk", str, metavar="MODULE:FUNCTION",
                                    kept=Kept.FOR_THE_CALL)
     use_lstm: int = _network(0, "add an LSTM after the trunk", short="-lstm", choices=_OFF_ON)

@@ -1,0 +1,50 @@
+"""Least squares by Adam, for one part of the network at a time."""
+
+from collections.abc import Callable
+
+import numpy as np
+from keras import ops
+
+from coinrun.learn import losses
+from coinrun.learn.backend import Backend, Tensor
+from coinrun.learn.layers import Pass, Stack
+from coinrun.learn.weights import joined
+
+
+class Fit:
+    """`errors` turns the stack's outputs and their targets into the differences to be made small."""
+
+    def __init__(
+        self, stack: Stack, errors: Callable[[Tensor, Tensor], Tensor], backend: Backend, rng: np.random.Generator
+    ) -> None:
+        self._stack, self._errors, self._backend = stack, errors, backend
+        weights = stack.weights.initial(rng)
+        self._weights, *self._moments = map(backend.place, (weights, np.zeros_like(weights), np.zeros_like(weights)))
+        self._predict = backend.compile(lambda weights, x: stack(x, Pass(stack.weights.split(weights), [], [], False)))
+        self._step = backend.compile(self._stepping)
+        self._count = 0
+
+    @property
+    def arrays(self) -> list[np.ndarray]:
+        return self._stack.weights.split(np.asarray(self._weights))
+
+    def predict(self, inputs: np.ndarray) -> np.ndarray:
+        return np.asarray(self._predict(self._weights, inputs))
+
+    def learn(self, inputs: np.ndarray, targets: np.ndarray, rate: float) -> float:
+        """Takes one step, and returns the squared error of a sample before it."""
+        self._count += 1
+        step_size = np.array([losses.adam_step_size(rate, self._count)], np.float32)
+        self._weights, *self._moments, error = self._step(self._weights, *self._moments, inputs, targets, step_size)
+        return float(error)
+
+    def _stepping(
+        self, weights: Tensor, first: Tensor, second: Tensor, inputs: Tensor, targets: Tensor, step_size: Tensor
+    ) -> tuple[Tensor, ...]:
+        def loss(arrays: list[Tensor]) -> tuple[Tensor, Tensor]:
+            outputs = self._stack(inputs, Pass(arrays, [], [], False))
+            error = ops.sum(ops.square(self._errors(outputs, targets))) / inputs.shape[0]
+            return error, error
+
+        gradients, error = self._backend.differentiate(loss, self._stack.weights.split(weights))
+        return *losses.adam(weights, first, second, joined(gradients), step_size[0]), error
