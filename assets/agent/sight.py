@@ -3,14 +3,17 @@
 import dataclasses
 
 import numpy as np
+from keras import ops
 
 from assets.agent.fitting import Fit
-from assets.agent.teacher import BLIND_ACTIONS, OPTIONS
 from coinrun.env.games import Games
+from coinrun.env.options import EnvOptions
 from coinrun.learn import trunks
-from coinrun.learn.backend import Backend
+from coinrun.learn.backend import Backend, Tensor
 from coinrun.learn.layers import Stack
 
+_OPTIONS = EnvOptions(high_difficulty=True, time_limit=200)
+_BLIND_ACTIONS = (1, 4)
 _BATCH, _STEPS_BETWEEN = 32, 25  # small batches of unrelated moments teach the most for their cost
 _RATE = 3e-3
 _SIDE, _PLAYER_PATCH = 12, 5
@@ -42,18 +45,23 @@ def true_maps(symbols: np.ndarray, players: np.ndarray) -> np.ndarray:
     return np.moveaxis(maps, 1, 3).reshape(len(maps), -1)
 
 
+def _squared_error(seen: Tensor, maps: Tensor) -> Tensor:
+    return ops.sum(ops.square(seen[:, : maps.shape[1]] - maps)) / maps.shape[0]
+
+
 def learn_to_see(frames: int, backend: Backend, rng: np.random.Generator) -> Fit:
-    stack = Stack(OPTIONS.observation_shape, "float32", on_gpu=False)
+    stack = Stack(_OPTIONS.observation_shape, "float32", on_gpu=False)
     trunks.scout_eyes(stack)
-    eyes = Fit(stack, lambda seen, maps: seen[:, : maps.shape[1]] - maps, backend, rng)
-    hard = dataclasses.replace(OPTIONS, high_difficulty=True)
-    pixels, symbols = (Games(dataclasses.replace(hard, observation=kind), _BATCH, 1) for kind in ("pixels", "symbolic"))
+    eyes = Fit(stack, _squared_error, backend, rng)
+    pixels, symbols = (
+        Games(dataclasses.replace(_OPTIONS, observation=kind), _BATCH, 1) for kind in ("pixels", "symbolic")
+    )
     for games in (pixels, symbols):
         games.seed(0)
         games.restart()
     lessons, errors = frames // _BATCH, []
     for lesson in range(lessons):
-        for actions in rng.choice(BLIND_ACTIONS, (_STEPS_BETWEEN, _BATCH)):
+        for actions in rng.choice(_BLIND_ACTIONS, (_STEPS_BETWEEN, _BATCH)):
             pixels.step(actions, restart=True)
             symbols.step(actions, restart=True)
         maps = true_maps(symbols.observe(), symbols.players())
