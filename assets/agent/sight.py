@@ -18,7 +18,7 @@ _BATCH, _STEPS_BETWEEN = 32, 25  # small batches of unrelated moments teach the 
 _RATE = 3e-3
 _SIDE, _PLAYER_PATCH = 12, 5
 # From the first eight symbol planes to the map's. Small, rare things count for more.
-_MIXTURE = np.float32(
+_MIXTURE = np.array(
     [
         [1, 0, 0, 0, 0, 0, 0, 0],  # solid
         [0, 1, 0, 0, 0, 0, 0, 0],  # crate
@@ -27,7 +27,8 @@ _MIXTURE = np.float32(
         [0, 0, 0, 0, 0, 4, 4, 4],  # monster
         [0, 0, 0, 0, 0, 0, 1, -1],  # its heading
         [0, 0, 0, 0, 0, 0, 0, 0],  # a charging jump, filled in at the player's patch
-    ]
+    ],
+    np.float32,
 )
 
 

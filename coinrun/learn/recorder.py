@@ -31,6 +31,7 @@ class Recorder:
         self._table = MetricsTable(folder.metrics_url, resume_step)
         self._logs: list[Board | MetricsTable] = [*self._boards, self._table]
         self._flushed_at = -math.inf
+        self.failure: StorageError | None = None  # of an extra checkpoint; `save` raises it once the run is safe
         for board in self._boards:
             board.text(
                 "settings",
@@ -50,9 +51,12 @@ class Recorder:
             board.scalars(step, {name: value for name, value in values.items() if not math.isnan(value)})
         if validation:
             self._boards[0].clip("heldout_episode", step, validation.clip)
+        try:
             self._folder.save_if_best(agent)
-        for milestone in self._milestones(previous_step, step):
-            self._folder.keep(agent, milestone)
+            for milestone in self._milestones(previous_step, step):
+                self._folder.keep(agent, milestone)
+        except StorageError as error:
+            self.failure = error
         if validation or time.monotonic() - self._flushed_at > _FLUSH_SECONDS:
             for log in self._logs:
                 log.flush()
@@ -68,6 +72,8 @@ class Recorder:
         except StorageError as error:
             raise StorageError(f"{error}{self._rescue(checkpoint)}") from error
         write_status(self._folder, self._settings, checkpoint.step)
+        if self.failure:
+            raise StorageError(f"{self.failure}; the run is saved in {self._folder.checkpoint_url}")
 
     def _milestones(self, previous_step: int, step: int) -> set[int]:
         every = self._settings.keep_every

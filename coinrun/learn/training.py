@@ -105,6 +105,7 @@ class Training:
             elapsed = time.monotonic() - began
             longest_update = elapsed if updates - first_update <= 2 else max(longest_update, elapsed)
             pause = any(answer is True for answer in answers) or updates - first_update == settings.stop_after
+            pause |= bool(recorder and recorder.failure)
             if any(team.allgather(pause or interruption.would_overrun(longest_update))):
                 break
         if self._boundary.position.updates != saved_at or not (saved_at or self._start.progress):

@@ -53,6 +53,17 @@ def test_a_full_disk_leaves_the_last_checkpoint_and_rescues_the_next(tmp_path):
 
 
 @pytest.mark.slow
+def test_a_snapshot_that_cannot_be_written_ends_the_run_only_after_saving_it(tmp_path):
+    train(tmp_path, "--stop-after", 1)
+    (tmp_path / f"sav_a_{3 * BATCH}steps_0").mkdir()
+    done = train(tmp_path, "--resume", "--keep-every", 3 * BATCH, "-si", 100, check=False)
+    (line,) = done.stderr.splitlines()
+    assert done.returncode == 1
+    assert f"sav_a_{3 * BATCH}steps_0" in line and "the run is saved in" in line
+    assert latest(tmp_path).step == 3 * BATCH
+
+
+@pytest.mark.slow
 def test_a_loss_that_is_not_finite_stops_the_run_and_spares_its_checkpoint(tmp_path):
     script = f"""
         import coinrun
