@@ -31,7 +31,7 @@ def learn_to_play(eyes: Fit, steps: int, backend: Backend, rng: np.random.Genera
     games = Games(_OPTIONS, _ENVS, threads=1)
     games.seed(1)
     games.restart()
-    stack = Stack(eyes.shape, "float32", on_gpu=False)
+    stack = Stack(eyes.shape, "float32")
     trunks.scout_mind(stack)
     stack.dense(USED_ACTIONS + 1, orthogonal(0.01))
     mind = Fit(stack, _loss, backend, rng, _MAX_NORM)

@@ -51,7 +51,7 @@ def _squared_error(seen: Tensor, maps: Tensor) -> Tensor:
 
 
 def learn_to_see(frames: int, backend: Backend, rng: np.random.Generator) -> Fit:
-    stack = Stack(_OPTIONS.observation_shape, "float32", on_gpu=False)
+    stack = Stack(_OPTIONS.observation_shape, "float32")
     trunks.scout_eyes(stack)
     eyes = Fit(stack, _squared_error, backend, rng)
     pixels, symbols = (

@@ -33,12 +33,11 @@ Layer = Callable[[Tensor, Pass], Tensor]
 class Stack:
     """A trunk under construction: each method appends a layer and declares its parameters."""
 
-    def __init__(self, shape: Shape, dtype: str, on_gpu: bool) -> None:
+    def __init__(self, shape: Shape, dtype: str) -> None:
         self.shape = shape
         self.dtype = dtype
         self.weights, self.statistics, self.masks = Layout(), Layout(), Layout()
         self.activations = 0  # numbers that a sample's forward pass makes
-        self._on_gpu = on_gpu
         self._layers: list[Layer] = []
 
     def __call__(self, x: Tensor, run: Pass) -> Tensor:
@@ -67,14 +66,15 @@ class Stack:
         bias = self.weights.add(bias_shape, ZEROS)
 
         def layer(x: Tensor, run: Pass) -> Tensor:
-            x = kernels.convolution(x, ops.cast(run.weights[kernel], self.dtype), stride, padding, self._on_gpu)
+            x = kernels.convolution(x, ops.cast(run.weights[kernel], self.dtype), stride, padding)
             return x + ops.cast(ops.reshape(run.weights[bias], (filters,)), self.dtype)
 
         self.append(layer, (*sides, filters))
 
     def max_pool(self) -> None:
         height, width, channels = self.shape
-        self.append(lambda x, run: kernels.max_pool(x, self._on_gpu), (-(-height // 2), -(-width // 2), channels))
+        pooled = (-(-height // 2), -(-width // 2), channels)
+        self.append(lambda x, run: ops.max_pool(x, 3, 2, "same", data_format="channels_last"), pooled)
 
     def dense(self, units: int, initialiser: Initialiser) -> None:
         inputs = math.prod(self.shape)

@@ -27,10 +27,10 @@ class Outputs(NamedTuple):
 
 class Network:
     def __init__(
-        self, settings: Settings, observation_shape: Shape, on_gpu: bool, make_trunk: Callable[[], Any] | None = None
+        self, settings: Settings, observation_shape: Shape, make_trunk: Callable[[], Any] | None = None
     ) -> None:
         self.observation_shape = observation_shape
-        self._trunk = Stack(observation_shape, settings.precision, on_gpu)
+        self._trunk = Stack(observation_shape, settings.precision)
         if make_trunk:
             trunks.custom(self._trunk, make_trunk, settings.seed or 0)
         else:

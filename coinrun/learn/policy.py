@@ -70,7 +70,7 @@ def open_network(
 
     if settings.network and not make_trunk:
         make_trunk = import_trunk(settings.network)
-    return Network(settings, shape, bool(backend.gpu), make_trunk), backend
+    return Network(settings, shape, make_trunk), backend
 
 
 def open_policy(settings: Settings, checkpoint: Checkpoint, team: Team, make_trunk: MakeTrunk | None = None) -> Policy:

@@ -50,27 +50,11 @@ def test_glorot_weights_fill_their_range():
         (64, 3, 8, 4, "valid"),
         (50, 2, 8, 4, "valid"),
         (16, 3, 3, 1, "same"),
-        (8, 16, 3, 1, "same"),
-        (4, 32, 3, 1, "same"),
+        (60, 3, 5, 5, "valid"),
     ],
 )
 def test_rearranged_convolutions_are_the_usual_ones(side, channels, size, stride, padding):
     x = ops.array(RNG.standard_normal((2, side, side, channels), np.float32))
     kernel = ops.array(RNG.standard_normal((size, size, channels, 16), np.float32))
-    found = kernels.convolution(x, kernel, stride, padding, on_gpu=True)
+    found = kernels.convolution(x, kernel, stride, padding)
     np.testing.assert_allclose(found, ops.conv(x, kernel, stride, padding), atol=1e-4)
-
-
-def test_the_gpu_pooling_is_the_usual_one(backend):
-    x = ops.array(RNG.standard_normal((2, 8, 8, 3), np.float32))
-
-    def pooled_and_gradient(on_gpu):
-        def loss(inputs):
-            pooled = kernels.max_pool(inputs[0], on_gpu)
-            return ops.sum(pooled**2), pooled
-
-        (gradient,), pooled = backend.differentiate(loss, [x])
-        return pooled, gradient
-
-    for found, expected in zip(pooled_and_gradient(True), pooled_and_gradient(False), strict=True):
-        np.testing.assert_allclose(found, expected, rtol=1e-6)

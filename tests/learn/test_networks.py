@@ -13,7 +13,7 @@ SMALL = (16, 16, 3)
 
 def make_learner(backend, shape=SMALL, **keywords):
     settings = Settings(**keywords)
-    network = Network(settings, shape, on_gpu=False)
+    network = Network(settings, shape)
     learner, rng = Learner(settings, network, backend), np.random.default_rng(0)
     learner.start_from(network.weights.initial(rng), network.statistics.initial(rng))
     return learner
