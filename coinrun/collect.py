@@ -1,7 +1,6 @@
 """Record episodes of an agent, the solver or random play. Repeat the command to continue after an interruption."""
 
 import hashlib
-import os
 from collections.abc import Sequence
 
 import numpy as np
@@ -29,7 +28,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
         raise SettingsError("name one player: --restore-id RUN, --player solver or --player random")
     if flags.greedy and flags.player:
         raise SettingsError("--greedy is for an agent, so it needs --restore-id")
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     folder = local_folder(flags.out)
     sizes = (flags.episodes, flags.test_episodes, flags.shard_episodes, flags.format, settings.seed or 0)
     if settings.restore_id:

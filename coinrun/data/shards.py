@@ -13,6 +13,7 @@ import numpy as np
 from coinrun.data.episodes import RecordedEpisode
 from coinrun.env.episodes import Ending
 from coinrun.errors import SettingsError
+from coinrun.runs.frameworks import import_framework
 
 _COMPRESSION = 1  # zlib's fastest level, and still most of the time that recording takes
 
@@ -51,8 +52,7 @@ def _read_npz(path: Path) -> Iterator[RecordedEpisode]:
 
 
 def _write_tfrecord(path: Path, episodes: Iterable[RecordedEpisode]) -> None:
-    import tensorflow as tf
-
+    tf = import_framework("tensorflow")
     try:
         with tf.io.TFRecordWriter(str(path)) as writer:
             for episode in episodes:
@@ -70,8 +70,7 @@ def _write_tfrecord(path: Path, episodes: Iterable[RecordedEpisode]) -> None:
 
 
 def _read_tfrecord(path: Path) -> Iterator[RecordedEpisode]:
-    import tensorflow as tf
-
+    tf = import_framework("tensorflow")
     for serialised in tf.data.TFRecordDataset(str(path)).as_numpy_iterator():
         features = tf.train.Example.FromString(serialised).features.feature
         level, noise, ending = (features[field].int64_list.value[0] for field in ("level_seed", "noise_seed", "ending"))

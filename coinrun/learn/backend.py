@@ -1,17 +1,15 @@
 """The choice of what runs the networks. Keras fixes its back end at first import, so open one before that."""
 
-import contextlib
-import importlib
 import importlib.util
 import os
 import sys
-from collections.abc import Callable, Iterator
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any, Protocol
 
 import numpy as np
 
 from coinrun.errors import SettingsError, TrainingError
+from coinrun.runs.frameworks import import_framework
 
 Tensor = Any
 NAMES = ("tensorflow", "jax")
@@ -47,11 +45,7 @@ def open_backend(name: str | None, device: str, threads: int) -> Backend:
         if importlib.util.find_spec(package) is None:
             raise TrainingError(f"the {name} back end needs a package that is missing: pip install {package}")
     os.environ["KERAS_BACKEND"] = name
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # off by default on some CPUs, and several times faster
-    with _without_standard_error():  # TensorFlow's C++ announces itself before it reads its log level
-        module = importlib.import_module(f"coinrun.learn.on_{name}")
-    backend: Backend = module.Backend(device != "cpu", threads)
+    backend: Backend = import_framework(f"coinrun.learn.on_{name}").Backend(device != "cpu", threads)
     if device == "gpu" and not backend.gpu:
         advice = "the extra cuda" if name == "tensorflow" else "JAX's CUDA plug-in"
         raise TrainingError(f"--device gpu: {name} finds no GPU; it needs an NVIDIA driver and {advice}")
@@ -68,15 +62,3 @@ def aligned_empty(shape: tuple[int, ...]) -> np.ndarray:
 
 def is_aligned(array: np.ndarray) -> bool:
     return array.flags.c_contiguous and array.ctypes.data % _ALIGNMENT == 0
-
-
-@contextlib.contextmanager
-def _without_standard_error() -> Iterator[None]:
-    original = os.dup(2)
-    try:
-        with Path(os.devnull).open("wb") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-        yield
-    finally:
-        os.dup2(original, 2)
-        os.close(original)
