@@ -167,8 +167,8 @@ def spelling(keyword: str) -> str:
 
 
 def given_values(settings: Settings) -> dict[str, Any]:
-    """The keywords that the user named."""
-    return {keyword: getattr(settings, keyword) for keyword in vars(settings)["_given_keywords"]}
+    """The keywords that the user named, in a fixed order."""
+    return {keyword: getattr(settings, keyword) for keyword in FLAGS if keyword in vars(settings)["_given_keywords"]}
 
 
 def changed(settings: Settings, **changes: Any) -> Settings:
