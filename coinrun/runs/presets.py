@@ -10,7 +10,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "num_minibatches": 8,
         "ppo_epochs": 2,
         "gamma": 0.99,
-        "total_timesteps": 512_000,
+        "total_timesteps": 768_000,
         "save_interval": 50,
     },
     # The defaults are the paper's; it ran 32 environments on each of 8 ranks.
