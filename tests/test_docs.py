@@ -1,4 +1,9 @@
+import os
 import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -6,10 +11,27 @@ from coinrun.runs.settings import FLAGS, spelling
 from tests import commands
 
 PAGES = [commands.ROOT / "README.md", *sorted((commands.ROOT / "docs").glob("*.md"))]
+SHORT_RUN = ["--num-steps", "1", "--ppo-epochs", "1", "--total-timesteps", "1", "--time-limit", "20"]
+CUT_SHORT = {
+    "train_agent": SHORT_RUN,
+    "study": [*SHORT_RUN, "--episodes", "2"],
+    "enjoy": ["--episodes", "2"],
+    "collect": ["--episodes", "2"],
+}
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def shell_commands(page):
+    lines = "".join(blocks(page, "sh")).splitlines()
+    found = [(line, re.search(r"\bcoinrun[. ](\S+)", line)) for line in lines]
+    return [[*shlex.split(line, comments=True), *CUT_SHORT.get(name[1], [])] for line, name in found if name]
+
+
 PROGRAMS = {
-    f"{page.name}-{number}": block
-    for page in PAGES
-    for number, block in enumerate(re.findall(r"^```python\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL), 1)
+    f"{page.name}-{number}": block for page in PAGES for number, block in enumerate(blocks(page, "python"), 1)
 } | {path.name: path.read_text() for path in sorted((commands.ROOT / "examples").glob("*.py"))}
 
 
@@ -18,6 +40,20 @@ PROGRAMS = {
 def test_a_snippet_or_example_runs(name, tmp_path):
     (tmp_path / "program.py").write_text(PROGRAMS[name])
     assert "Traceback" not in commands.run("program", cwd=tmp_path, TMPDIR=str(tmp_path)).stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", list(filter(shell_commands, PAGES)), ids=lambda page: page.name)
+def test_a_pages_commands_run_in_order(page, tmp_path):
+    lines = shell_commands(page)
+    if any("myrun" in line for line in lines):
+        commands.train(tmp_path / "saved_models", "--run-id", "myrun", *SHORT_RUN)
+    programs = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    variables = commands.environment(PATH=programs, TMPDIR=str(tmp_path))
+    for line in lines:
+        done = subprocess.run(line, cwd=tmp_path, env=variables, capture_output=True, text=True, timeout=600)
+        assert done.returncode == 0, f"{shlex.join(line)}\n{done.stderr}"
+        assert done.stdout
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
