@@ -20,11 +20,14 @@ def environment(**changes):
     return os.environ | {"PYTHONPATH": str(ROOT)} | changes
 
 
-def run(module, *flags, ranks=1, cwd=None, check=True, timeout=600, **variables):
-    line = command_line(module, *flags, ranks=ranks)
+def run_line(line, *, cwd=None, check=True, timeout=600, **variables):
     done = subprocess.run(line, cwd=cwd, env=environment(**variables), capture_output=True, text=True, timeout=timeout)
-    assert not check or done.returncode == 0, done.stdout + done.stderr
+    assert not check or done.returncode == 0, f"{done.args}\n{done.stdout}{done.stderr}"
     return done
+
+
+def run(module, *flags, ranks=1, **options):
+    return run_line(command_line(module, *flags, ranks=ranks), **options)
 
 
 def train(save_dir, *flags, **options):

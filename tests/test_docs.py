@@ -1,7 +1,6 @@
 import os
 import re
 import shlex
-import subprocess
 import sys
 from pathlib import Path
 
@@ -49,11 +48,8 @@ def test_a_pages_commands_run_in_order(page, tmp_path):
     if any("myrun" in line for line in lines):
         commands.train(tmp_path / "saved_models", "--run-id", "myrun", *SHORT_RUN)
     programs = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    variables = commands.environment(PATH=programs, TMPDIR=str(tmp_path))
     for line in lines:
-        done = subprocess.run(line, cwd=tmp_path, env=variables, capture_output=True, text=True, timeout=600)
-        assert done.returncode == 0, f"{shlex.join(line)}\n{done.stderr}"
-        assert done.stdout
+        assert commands.run_line(line, cwd=tmp_path, PATH=programs, TMPDIR=str(tmp_path)).stdout
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

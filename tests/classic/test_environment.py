@@ -143,7 +143,7 @@ def test_human_rendering_shows_the_game_in_a_window():
         "print(pygame.display.get_driver(), env._screen._window.get_surface().get_at((255, 255))[:3]); env.close()"
     )
     line = ["xvfb-run", "-a", sys.executable, "-c", program]
-    shown = subprocess.run(line, env=commands.environment(), capture_output=True, text=True, check=True).stdout
+    shown = commands.run_line(line).stdout
     assert shown.endswith("x11 (0, 255, 199)\n")
 
 

@@ -131,7 +131,7 @@ print(len(list(coinrun.load_dataset("a").episodes())))
 coinrun.collect.main("--out b --player solver --format tfrecord".split())
 """
     line = [sys.executable, "-c", program]
-    done = subprocess.run(line, cwd=tmp_path, env=commands.environment(), capture_output=True, text=True)
+    done = commands.run_line(line, cwd=tmp_path, check=False)
     assert done.stdout.endswith("complete\n2\n")
     assert "SettingsError: the tfrecord format needs TensorFlow" in done.stderr
     assert not (tmp_path / "b").exists()

@@ -1,7 +1,6 @@
 """PyTorch runs in a process of its own, as it may clash with TensorFlow."""
 
 import importlib.util
-import subprocess
 import sys
 
 import pytest
@@ -49,9 +48,7 @@ except CoinRunError as error:
 
 def python(*arguments):
     line = [sys.executable, *map(str, arguments)]
-    done = subprocess.run(line, env=commands.environment(), capture_output=True, text=True, timeout=1800)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
+    return commands.run_line(line, timeout=1800).stdout
 
 
 def test_the_name_is_harmless_without_stable_baselines3_and_says_what_to_install():

@@ -40,7 +40,7 @@ def refusal(save_dir, *flags, **options):
 def run_script(script, ranks=1):
     launcher = [commands.MPIEXEC, "-np", str(ranks)] if ranks > 1 else []
     line = [*launcher, sys.executable, "-c", textwrap.dedent(script)]
-    return subprocess.run(line, env=commands.environment(), capture_output=True, text=True, timeout=600)
+    return commands.run_line(line, check=False)
 
 
 @contextlib.contextmanager
@@ -111,4 +111,4 @@ def isolated(script, *arguments, **variables):
     except (OSError, subprocess.CalledProcessError):
         pytest.skip("this needs the unshare command, and the privilege to make Linux user namespaces")
     line = [*unshare, "sh", "-ec", script, "sh", *map(str, arguments)]
-    return subprocess.run(line, env=commands.environment(**variables), capture_output=True, text=True, timeout=600)
+    return commands.run_line(line, check=False, **variables)
