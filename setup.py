@@ -48,6 +48,6 @@ setup(
             language="c++",
         )
     ],
-    package_data={"coinrun": ["py.typed", "env/pack/**/*", "learn/pretrained/*"]},
+    package_data={"coinrun": ["py.typed", "env/pack/**/*", "nets/pretrained/*"]},
     cmdclass={"build_ext": BuildLibrary, "bdist_wheel": WheelForAnyPython},
 )

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from typing import Any
 
 from coinrun import train_agent
-from coinrun.learn.backend import open_backend
-from coinrun.learn.team import join
+from coinrun.cluster.team import join
+from coinrun.nets.backend import open_backend
 
 
 def timed(function: Callable[..., Any], seconds: list[float]) -> Callable[..., Any]:
@@ -26,9 +26,9 @@ def timed(function: Callable[..., Any], seconds: list[float]) -> Callable[..., A
 
 def main() -> None:
     open_backend("tensorflow", "cpu", join().cores)  # its calls return only when their work is done
-    from coinrun.learn.learner import Learner
-    from coinrun.learn.ppo import PPO
-    from coinrun.learn.training import Training
+    from coinrun.ppo.learner import Learner
+    from coinrun.ppo.update import PPO
+    from coinrun.training.loop import Training
 
     network: list[float] = []
     updates: list[float] = []

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from coinrun.learn.policy import open_network
-from coinrun.learn.team import Team
+from coinrun.cluster.team import Team
+from coinrun.nets.policy import open_network
 from coinrun.runs.checkpoint import read_checkpoint
 from coinrun.runs.restoring import trained_settings
 
@@ -35,8 +35,8 @@ def errors(name: str, shared: Path, backend_name: str | None = None) -> dict[str
         trained_settings(checkpoint), dropout=0.0, entropy_coeff=0.01, l2_weight=1e-4, backend=backend_name
     )
     network, backend = open_network(settings, Team(), (64, 64, 3))
-    from coinrun.learn.learner import Learner, Samples
-    from coinrun.learn.losses import Targets
+    from coinrun.ppo.learner import Learner, Samples
+    from coinrun.ppo.losses import Targets
 
     count = len(expected["actions"])
     sequences = len(expected["state"]) if network.state_size else count

@@ -19,12 +19,12 @@ from coinrun.errors import (
 
 # Each is imported on first use, so that the environments never load the learner.
 _MODULE_OF = {
-    "Agent": "coinrun.learn.agent",
-    "Minibatch": "coinrun.learn.custom",
+    "Agent": "coinrun.nets.agent",
+    "Minibatch": "coinrun.ppo.hooks",
     "Settings": "coinrun.runs.settings",
-    "Update": "coinrun.learn.custom",
-    "load_agent": "coinrun.learn.agent",
-    "train": "coinrun.learn.launch",
+    "Update": "coinrun.ppo.hooks",
+    "load_agent": "coinrun.nets.agent",
+    "train": "coinrun.training.launch",
     "Ending": "coinrun.env.episodes",
     "Env": "coinrun.env.single",
     "Episode": "coinrun.env.episodes",

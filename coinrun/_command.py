@@ -7,8 +7,8 @@ import sys
 from collections.abc import Callable, Collection, Sequence
 from typing import NoReturn
 
+from coinrun.cluster.team import fail
 from coinrun.errors import SettingsError
-from coinrun.learn.team import fail
 from coinrun.runs.settings import DEFAULTS, FLAGS, Settings
 
 _BROKEN_PIPE_STATUS = 141  # what a shell reports for SIGPIPE

@@ -13,17 +13,17 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from coinrun.cluster import host
 from coinrun.config import Config
 from coinrun.env.checks import one_of, whole_number
 from coinrun.env.filters import black_and_white, filtered_shape
 from coinrun.env.games import MAX_ENVS, Games, Outcome, useful_threads
+from coinrun.env.held_out import OutsideSampler
 from coinrun.env.options import GAMES, NUM_ACTIONS
 from coinrun.env.screen import RENDER_MODES, RENDER_SIZE, STEPS_PER_SECOND, Screen
 from coinrun.errors import ActionError
-from coinrun.learn import host
-from coinrun.learn.episodes import OutsideSampler, unseen_options
-from coinrun.learn.sources import training_options
 from coinrun.runs import storage
+from coinrun.runs.settings import training_options, unseen_options
 
 _Step = tuple[np.ndarray, np.ndarray, np.ndarray, list[dict[str, Any]]]
 

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from coinrun import _command
+from coinrun.cluster.team import Team
 from coinrun.data.manifest import Json, local_folder
 from coinrun.data.players import Player, random_player, solving_player
 from coinrun.data.recipe import Recipe
 from coinrun.data.recording import record_dataset
 from coinrun.data.shards import FORMATS
 from coinrun.errors import SettingsError
-from coinrun.learn.team import Team
 from coinrun.runs.checkpoint import Checkpoint
 from coinrun.runs.flags import whole_number
 from coinrun.runs.folder import find_checkpoint
@@ -31,7 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     folder = local_folder(flags.out)
     sizes = (flags.episodes, flags.test_episodes, flags.shard_episodes, flags.format, settings.seed or 0)
     if settings.restore_id:
-        from coinrun.learn.display import warn
+        from coinrun.training.display import warn
 
         checkpoint = find_checkpoint(settings.restore_id, save_folder(settings), warn)
         settings = restored_settings(settings, checkpoint, warn)
@@ -73,9 +73,9 @@ def _describe(checkpoint: Checkpoint, greedy: bool) -> Json:
 
 
 def _agent_player(settings: Settings, checkpoint: Checkpoint, greedy: bool) -> Player:
-    from coinrun.learn.episodes import Episodes
-    from coinrun.learn.evaluation import Evaluator
-    from coinrun.learn.policy import open_policy
+    from coinrun.evaluation.playing import Evaluator
+    from coinrun.evaluation.selection import Episodes
+    from coinrun.nets.policy import open_policy
 
     policy = open_policy(settings, checkpoint, Team())
     evaluator = Evaluator(policy, settings, env_options(settings), settings.num_eval, greedy)

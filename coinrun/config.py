@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from coinrun._command import Parser
+from coinrun.cluster import host
+from coinrun.cluster.team import fail
 from coinrun.errors import SettingsError
-from coinrun.learn import host
-from coinrun.learn.team import fail
 from coinrun.runs.folder import find_checkpoint
 from coinrun.runs.restoring import restored_settings
 from coinrun.runs.settings import FLAGS, Settings, given_values, log_folder, save_folder

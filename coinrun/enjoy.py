@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from coinrun import _command
+from coinrun.cluster.team import Team, join
 from coinrun.errors import SettingsError
-from coinrun.learn.team import Team, join
 from coinrun.runs import storage
 from coinrun.runs.flags import whole_number
 from coinrun.runs.folder import find_checkpoint
@@ -17,9 +17,9 @@ from coinrun.runs.settings import MAX_EPISODES, Settings, given_values, save_fol
 from coinrun.view.outputs import VIDEO_FORMATS, file_format
 
 if TYPE_CHECKING:
-    from coinrun.learn.exam import Exam
+    from coinrun.evaluation.labels import Exam
 
-_PRETRAINED = Path(__file__).parent / "learn" / "pretrained" / "sav_standard_0"
+_PRETRAINED = Path(__file__).parent / "nets" / "pretrained" / "sav_standard_0"
 _SHOWN = ("files", "evaluation", "test_distribution", "levels", "looks and variants", "network", "hardware")
 _VIDEO_EPISODES = 3
 _WINDOW_EPISODES = 10_000  # more than anyone will sit through
@@ -29,8 +29,8 @@ _SIDES = range(128, 2049, 4)  # mp4 needs an even width, with the panel too
 def main(arguments: Sequence[str] | None = None) -> None:
     settings, flags = _parser().parse(arguments)
     _check(settings, flags)
-    from coinrun.learn.display import warn
-    from coinrun.learn.exam import Exam
+    from coinrun.evaluation.labels import Exam
+    from coinrun.training.display import warn
 
     team = join()
 
@@ -90,9 +90,9 @@ def _episode_count(flags: argparse.Namespace, usual: int) -> int:
 
 
 def _watch(exam: "Exam", flags: argparse.Namespace, team: Team) -> None:
-    from coinrun.learn.display import show_rows
-    from coinrun.learn.evaluation import Evaluator
-    from coinrun.learn.policy import open_policy
+    from coinrun.evaluation.playing import Evaluator
+    from coinrun.nets.policy import open_policy
+    from coinrun.training.display import show_rows
     from coinrun.view.camera import Camera
     from coinrun.view.video import Video
     from coinrun.view.watch import AtWindow, Audience, OnVideo
@@ -127,11 +127,11 @@ def _watch(exam: "Exam", flags: argparse.Namespace, team: Team) -> None:
 
 
 def _score(exam: "Exam", flags: argparse.Namespace, team: Team) -> None:
-    from coinrun.learn.display import show_rows, warn
-    from coinrun.learn.evaluation import Evaluator
-    from coinrun.learn.exam import result_rows
-    from coinrun.learn.policy import open_policy
-    from coinrun.learn.scores import Score
+    from coinrun.evaluation.labels import result_rows
+    from coinrun.evaluation.playing import Evaluator
+    from coinrun.evaluation.scores import Score
+    from coinrun.nets.policy import open_policy
+    from coinrun.training.display import show_rows, warn
 
     settings = exam.settings
     count = _episode_count(flags, settings.num_eval * settings.rep * team.size)

@@ -6,9 +6,9 @@ import numpy as np
 import numpy.typing as npt
 
 from coinrun import coinrunenv, wrappers
+from coinrun.cluster.team import join
 from coinrun.config import Config, _rank
 from coinrun.env.checks import whole_number
-from coinrun.learn.team import join
 from coinrun.runs import storage
 
 

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from coinrun.cluster.team import join
 from coinrun.coinrunenv import CoinRunVecEnv
 from coinrun.config import Config
 from coinrun.env.checks import brief, whole_number
 from coinrun.env.episodes import Ending, Outcome
 from coinrun.env.options import NUM_ACTIONS
 from coinrun.errors import SettingsError
-from coinrun.learn.custom import Extensions, Schedule, Update
-from coinrun.learn.team import join
 from coinrun.policies import _Choice
+from coinrun.ppo.hooks import Extensions, Schedule, Update
 from coinrun.runs.settings import FLAGS
 
 _LAST_COIN = 10
@@ -53,7 +53,7 @@ def learn(
 
     `lr` and `cliprange` are constants, or functions of the share of the run that is left.
     """
-    from coinrun.learn.launch import launch
+    from coinrun.training.launch import launch
 
     if not isinstance(policy, _Choice):
         raise SettingsError(

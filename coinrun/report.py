@@ -14,7 +14,7 @@ _MAX_EXPERIMENTS = 48
 def main(arguments: Sequence[str] | None = None) -> None:
     settings, flags = _parser().parse(arguments)
     file_format(flags.out, FIGURE_FORMATS)
-    from coinrun.learn.display import warn
+    from coinrun.training.display import warn
     from coinrun.view.curves import gather, read_run
     from coinrun.view.report import publish_report
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from coinrun import _command
+from coinrun.cluster.team import Team, join
 from coinrun.errors import SettingsError
-from coinrun.learn.team import Team, join
 from coinrun.runs import storage
 from coinrun.runs.cells import Cell, read_cells, write_cell
 from coinrun.runs.flags import whole_number
@@ -98,9 +98,9 @@ def _check(settings: Settings, flags: argparse.Namespace) -> None:
 
 def _run_cells(settings: Settings, grid: list[tuple[int, int]], episodes: int, folder: str, team: Team) -> None:
     """Runs them in turn, until one is stopped or the job's time is up."""
-    from coinrun.learn.custom import Extensions
-    from coinrun.learn.launch import launch
-    from coinrun.learn.study import cell_settings, changed, require_same_study, score_cell
+    from coinrun.experiments.study import cell_settings, changed, require_same_study, score_cell
+    from coinrun.ppo.hooks import Extensions
+    from coinrun.training.launch import launch
 
     began = time.monotonic()
     runs = {place: cell_settings(settings, *place) for place in grid}

@@ -23,8 +23,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_settings(_GROUPS, accept_all=True)
     settings, _ = parser.parse(arguments)
 
-    from coinrun.learn.custom import Extensions
-    from coinrun.learn.launch import launch
+    from coinrun.ppo.hooks import Extensions
+    from coinrun.training.launch import launch
 
     if signal := launch(settings, Extensions()).signal:
         sys.exit(128 + signal)

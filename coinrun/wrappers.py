@@ -9,7 +9,7 @@ from coinrun.coinrunenv import _box, _Step, _VecEnv
 from coinrun.config import Config
 from coinrun.env.checks import real_number
 from coinrun.env.filters import FrameFilter
-from coinrun.learn.sources import with_epsilon
+from coinrun.ppo.sources import with_epsilon
 
 
 class _Wrapper(_VecEnv):

@@ -9,7 +9,6 @@ from tests.commands import ROOT
 MAY_IMPORT = {
     "env": {"env", "errors"},
     "runs": {"runs", "env", "errors"},
-    "learn": {"learn", "runs", "env", "errors"},
     "view": {"view", "runs", "env", "errors"},
     "data": {"data", "runs", "env", "errors"},
 }

@@ -12,8 +12,8 @@ import numpy as np
 from coinrun.env.art import load_art
 from coinrun.env.games import Games
 from coinrun.env.options import NUM_ACTIONS, EnvOptions
-from coinrun.learn.backend import open_backend
-from coinrun.learn.returns import generalised_advantages
+from coinrun.nets.backend import open_backend
+from coinrun.ppo.returns import generalised_advantages
 from coinrun.runs.checkpoint import Checkpoint
 from coinrun.runs.flags import whole_number
 from coinrun.runs.folder import RunFolder

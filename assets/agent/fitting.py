@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from coinrun.learn import losses
-from coinrun.learn.backend import Backend, Tensor
-from coinrun.learn.layers import Pass, Stack
-from coinrun.learn.weights import joined
+from coinrun.nets.backend import Backend, Tensor
+from coinrun.nets.layers import Pass, Stack
+from coinrun.nets.weights import joined
+from coinrun.ppo import losses
 
 
 class Fit:

@@ -7,11 +7,12 @@ from assets.agent.fitting import Fit
 from coinrun.env.episodes import Ending
 from coinrun.env.games import Games
 from coinrun.env.options import NUM_ACTIONS, EnvOptions
-from coinrun.learn import losses, trunks
-from coinrun.learn.backend import Backend, Tensor
-from coinrun.learn.layers import Stack
-from coinrun.learn.returns import generalised_advantages, log_softmax
-from coinrun.learn.weights import orthogonal
+from coinrun.nets import trunks
+from coinrun.nets.backend import Backend, Tensor
+from coinrun.nets.layers import Stack
+from coinrun.nets.weights import orthogonal
+from coinrun.ppo import losses
+from coinrun.ppo.returns import generalised_advantages, log_softmax
 
 USED_ACTIONS = 5  # left-jump and down are never needed
 NEVER = -100.0  # their logit

@@ -8,9 +8,9 @@ from keras import ops
 from assets.agent.fitting import Fit
 from coinrun.env.games import Games
 from coinrun.env.options import EnvOptions
-from coinrun.learn import trunks
-from coinrun.learn.backend import Backend, Tensor
-from coinrun.learn.layers import Stack
+from coinrun.nets import trunks
+from coinrun.nets.backend import Backend, Tensor
+from coinrun.nets.layers import Stack
 
 _OPTIONS = EnvOptions(high_difficulty=True, time_limit=200)
 _BLIND_ACTIONS = (1, 4)

@@ -5,9 +5,9 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
-from coinrun.data.episodes import RecordedEpisode
 from coinrun.data.manifest import SPLITS, local_folder, read_manifest
 from coinrun.data.shards import digest, shard_format
+from coinrun.data.trajectories import RecordedEpisode
 from coinrun.env.checks import one_of
 from coinrun.errors import StorageError
 from coinrun.runs import storage

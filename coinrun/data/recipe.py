@@ -10,6 +10,7 @@ import numpy as np
 
 from coinrun.data.manifest import SPLITS, Json, shard_name
 from coinrun.env.checks import whole_number
+from coinrun.env.held_out import held_out_seeds
 from coinrun.env.level_sets import LevelSet
 from coinrun.env.options import EnvOptions
 from coinrun.env.renderers import art_of
@@ -90,10 +91,4 @@ class Recipe:
             return any_seeds(self.options.start_level) | np.uint32(1), noise
         if shard.split == "train" and levels is not None:
             return levels[np.array(shard.episodes) % len(levels)], noise
-        chosen = np.empty(0, np.uint32)
-        while len(chosen) < count:
-            drawn = any_seeds() << np.uint32(1)
-            for taken in (levels, self.trained_on):
-                drawn = drawn if taken is None else drawn[~np.isin(drawn, taken)]
-            chosen = np.concatenate([chosen, drawn])
-        return chosen[:count], noise
+        return held_out_seeds(rng, count, (levels, self.trained_on), odd=False), noise

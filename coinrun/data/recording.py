@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from coinrun.data import manifest
-from coinrun.data.episodes import RecordedEpisode, record
 from coinrun.data.manifest import Json
 from coinrun.data.players import Player
 from coinrun.data.recipe import Recipe, Shard
 from coinrun.data.shards import FORMATS, digest, shard_format
+from coinrun.data.trajectories import RecordedEpisode, record
 from coinrun.env.checks import brief
 from coinrun.env.games import Games
 from coinrun.errors import SettingsError, StorageError

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coinrun.data.episodes import RecordedEpisode
+from coinrun.data.trajectories import RecordedEpisode
 from coinrun.env.episodes import Ending
 from coinrun.errors import SettingsError
 from coinrun.runs.frameworks import import_framework

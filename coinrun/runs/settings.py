@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 from typing import Any, Self
 
+from coinrun.env.filters import FrameFilter, filtered_shape
 from coinrun.env.options import GAMES, EnvOptions
 from coinrun.runs.flags import Flag, Kept
 from coinrun.runs.folder import file_stem
@@ -202,3 +203,26 @@ def log_folder(settings: Settings) -> str:
     if settings.save_dir:
         return settings.save_dir.rstrip("/") + "/logs"
     return str(Path(tempfile.gettempdir(), "tensorflow"))
+
+
+def unseen_options(settings: Settings) -> EnvOptions:
+    """The unbounded levels of --test and --test-eval."""
+    high = settings.high_difficulty or settings.test_distribution == "high"
+    return dataclasses.replace(
+        env_options(settings), num_levels=0, set_seed=-1, start_level=0, levels=None, high_difficulty=high
+    )
+
+
+def training_options(settings: Settings) -> EnvOptions:
+    return dataclasses.replace(env_options(settings), cutout=bool(settings.use_data_augmentation))
+
+
+def observation_shape(settings: Settings) -> tuple[int, ...]:
+    return filtered_shape(env_options(settings).observation_shape, bool(settings.use_black_white), settings.frame_stack)
+
+
+def frame_filter(settings: Settings, num_envs: int) -> FrameFilter | None:
+    if not settings.use_black_white and settings.frame_stack == 1:
+        return None
+    frame_shape = env_options(settings).observation_shape
+    return FrameFilter(num_envs, frame_shape, bool(settings.use_black_white), settings.frame_stack)

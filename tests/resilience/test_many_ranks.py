@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from coinrun.learn import host
+from coinrun.cluster import host
 from tests.resilience import jobs
 from tests.resilience.jobs import BATCH, latest, train
 

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from coinrun import Settings, SettingsError, _command, train_agent
-from coinrun.learn.plan import make_plan
+from coinrun.training.plan import make_plan
 from tests import commands
 
 CLASSIC_FLAGS = """

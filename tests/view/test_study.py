@@ -8,8 +8,8 @@ import pytest
 import coinrun
 from coinrun import enjoy, study
 from coinrun.env.options import EnvOptions
-from coinrun.learn.episodes import training_episodes
-from coinrun.learn.study import blind_score
+from coinrun.evaluation.selection import training_episodes
+from coinrun.experiments.study import blind_score
 from coinrun.runs.cells import read_cells
 from tests.commands import TINY, run
 

@@ -1,0 +1,1 @@
+"""Ranks, hosts, devices and signals."""

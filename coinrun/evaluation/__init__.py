@@ -1,0 +1,1 @@
+"""Which episodes to play, playing them, and scores with their labels."""

@@ -1,0 +1,40 @@
+"""Which episodes an evaluation plays. All are chosen before any is played, so that short ones are not favoured."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from coinrun.env.held_out import any_seeds, held_out_seeds
+from coinrun.env.level_sets import LevelSet
+from coinrun.env.options import EnvOptions
+from coinrun.runs.generators import Purpose, generator
+
+
+class Episodes(NamedTuple):
+    level_seeds: np.ndarray
+    noise_seeds: np.ndarray  # of sticky actions and of the agent's own choices
+
+    def share(self, rank: int, ranks: int) -> Self:
+        return type(self)(self.level_seeds[rank::ranks], self.noise_seeds[rank::ranks])
+
+
+def training_episodes(level_set: LevelSet, count: int, seed: int) -> Episodes:
+    """Shuffled passes over a finite set, so that its levels count equally; any levels if it is unbounded."""
+    level_rng, noise_rng = generator(seed, Purpose.TRAIN_EPISODES).spawn(2)
+    if (levels := level_set.seeds) is None:
+        return Episodes(level_rng.integers(level_set.start_level, 2**32, count, np.uint32), any_seeds(noise_rng, count))
+    passes = [level_rng.permutation(levels) for _ in range(-(-count // len(levels)))]
+    return Episodes(np.concatenate(passes)[:count], any_seeds(noise_rng, count))
+
+
+def held_out_episodes(trained_on: Sequence[np.ndarray | None], count: int, seed: int, purpose: Purpose) -> Episodes:
+    level_rng, noise_rng = generator(seed, purpose).spawn(2)
+    levels = held_out_seeds(level_rng, count, trained_on, odd=purpose == Purpose.VALIDATION_EPISODES)
+    return Episodes(levels, any_seeds(noise_rng, count))
+
+
+def describe_distribution(options: EnvOptions) -> str:
+    if options.game == "platform":
+        return "the game's one difficulty"
+    return "high difficulty only" if options.high_difficulty else "all difficulties"

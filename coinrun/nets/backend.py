@@ -1,0 +1,64 @@
+"""The choice of what runs the networks. Keras fixes its back end at first import, so open one before that."""
+
+import importlib.util
+import os
+import sys
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import numpy as np
+
+from coinrun.errors import SettingsError, TrainingError
+from coinrun.runs.frameworks import import_framework
+
+Tensor = Any
+NAMES = ("tensorflow", "jax")
+_ALIGNMENT = 64
+
+
+class Backend(Protocol):
+    name: str
+    gpu: str | None  # its model, when one is in use
+
+    def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """The function as one graph. It takes tensors or arrays, and may return before its results are ready."""
+
+    def differentiate(
+        self, loss: Callable[[list[Tensor]], tuple[Tensor, Any]], weights: list[Tensor]
+    ) -> tuple[list[Tensor], Any]:
+        """The gradient of the first result of `loss`, and its second result."""
+
+    def place(self, array: np.ndarray) -> Tensor:
+        """The array on the device. On a CPU, the tensor may share the memory of an `aligned_empty` array."""
+
+
+def open_backend(name: str | None, device: str, threads: int) -> Backend:
+    loaded = sys.modules["keras"].backend.backend() if "keras" in sys.modules else None
+    preferred = sorted(NAMES, key=lambda name: name != os.environ.get("KERAS_BACKEND"))
+    name = name or loaded or next((name for name in preferred if importlib.util.find_spec(name)), NAMES[0])
+    if name not in NAMES or loaded not in (None, name):
+        raise SettingsError(
+            f"this process has already loaded Keras on {loaded}; set KERAS_BACKEND to "
+            f"{name if name in NAMES else ' or '.join(NAMES)} before importing it"
+        )
+    for package in (name, "keras"):
+        if importlib.util.find_spec(package) is None:
+            raise TrainingError(f"the {name} back end needs a package that is missing: pip install {package}")
+    os.environ["KERAS_BACKEND"] = name
+    backend: Backend = import_framework(f"coinrun.nets.on_{name}").Backend(device != "cpu", threads)
+    if device == "gpu" and not backend.gpu:
+        advice = "the extra cuda" if name == "tensorflow" else "JAX's CUDA plug-in"
+        raise TrainingError(f"--device gpu: {name} finds no GPU; it needs an NVIDIA driver and {advice}")
+    return backend
+
+
+def aligned_empty(shape: tuple[int, ...]) -> np.ndarray:
+    """Bytes that both back ends can read in place."""
+    size = int(np.prod(shape))
+    memory = np.empty(size + _ALIGNMENT, np.uint8)
+    start = -memory.ctypes.data % _ALIGNMENT
+    return memory[start : start + size].reshape(shape)
+
+
+def is_aligned(array: np.ndarray) -> bool:
+    return array.flags.c_contiguous and array.ctypes.data % _ALIGNMENT == 0

@@ -1,0 +1,49 @@
+"""The TensorFlow back end."""
+
+import contextlib
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from coinrun.nets.backend import Tensor, is_aligned
+
+
+class Backend:
+    name = "tensorflow"
+
+    def __init__(self, allow_gpu: bool, threads: int) -> None:
+        gpus = tf.config.list_physical_devices("GPU")[:1] if allow_gpu else []
+        with contextlib.suppress(RuntimeError):  # a program that has already used TensorFlow keeps its own set-up
+            tf.config.set_visible_devices(gpus, "GPU")
+            for gpu in gpus:
+                tf.config.experimental.set_memory_growth(gpu, True)  # ranks may share it
+            tf.config.threading.set_intra_op_parallelism_threads(threads)
+            tf.config.threading.set_inter_op_parallelism_threads(1)
+        self.gpu = tf.config.experimental.get_device_details(gpus[0]).get("device_name", "GPU") if gpus else None
+        self._device = "GPU:0" if gpus else "CPU:0"
+
+    def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        # On a CPU, XLA is several times slower than oneDNN.
+        return tf.function(functools.partial(self._on_device, function), autograph=False, jit_compile=bool(self.gpu))
+
+    def differentiate(
+        self, loss: Callable[[list[Tensor]], tuple[Tensor, Any]], weights: list[Tensor]
+    ) -> tuple[list[Tensor], Any]:
+        with tf.GradientTape() as tape:
+            tape.watch(weights)
+            value, extras = loss(weights)
+        gradients = tape.gradient(value, weights, unconnected_gradients=tf.UnconnectedGradients.ZERO)
+        return [tf.convert_to_tensor(gradient) for gradient in gradients], extras
+
+    def place(self, array: np.ndarray) -> Tensor:
+        if not self.gpu and array.dtype == np.uint8 and is_aligned(array):
+            return tf.experimental.dlpack.from_dlpack(array.__dlpack__())
+        with tf.device(self._device):
+            return tf.identity(array)
+
+    def _on_device(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        with tf.device(self._device):
+            return function(*arguments)

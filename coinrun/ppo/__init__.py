@@ -1,0 +1,1 @@
+"""Rollouts, returns, losses, optimisers and the hooks into them."""

@@ -1,0 +1,143 @@
+"""Playing the current policy for a fixed number of steps.
+
+On a CPU the engine draws into the buffer that the learner reads. On a GPU each frame is uploaded once and stays there.
+Groups of environments play on a thread each, so one steps while the network serves another, all with the same weights.
+"""
+
+import itertools
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+import numpy as np
+from keras import ops
+
+from coinrun.env.episodes import Outcome
+from coinrun.env.options import NUM_ACTIONS
+from coinrun.nets.backend import Backend, Tensor, aligned_empty
+from coinrun.ppo.learner import Learner, Samples
+from coinrun.ppo.losses import Targets
+from coinrun.ppo.returns import generalised_advantages, log_softmax
+from coinrun.ppo.sources import Source
+from coinrun.runs.settings import Settings
+
+
+class Rollout(NamedTuple):
+    samples: Samples
+    outcomes: Outcome  # a row per step
+    advantages: np.ndarray  # a row per step
+
+
+class _Record(NamedTuple):
+    """A row per step, in the host's memory."""
+
+    outputs: np.ndarray  # logits and value, with one more row for the observation after the last step
+    actions: np.ndarray
+    starts: np.ndarray
+
+
+class _Group:
+    def __init__(self, source: Source, frames: np.ndarray, learner: Learner, backend: Backend) -> None:
+        self.source, self._frames, self._learner, self._backend = source, frames, learner, backend
+        self.state = np.zeros((source.num_envs, learner.network.state_size), np.float32)
+        self.starts = np.ones(source.num_envs, np.float32)
+        self.look()
+
+    def look(self) -> None:
+        self.source.observe(self._frames[-1])
+        self._observations = self._backend.place(self._frames[-1])
+
+    def play(
+        self, record: _Record, rng: np.random.Generator, abandon: Callable[[], bool]
+    ) -> tuple[list[Tensor], list[Outcome]]:
+        """Fills `record`, and returns each step's observations and outcome."""
+        noise = rng.gumbel(size=(*record.actions.shape, NUM_ACTIONS))  # argmax(logits + noise) samples the policy
+        seen, outcomes = [], []
+        state = self._backend.place(self.state) if self.state.size else None
+        self._frames[0] = self._frames[-1]
+        for step in range(len(record.actions)):
+            if abandon():
+                break
+            seen.append(self._observations)
+            record.starts[step] = self.starts
+            record.outputs[step], state = self._act(state)
+            record.actions[step] = actions = np.argmax(record.outputs[step, :, :-1] + noise[step], axis=1)
+            frames = self._frames[(step + 1) % len(self._frames)]
+            outcomes.append(self.source.step(actions, frames, rng))
+            self._observations = self._backend.place(frames)
+            self.starts = (outcomes[-1].ending != 0).astype(np.float32)
+        record.outputs[-1], _ = self._act(state)
+        if state is not None:
+            self.state = np.array(state)
+        return seen, outcomes
+
+    def _act(self, state: Tensor) -> tuple[np.ndarray, Tensor]:
+        outputs, state = self._learner.act(self._observations, state, None if state is None else self.starts)
+        return np.asarray(outputs), state
+
+
+class Rollouts:
+    def __init__(self, settings: Settings, sources: Sequence[Source], learner: Learner, backend: Backend) -> None:
+        self._settings, self._backend = settings, backend
+        bounds = list(itertools.accumulate((source.num_envs for source in sources), initial=0))
+        self._columns = [slice(*pair) for pair in itertools.pairwise(bounds)]
+        self._shape = (settings.num_steps, bounds[-1])
+        rows = 1 if backend.gpu else settings.num_steps + 1
+        self._frames = aligned_empty((rows, bounds[-1], *learner.network.observation_shape))
+        self._groups = [
+            _Group(source, self._frames[:, columns], learner, backend)
+            for source, columns in zip(sources, self._columns, strict=True)
+        ]
+        self._threads = ThreadPoolExecutor(len(sources)) if len(sources) > 1 else None
+        self._concatenate = backend.compile(lambda tensors: ops.concatenate(tensors))
+
+    def collect(self, rng: np.random.Generator, abandon: Callable[[], bool]) -> Rollout | None:
+        """The next rollout, which lasts until the one after. None if it was abandoned."""
+        steps, envs = self._shape
+        outputs = np.empty((steps + 1, envs, NUM_ACTIONS + 1), np.float32)
+        record = _Record(outputs, np.empty(self._shape, np.int32), np.empty(self._shape, np.float32))
+        states = np.concatenate([group.state for group in self._groups])
+
+        def play(group: _Group, columns: slice, rng: np.random.Generator) -> tuple[list[Tensor], list[Outcome]]:
+            return group.play(_Record(*(array[:, columns] for array in record)), rng, abandon)
+
+        each = self._threads.map if self._threads else map
+        seen, played = zip(*each(play, self._groups, self._columns, rng.spawn(len(self._groups))), strict=True)
+        if abandon():
+            return None
+        by_field = zip(*(zip(*outcomes, strict=True) for outcomes in played), strict=True)
+        outcomes = Outcome(*(np.concatenate(groups, axis=1) for groups in by_field))
+
+        values = outputs[..., -1]
+        settings, place = self._settings, self._backend.place
+        advantages = generalised_advantages(
+            outcomes.reward, values, outcomes.ending != 0, settings.gamma, settings.gae_lambda
+        )
+        log_probs = np.take_along_axis(log_softmax(outputs[:-1, :, :-1]), record.actions[..., None], axis=2)
+        targets = Targets(
+            *(place(array.ravel()) for array in (record.actions, log_probs, values[:-1], values[:-1] + advantages))
+        )
+        samples = Samples(self._observations(seen), targets, place(record.starts.ravel()), place(states))
+        return Rollout(samples, outcomes, advantages)
+
+    def get_state(self) -> list[dict[str, Any]]:
+        return [
+            {"source": group.source.get_state(), "lstm": group.state, "starts": group.starts} for group in self._groups
+        ]
+
+    def set_state(self, states: list[dict[str, Any]]) -> None:
+        for group, state in zip(self._groups, states, strict=True):
+            group.source.set_state(state["source"])
+            group.state, group.starts = state["lstm"], state["starts"]
+            group.look()
+
+    def close(self) -> None:
+        if self._threads:
+            self._threads.shutdown()
+        for group in self._groups:
+            group.source.close()
+
+    def _observations(self, seen: Sequence[list[Tensor]]) -> Tensor:
+        if self._backend.gpu:
+            return self._concatenate([frames for step in zip(*seen, strict=True) for frames in step])
+        return self._backend.place(self._frames[:-1].reshape(-1, *self._frames.shape[2:]))

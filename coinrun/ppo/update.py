@@ -1,0 +1,145 @@
+"""One rank's part in PPO: play a rollout, then take gradient steps on it together with the other ranks."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from coinrun.cluster.team import Team
+from coinrun.env.episodes import Ending
+from coinrun.env.games import Games
+from coinrun.env.held_out import OutsideSampler
+from coinrun.nets.backend import Backend, Tensor
+from coinrun.ppo.hooks import Extensions
+from coinrun.ppo.learner import Learner, Samples
+from coinrun.ppo.level_replay import LevelReplay, episode_scores
+from coinrun.ppo.rollouts import Rollout, Rollouts
+from coinrun.ppo.sources import GameSource, Source
+from coinrun.runs.generators import Purpose, generator, sequence
+from coinrun.runs.settings import Settings, training_options, unseen_options
+from coinrun.training.plan import Plan, even_shares
+
+RECENT_EPISODES = 100
+_MOST_ENGINE_THREADS = 4  # a step of a few hundred games is too short to share further
+
+
+class Position(NamedTuple):
+    updates: int = 0
+    step: int = 0
+
+
+class PPO:
+    def __init__(
+        self,
+        settings: Settings,
+        plan: Plan,
+        team: Team,
+        learner: Learner,
+        backend: Backend,
+        extensions: Extensions,
+        start: Position,
+        groups: int,
+    ) -> None:
+        self.position = start
+        self._settings, self._plan, self._team, self._learner, self._backend = settings, plan, team, learner, backend
+        self._learning_rate = extensions.learning_rate or (lambda left: left * settings.learning_rate)
+        self._clip_range = extensions.clip_range or (lambda left: left * settings.clip_range)
+        self._trains = team.rank in plan.trainers
+        self._envs = plan.envs[team.rank]
+        self._levels = training_options(settings).level_set.seeds
+        self.replay = (
+            LevelReplay(self._levels) if settings.level_sampler == "plr" and self._levels is not None else None
+        )
+        self._carried_scores = np.zeros(self._envs)
+        self._recent = np.zeros((0, 3))  # return, length, solved
+        sources = [extensions.source] if extensions.source else list(self._game_sources(groups))
+        self._rollouts = Rollouts(settings, sources, learner, backend)
+
+    def update(self, abandon: Callable[[], bool]) -> dict[str, float] | None:
+        """Returns the update's metrics, which are the same on every rank, or None if any rank abandoned it."""
+        left = 1 - self.position.step / self._settings.total_timesteps
+        rate, clip = self._learning_rate(left), self._clip_range(left)
+        self._learner.redraw_dropout(self._generator(Purpose.DROPOUT))
+        rollout = self._rollouts.collect(self._generator(Purpose.ACTIONS), abandon)
+        terms = []
+        for indices in self._minibatches(self._generator(Purpose.SHUFFLE)):
+            vector = self._mean_gradient(rollout.samples if rollout else None, indices, clip, abandon)
+            if vector is None:
+                return None
+            terms.append(self._learner.apply(vector, rate))
+        assert rollout  # or this rank would have abandoned the first step
+        self.position = Position(self.position.updates + 1, self.position.step + self._plan.batch)
+        means = np.mean([np.asarray(row) for row in terms], axis=0, dtype=float)
+        return self._share_episodes(rollout) | dict(zip(self._learner.term_names, means.tolist(), strict=True))
+
+    def get_state(self) -> dict[str, Any]:
+        """This rank's own part of a checkpoint."""
+        return {"groups": self._rollouts.get_state(), "recent": self._recent, "carried_scores": self._carried_scores}
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        self._rollouts.set_state(state["groups"])
+        self._recent, self._carried_scores = state["recent"], state["carried_scores"]
+
+    def close(self) -> None:
+        self._rollouts.close()
+
+    def _generator(self, purpose: Purpose) -> np.random.Generator:
+        return generator(self._settings.seed or 0, purpose, self._team.rank, self.position.updates)
+
+    def _game_sources(self, groups: int) -> Iterator[Source]:
+        settings = self._settings
+        cores = settings.threads or self._team.cores
+        threads = min(max(cores // groups, 1), _MOST_ENGINE_THREADS) if self._backend.gpu else 1
+        for group, envs in enumerate(even_shares(self._envs, min(groups, self._envs))):
+            if self._trains:
+                games = Games(training_options(settings), envs, threads, self.replay)
+            else:
+                games = Games(
+                    unseen_options(settings),
+                    envs,
+                    threads,
+                    None if self._levels is None else OutsideSampler(self._levels),
+                )
+            games.seed(sequence(settings.seed or 0, Purpose.GAMES, self._team.rank, self.position.updates, group))
+            yield GameSource(games, settings, settings.epsilon_greedy if self._trains else 0)
+
+    def _minibatches(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        """Indices of samples, with a column per sequence: a whole environment's for an LSTM, else a single step."""
+        settings = self._settings
+        length = settings.num_steps if settings.use_lstm else 1
+        sequences = np.arange(settings.num_steps * self._envs, dtype=np.int32).reshape(length, -1)
+        for _ in range(settings.ppo_epochs):
+            yield from np.split(sequences[:, rng.permutation(sequences.shape[1])], settings.num_minibatches, axis=1)
+
+    def _mean_gradient(
+        self, samples: Samples | None, indices: np.ndarray, clip: float, abandon: Callable[[], bool]
+    ) -> Tensor | None:
+        vector = self._learner.gradient(samples, indices, clip, abandon) if samples and self._trains else 0
+        if self._team.size == 1:
+            return None if abandon() else vector
+        # The wish to stop travels with the gradient, so that all ranks stop at the same step.
+        message = np.empty(self._learner.vector_size + 1, np.float32)
+        message[:-1], message[-1] = np.asarray(vector), abandon()
+        total = self._team.sum(message)
+        return None if total[-1] else self._backend.place(total[:-1] / np.float32(len(self._plan.trainers)))
+
+    def _share_episodes(self, rollout: Rollout) -> dict[str, float]:
+        """Tells the level sampler of every rank's episodes, and returns the means of the recent ones."""
+        outcomes = rollout.outcomes
+        scored: list[tuple[int, float]] = []
+        finished = np.stack([outcomes.episode_return, outcomes.length, outcomes.ending == Ending.COIN], axis=-1)
+        self._recent = np.concatenate([self._recent, finished[outcomes.ending != 0]])[-RECENT_EPISODES:]
+        if self.replay and self._trains:
+            scored, self._carried_scores = episode_scores(outcomes, rollout.advantages, self._carried_scores)
+        recent, scores = zip(*self._team.allgather((self._recent, scored)), strict=True)
+        if self.replay:
+            self.replay.record(episode for of_rank in scores for episode in of_rank)
+        if not self._settings.test:
+            return _episode_means("", recent)
+        return _episode_means("", recent[::2]) | _episode_means("test_", recent[1::2])
+
+
+def _episode_means(prefix: str, recent: tuple[np.ndarray, ...]) -> dict[str, float]:
+    episodes = np.concatenate(recent)
+    means = episodes.mean(axis=0).tolist() if len(episodes) else [np.nan] * 3
+    return {prefix + name: mean for name, mean in zip(("rew_mean", "ep_len_mean", "solved_mean"), means, strict=True)}

@@ -1,0 +1,1 @@
+"""One run: its plan, its start, the loop, and what is shown and recorded."""

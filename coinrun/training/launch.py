@@ -1,0 +1,144 @@
+"""From settings to a running job. Whatever can be refused is refused before the back end loads or a file moves."""
+
+import contextlib
+import signal
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from coinrun.cluster.interruption import Interruption
+from coinrun.cluster.team import Team, join
+from coinrun.env.art import load_art
+from coinrun.errors import SettingsError
+from coinrun.nets.agent import Agent
+from coinrun.nets.backend import Tensor
+from coinrun.nets.policy import open_network, open_policy
+from coinrun.ppo.hooks import Extensions, MakeTrunk, Minibatch, Update, trunk_name
+from coinrun.runs.checkpoint import Checkpoint
+from coinrun.runs.folder import RunFolder
+from coinrun.runs.logs import existing_boards
+from coinrun.runs.restoring import CLASSIC_ART_ADVICE
+from coinrun.runs.settings import DEFAULTS, Settings, changed, log_folder, observation_shape, save_folder
+from coinrun.training.display import Display, show_rows, warn
+from coinrun.training.header import header
+from coinrun.training.plan import Plan, make_plan, require_memory, rollout_bytes
+from coinrun.training.recorder import Recorder, write_status
+from coinrun.training.start import Start, find_start
+
+
+class Result(NamedTuple):
+    checkpoint: Checkpoint
+    get_agent: Callable[[], Agent]
+    signal: int | None = None  # that ended the job
+
+
+def train(
+    settings: Settings,
+    *,
+    network: MakeTrunk | None = None,
+    extra_loss: Callable[[Minibatch], Tensor] | None = None,
+    callbacks: Sequence[Callable[[Update], object]] = (),
+) -> Agent:
+    """Trains as `python -m coinrun.train_agent` does, alone or under mpiexec, and returns the agent.
+
+    `network()` makes a Keras layer or model from pixels in [0, 1] to a vector of features. `extra_loss(minibatch)` is
+    added to PPO's loss. Each callback is called after each update; one that returns True makes the run save and stop.
+    """
+    if not isinstance(settings, Settings):
+        raise SettingsError(f"expected a coinrun.Settings, got {type(settings).__name__}")
+    result = launch(settings, Extensions(network, extra_loss, callbacks))
+    if result.signal:
+        signal.raise_signal(result.signal)  # the run is saved, so let the signal do what it would have done
+    return result.get_agent()
+
+
+def launch(settings: Settings, extensions: Extensions) -> Result:
+    interruption, team = Interruption(settings.max_minutes), join()
+    if settings.total_envs and settings.num_envs != DEFAULTS["num_envs"]:
+        raise SettingsError("--num-envs counts per rank and --total-envs over all ranks: give only one of them")
+    if extensions.make_trunk:
+        settings = changed(settings, network=trunk_name(extensions.make_trunk))
+    if not settings.resume and not settings.restore_id:
+        _checked_plan(settings, extensions, team)
+    folder = RunFolder(save_folder(settings), settings.run_id)
+
+    with contextlib.ExitStack() as stack:
+
+        def claim() -> Start:
+            stack.enter_context(folder.claim())
+            folder.require_writable(log_folder(settings))
+            return find_start(settings, folder, warn)
+
+        start = team.on_root(claim)
+        if start.is_finished:
+            return _finished(start, folder, extensions, team)
+        settings = start.settings
+        plan = _checked_plan(settings, extensions, team)
+        _check_art(start, team)
+        stack.enter_context(interruption)
+        network, backend = open_network(settings, team, _observation_shape(settings, extensions), extensions.make_trunk)
+        from coinrun.training.loop import Training  # imports Keras
+
+        training = stack.enter_context(contextlib.closing(Training(start, plan, team, network, backend, extensions)))
+        recorder = None
+        with contextlib.ExitStack() as showing:
+            if team.is_root:
+                _prepare_folder(start, folder, team)
+                show_rows(header(start, plan, folder, backend, network.weights.size, settings.threads or team.cores))
+                display = showing.enter_context(Display(start.step, settings.total_timesteps))
+                recorder = Recorder(start, plan, folder, display)
+            training.run(recorder, interruption)
+        checkpoint = training.checkpoint
+        if team.is_root:
+            finished = checkpoint.step >= settings.total_timesteps
+            ending = "finished" if finished else "stopped; --resume continues it"
+            print(f"saved step {checkpoint.step:,} in {folder.checkpoint_url}: the run is {ending}", flush=True)
+        signals = [number for number in team.allgather(interruption.signal) if number]
+        return Result(checkpoint, lambda: training.agent, signals[0] if signals else None)
+
+
+def _observation_shape(settings: Settings, extensions: Extensions) -> tuple[int, ...]:
+    return extensions.source.observation_shape if extensions.source else observation_shape(settings)
+
+
+def _checked_plan(settings: Settings, extensions: Extensions, team: Team) -> Plan:
+    plan = make_plan(settings, team.size)
+    needed = team.local_size * rollout_bytes(settings, max(plan.envs), _observation_shape(settings, extensions))
+    require_memory(needed, "the rollouts", "lower --num-envs or --num-steps")
+    return plan
+
+
+def _check_art(start: Start, team: Team) -> None:
+    settings, art = start.settings, load_art(start.settings.art)
+    if art.digest != start.art["digest"]:
+        raise SettingsError(
+            f"rank {team.rank} finds other art ({art.digest}) than rank 0 ({start.art['digest']}): give --art"
+        )
+    if team.is_root and settings.preset == "paper" and settings.game_type != "maze" and not art.is_classic:
+        warn(f"the art is {art.name}, not the paper's, so scores will not compare with its own: {CLASSIC_ART_ADVICE}")
+
+
+def _prepare_folder(start: Start, folder: RunFolder, team: Team) -> None:
+    settings = start.settings
+    if settings.train_eval or settings.test_eval:
+        warn(
+            "--train-eval and --test-eval are for enjoy and change nothing here; --eval-interval scores during training"
+        )
+    if start.progress and (ranks := len(start.progress["ranks"])) != team.size:
+        batch = "" if settings.total_envs else ", the batch changes with the number of ranks,"
+        warn(
+            f"the run had {ranks} ranks and now has {team.size}: weights, optimiser and schedules carry on{batch} "
+            "and games, LSTM states and random generators start afresh"
+        )
+    if not start.resumes and (aside := folder.set_aside(existing_boards(log_folder(settings), settings.run_id))):
+        warn(f"moved the earlier run {settings.run_id} to {aside}; --resume would have continued it")
+
+
+def _finished(start: Start, folder: RunFolder, extensions: Extensions, team: Team) -> Result:
+    checkpoint = start.checkpoint
+    assert checkpoint
+    if team.is_root:
+        write_status(folder, start.settings, start.step)  # the job may have been killed before it could
+        print(f"the run {start.settings.run_id} is already finished, at step {start.step:,}: nothing to do", flush=True)
+    return Result(
+        checkpoint, lambda: Agent(open_policy(start.settings, checkpoint, team, extensions.make_trunk), start.settings)
+    )

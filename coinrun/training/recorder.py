@@ -1,0 +1,99 @@
+"""What the root writes of a run: logs, checkpoints and the status file."""
+
+import contextlib
+import math
+import tempfile
+import time
+
+from coinrun.errors import StorageError
+from coinrun.runs import storage
+from coinrun.runs.checkpoint import Checkpoint
+from coinrun.runs.folder import RunFolder
+from coinrun.runs.logs import Board, MetricsTable, board_url
+from coinrun.runs.settings import Settings, log_folder
+from coinrun.training.display import Display
+from coinrun.training.plan import Plan
+from coinrun.training.start import Start
+from coinrun.training.validation import Validation
+
+STATUS_FORMAT = 1
+_CLASSIC_SNAPSHOTS = (32_000_000, 64_000_000)
+_FLUSH_SECONDS = 5.0
+
+
+class Recorder:
+    def __init__(self, start: Start, plan: Plan, folder: RunFolder, display: Display) -> None:
+        settings = self._settings = start.settings
+        self._plan, self._folder, self._display = plan, folder, display
+        resume_step = start.step if start.resumes else None
+        urls = [board_url(log_folder(settings), settings.run_id, rank) for rank in range(len(plan.envs))]
+        self._boards = [Board(url, resume_step) for url in urls]
+        self._table = MetricsTable(folder.metrics_url, resume_step)
+        self._logs: list[Board | MetricsTable] = [*self._boards, self._table]
+        self._flushed_at = -math.inf
+        self.failure: StorageError | None = None  # of an extra checkpoint; `save` raises it once the run is safe
+        for board in self._boards:
+            board.text(
+                "settings",
+                "\n".join(f"{key}: {value}" for key, value in (start.args | {"art": start.art["name"]}).items()),
+            )
+        write_status(folder, settings, start.step)
+
+    def record(
+        self, previous_step: int, agent: Checkpoint, metrics: dict[str, float], validation: Validation | None
+    ) -> None:
+        step = agent.step
+        self._table.append({"step": step, **metrics})
+        of_trainers = {name: value for name, value in metrics.items() if not name.startswith("test_")}
+        of_testers = {name.removeprefix("test_"): value for name, value in metrics.items() if name.startswith("test_")}
+        for rank, board in enumerate(self._boards):
+            values = of_trainers if rank in self._plan.trainers else of_testers
+            board.scalars(step, {name: value for name, value in values.items() if not math.isnan(value)})
+        if validation:
+            self._boards[0].clip("heldout_episode", step, validation.clip)
+        try:
+            self._folder.save_if_best(agent)
+            for milestone in self._milestones(previous_step, step):
+                self._folder.keep(agent, milestone)
+        except StorageError as error:
+            self.failure = error
+        if validation or time.monotonic() - self._flushed_at > _FLUSH_SECONDS:
+            for log in self._logs:
+                log.flush()
+            self._flushed_at = time.monotonic()
+        self._display.advance(step, metrics)
+
+    def save(self, checkpoint: Checkpoint) -> None:
+        """The logs go first: resuming drops rows that are ahead of the checkpoint, but cannot make up missing ones."""
+        try:
+            for log in self._logs:
+                log.close()
+            self._folder.save(checkpoint)
+        except StorageError as error:
+            raise StorageError(f"{error}{self._rescue(checkpoint)}") from error
+        write_status(self._folder, self._settings, checkpoint.step)
+        if self.failure:
+            raise StorageError(f"{self.failure}; the run is saved in {self._folder.checkpoint_url}")
+
+    def _milestones(self, previous_step: int, step: int) -> set[int]:
+        every = self._settings.keep_every
+        return {
+            milestone
+            for milestone in (*_CLASSIC_SNAPSHOTS, every and step - step % every)
+            if previous_step < milestone <= step
+        }
+
+    def _rescue(self, checkpoint: Checkpoint) -> str:
+        with contextlib.suppress(OSError):
+            spare = RunFolder(tempfile.mkdtemp(prefix="coinrun-rescue-"), self._settings.run_id)
+            spare.save(checkpoint)
+            name = storage.base_name(spare.checkpoint_url)
+            return f"; the run is safe in {spare.checkpoint_url}: copy it to the save folder as {name}, then --resume"
+        return ""
+
+
+def write_status(folder: RunFolder, settings: Settings, saved_step: int) -> None:
+    total = settings.total_timesteps
+    folder.write_status(
+        {"format": STATUS_FORMAT, "finished": saved_step >= total, "step": saved_step, "total_timesteps": total}
+    )

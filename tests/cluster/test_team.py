@@ -1,0 +1,139 @@
+import json
+import os
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from coinrun.cluster import host
+
+MPIEXEC = Path(sys.executable).with_name("mpiexec")
+PRELUDE = """
+import json, os, sys, time
+import numpy as np
+from coinrun.errors import SettingsError
+from coinrun.cluster.team import fail, join
+"""
+
+
+def run(ranks, script, *arguments, **environment):
+    launcher = [MPIEXEC, "-np", str(ranks)] if ranks else []
+    command = [*launcher, sys.executable, "-c", PRELUDE + textwrap.dedent(script), *arguments]
+    environment = os.environ | {"MPIEXEC_TIMEOUT": "60"} | environment
+    return subprocess.run(command, capture_output=True, text=True, env=environment, timeout=90)
+
+
+def test_a_lone_process_is_a_team_without_mpi():
+    script = """
+        team = join()
+        print(team.size, team.sum(np.arange(2)), team.gather(5), team.on_root(int), "mpi4py" in sys.modules)
+    """
+    assert run(0, script).stdout == "1 [0 1] [5] 0 False\n"
+
+
+@pytest.fixture(scope="module")
+def three_ranks():
+    script = """
+        import hashlib
+        team = join()
+        team.claim_gpu()
+        team.claim_gpu()
+        random = np.random.default_rng(team.rank)
+        sums = [team.sum(random.standard_normal(size, np.float32)) for size in (5, 700_000)]
+        def refuse():
+            raise SettingsError(f"from {team.rank}")
+        try:
+            team.on_root(refuse)
+        except SettingsError as error:
+            refusal = str(error)
+        found = team.gather({
+            "digest": hashlib.sha256(b"".join(sums)).hexdigest(), "sum": sums[0].tolist(),
+            "shared": [team.broadcast(team.rank + 7), team.allgather(team.rank), refusal],
+            "place": [team.local_rank, team.local_size, os.environ["CUDA_VISIBLE_DEVICES"]], "cores": team.cores,
+        })
+        if found:
+            print(json.dumps(found))
+    """
+    job = run(3, script, CUDA_VISIBLE_DEVICES="4,5")
+    assert (job.returncode, job.stderr) == (0, "")
+    return json.loads(job.stdout)
+
+
+def test_every_rank_gets_the_same_sum_to_the_last_bit(three_ranks):
+    expected = sum(np.random.default_rng(rank).standard_normal(5, np.float32) for rank in range(3))
+    assert three_ranks[0]["sum"] == pytest.approx(expected, abs=1e-6)
+    assert len({rank["digest"] for rank in three_ranks}) == 1
+
+
+def test_values_and_the_roots_errors_reach_every_rank(three_ranks):
+    assert [rank["shared"] for rank in three_ranks] == [[7, [0, 1, 2], "from 0"]] * 3
+
+
+def test_ranks_divide_the_host(three_ranks):
+    assert [rank["place"] for rank in three_ranks] == [[0, 3, "4"], [1, 3, "5"], [2, 3, "4"]]
+    cores = min(len(host.usable_cores()), host.core_quota() or np.inf)
+    assert [rank["cores"] for rank in three_ranks] == [max(cores // 3, 1)] * 3
+
+
+@pytest.mark.parametrize(
+    ("ranks", "fault", "others", "cause"),
+    [
+        ("0", "1 / 0", "team.sum(np.ones(1))", "ZeroDivisionError"),
+        ("2", "1 / 0", "time.sleep(99)", "rank 2: Traceback"),
+        ("012", "raise SettingsError('no good')", "pass", "error: no good"),
+        ("1", "os.kill(os.getpid(), 9)", "team.sum(np.ones(1))", "EXIT CODE: 9"),
+        ("1", "sys.exit()", "team.sum(np.ones(1))", "1 of 3 ranks exited"),
+    ],
+    ids=["root raises", "last raises while others work", "all raise", "one is killed", "one leaves"],
+)
+def test_a_fault_on_any_rank_ends_the_job_with_its_cause_once(tmp_path, ranks, fault, others, cause):
+    script = f"""
+        team = join()
+        open(sys.argv[1], "w").close()
+        if str(team.rank) in {ranks!r}:
+            {fault}
+        {others}
+    """
+    job = run(3, script, tmp_path / "fault")
+    assert time.time() - (tmp_path / "fault").stat().st_mtime < 10
+    assert job.returncode != 0
+    assert (job.stdout + job.stderr).count(cause) == 1
+    if "error" in cause:
+        assert job.stderr == f"{cause}\n"
+
+
+def test_a_mistake_found_before_joining_is_one_line():
+    job = run(3, "fail(SettingsError('no good'))")
+    assert (job.returncode, job.stderr) == (1, "error: no good\n")
+
+
+@pytest.mark.slow
+def test_a_rank_that_fails_before_the_others_join_ends_the_job(tmp_path):
+    script = """
+        if os.environ["PMI_RANK"] == "1":
+            open(sys.argv[1], "w").close()
+            fail(SettingsError("no good"))
+        time.sleep(99)
+    """
+    job = run(2, script, tmp_path / "fault")
+    assert time.time() - (tmp_path / "fault").stat().st_mtime < 10
+    assert job.returncode != 0
+    assert job.stderr.count("error: no good") == 1
+
+
+@pytest.mark.parametrize("pmix", [{}, {"PMIX_RANK": "0", "PMIX_NAMESPACE": "job"}], ids=["without PMIx", "with PMIx"])
+def test_a_launcher_of_another_mpi_is_detected_and_explained_once(pmix):
+    script = """
+        try:
+            join()
+        except Exception as error:
+            fail(error)
+    """
+    first, second = (run(0, script, OMPI_COMM_WORLD_RANK=rank, OMPI_COMM_WORLD_SIZE="2", **pmix) for rank in "01")
+    assert (first.returncode, second.returncode, second.stderr) == (1, 1, "")
+    (line,) = first.stderr.splitlines()
+    assert "Open MPI's mpiexec started 2 processes" in line and "cluster's own MPI" in line

@@ -1,0 +1,122 @@
+import numpy as np
+import pytest
+
+from coinrun import Settings
+from coinrun.nets.network import Network
+from coinrun.nets.policy import Policy
+from coinrun.ppo import learner as learner_module
+from coinrun.ppo.learner import Learner, Samples
+from coinrun.ppo.losses import Targets
+
+SMALL = (16, 16, 3)
+
+
+def make_learner(backend, shape=SMALL, **keywords):
+    settings = Settings(**keywords)
+    network = Network(settings, shape)
+    learner, rng = Learner(settings, network, backend), np.random.default_rng(0)
+    learner.start_from(network.weights.initial(rng), network.statistics.initial(rng))
+    return learner
+
+
+def make_samples(learner, count=8, sequences=8):
+    rng = np.random.default_rng(1)
+    observations = rng.integers(256, size=(count, *learner.network.observation_shape), dtype=np.uint8)
+    values, returns = rng.standard_normal((2, count), np.float32)
+    targets = Targets(rng.integers(7, size=count, dtype=np.int32), np.full(count, -2, np.float32), values, returns)
+    states = rng.standard_normal((sequences, learner.network.state_size), np.float32)
+    return Samples(observations, targets, np.float32(rng.random(count) < 0.3), states)
+
+
+def gradient(learner, samples, steps=1):
+    indices = np.arange(len(samples.starts), dtype=np.int32).reshape(steps, -1)
+    return np.asarray(learner.gradient(samples, indices, 0.2, lambda: False))
+
+
+def act(learner, samples):
+    return np.asarray(learner.act(samples.observations, samples.states, samples.starts)[0])
+
+
+def evaluated(learner, backend, observations):
+    policy = Policy(learner.network, backend, learner.weights, learner.statistics)
+    logits, values, _ = policy.predict(
+        observations, np.zeros((len(observations), 0), np.float32), np.zeros(len(observations))
+    )
+    return np.column_stack([logits, values])
+
+
+def test_new_networks_have_zero_biases_and_the_stated_head_gains(backend):
+    for lstm, policy_gain in ((0, 0.01), (1, 1)):
+        learner = make_learner(backend, use_lstm=lstm)
+        arrays = learner.network.weights.split(np.asarray(learner.weights))
+        assert not any(array.any() for array in arrays if array.ndim == 1)
+        assert np.linalg.norm(arrays[-4], axis=0) == pytest.approx(1)
+        assert np.linalg.norm(arrays[-2], axis=0) == pytest.approx(policy_gain)
+
+
+@pytest.mark.parametrize("steps", [1, 4])
+def test_a_gradient_made_in_pieces_is_the_whole_one(backend, monkeypatch, steps):
+    learner = make_learner(backend, (36, 36, 3), architecture="nature", use_lstm=steps > 1)
+    samples = make_samples(learner, 12, 12 // steps)
+    whole = gradient(learner, samples, steps)
+    monkeypatch.setattr(learner_module, "_PIECE_ACTIVATIONS", 7 * learner.network.activations)
+    assert learner.piece_size(12) == 8
+    np.testing.assert_allclose(gradient(learner, samples, steps), whole, atol=1e-5)
+
+
+def test_dropout_is_one_scaled_mask_held_until_redrawn_and_absent_in_evaluation(backend):
+    learner, plain = make_learner(backend, dropout=0.25), make_learner(backend)
+    samples = make_samples(learner)
+    samples.observations[1] = samples.observations[0]
+    learner.redraw_dropout(np.random.default_rng(2))
+    masks, outputs = np.asarray(learner.masks), act(learner, samples)
+
+    assert len(learner.network.masks.parts) == 15
+    assert np.unique(masks) == pytest.approx([0, 4 / 3])
+    assert np.mean(masks == 0) == pytest.approx(0.25, abs=0.02)
+    np.testing.assert_allclose(outputs[0], outputs[1], atol=1e-6)
+    np.testing.assert_array_equal(act(learner, samples), outputs)
+    assert np.abs(outputs - act(plain, samples)).max() > 0.01
+    np.testing.assert_allclose(evaluated(learner, backend, samples.observations), act(plain, samples), atol=1e-5)
+    learner.redraw_dropout(np.random.default_rng(3))
+    assert np.abs(act(learner, samples) - outputs).max() > 0.01
+
+
+def test_batch_norm_acts_on_batch_statistics_and_evaluates_on_running_averages(backend):
+    learner = make_learner(backend, use_batch_norm=1)
+    samples = make_samples(learner)
+    darker = samples._replace(observations=samples.observations // 2)
+    learner.apply(gradient(learner, samples), rate=0)
+    first_mean = np.asarray(learner.statistics)[:16]
+    np.testing.assert_allclose(evaluated(learner, backend, samples.observations), act(learner, samples), atol=1e-3)
+
+    mixed = samples._replace(observations=np.concatenate([samples.observations[:1], darker.observations[1:]]))
+    assert np.abs(act(learner, mixed) - act(learner, samples))[0].max() > 0.01
+    np.testing.assert_allclose(evaluated(learner, backend, mixed.observations)[0], act(learner, samples)[0], atol=1e-3)
+
+    learner.apply(gradient(learner, samples._replace(observations=samples.observations * 0)), rate=0)
+    np.testing.assert_allclose(np.asarray(learner.statistics)[:16], first_mean * 0.99 / 1.99, rtol=1e-4)
+
+
+def test_bfloat16_changes_the_trunk_a_little_and_keeps_float32_weights_and_losses(backend):
+    exact, rough = (
+        make_learner(backend, (36, 36, 3), architecture="nature", precision=name) for name in ("float32", "bfloat16")
+    )
+    samples = make_samples(exact)
+    assert 0 < np.abs(act(rough, samples) - act(exact, samples)).max() < 0.05
+    terms = rough.apply(gradient(rough, samples), 1e-3)
+    assert np.asarray(terms).dtype == np.asarray(rough.weights).dtype == np.float32
+
+
+def test_mosaic_leaves_out_only_the_top_and_left_pixels_that_fill_no_patch(backend):
+    learner = make_learner(backend, (64, 64, 3), architecture="mosaic")
+    samples = make_samples(learner)
+
+    def change_from_blanking(*region):
+        blanked = samples.observations.copy()
+        blanked[:, *region] = 0
+        return np.abs(act(learner, samples._replace(observations=blanked)) - act(learner, samples)).max()
+
+    whole = slice(None)
+    assert change_from_blanking(slice(4), whole) == change_from_blanking(whole, slice(4)) == 0
+    assert all(change_from_blanking(edge, whole) and change_from_blanking(whole, edge) for edge in (4, 63))

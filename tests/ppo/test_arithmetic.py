@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+from keras import ops
+
+from coinrun.nets import kernels
+from coinrun.nets.weights import glorot_uniform, orthogonal
+from coinrun.ppo import losses
+from coinrun.ppo.returns import generalised_advantages
+
+RNG = np.random.default_rng(0)
+
+
+def test_advantages_sum_discounted_errors_and_stop_at_an_ending():
+    rewards = np.float32([[1, 1], [0, 2], [4, 4]])
+    values = np.float32([[2, 2], [4, 4], [8, 8], [16, 16]])
+    ended = np.array([[False, False], [False, True], [False, False]])
+    # The errors are 1, 0, 4 in the first column, and 1, -2, 4 in the second.
+    expected = [[1 + 0.25 * 1, 1 + 0.25 * -2], [0 + 0.25 * 4, -2], [4, 4]]
+    assert generalised_advantages(rewards, values, ended, gamma=0.5, gae_lambda=0.5).tolist() == expected
+
+
+def test_ppo_terms_clip_the_ratio_and_the_value():
+    uniform = np.log(1 / 7)
+    old = losses.Targets(
+        np.int32([0, 1]), np.float32([uniform - np.log(2), uniform]), np.float32([0, 0]), np.float32([3, 0])
+    )
+    terms = losses.ppo_terms(ops.zeros((2, 7)), ops.array([2.0, 0.0]), old, ops.array([1.0, -1.0]), 0.5)
+    expected = [(-1.5 + 1) / 2, 2.5**2 / 4, np.log(7), np.log(2) ** 2 / 4, 0.5]
+    assert list(map(float, terms)) == pytest.approx(expected)
+
+
+def test_only_a_long_gradient_is_clipped():
+    assert np.asarray(losses.clipped_by_norm(ops.array([3.0, 4.0]), 0.5)) == pytest.approx([0.3, 0.4])
+    assert np.asarray(losses.clipped_by_norm(ops.array([0.03, 0.04]), 0.5)) == pytest.approx([0.03, 0.04])
+
+
+@pytest.mark.parametrize("shape", [(4, 4, 8, 16), (16, 64)])
+def test_orthogonal_weights_have_their_gain(shape):
+    matrix = orthogonal(2)(RNG, shape).reshape(-1, shape[-1])
+    assert np.linalg.svd(matrix, compute_uv=False) == pytest.approx(2)
+
+
+def test_glorot_weights_fill_their_range():
+    weights = glorot_uniform(RNG, (3, 3, 16, 32))
+    assert np.abs(weights).max() == pytest.approx(np.sqrt(6 / (9 * 16 + 9 * 32)), rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("side", "channels", "size", "stride", "padding"),
+    [
+        (64, 3, 8, 4, "valid"),
+        (50, 2, 8, 4, "valid"),
+        (16, 3, 3, 1, "same"),
+        (60, 3, 5, 5, "valid"),
+    ],
+)
+def test_rearranged_convolutions_are_the_usual_ones(side, channels, size, stride, padding):
+    x = ops.array(RNG.standard_normal((2, side, side, channels), np.float32))
+    kernel = ops.array(RNG.standard_normal((size, size, channels, 16), np.float32))
+    found = kernels.convolution(x, kernel, stride, padding)
+    np.testing.assert_allclose(found, ops.conv(x, kernel, stride, padding), atol=1e-4)
