@@ -13,7 +13,7 @@ from coinrun.runs import safe_pickle, storage
 FORMAT_VERSION = 1
 _CHECKSUM_MARK = b"\ncoinrun sha256 "
 _TRAILER_SIZE = len(_CHECKSUM_MARK) + hashlib.sha256().digest_size
-_ADDED_KEYS = ("version", "art", "statistics", "step", "validation_score", "progress")
+_ADDED_KEYS = ("version", "art", "statistics", "step", "validation_score", "progress", "provenance", "method_weights")
 
 
 class NewerFormatError(CheckpointError):
@@ -32,6 +32,8 @@ class Checkpoint:
     progress: dict[str, Any] | None = field(default=None, repr=False)  # what resuming needs: plain data and arrays
     version: int = FORMAT_VERSION  # 0 for a file from the 2018 release
     source: str = ""  # where it was read from; not stored
+    provenance: dict[str, str] | None = None  # what made it
+    method_weights: list[np.ndarray] = field(default_factory=list, repr=False)  # a method's own, beside the network's
 
 
 def write_checkpoint(url: str, checkpoint: Checkpoint) -> None:
@@ -95,10 +97,12 @@ def _from_contents(contents: Any, source: str) -> Checkpoint:
     expect(_is_dict_of(found.args, object), "a dict of settings as 'args'")
     expect(_are_float_arrays(found.weights) and len(found.weights) > 0, "a list of float arrays as params['model']")
     expect(_are_float_arrays(found.statistics), "a list of float arrays as 'statistics'")
-    finite = all(np.isfinite(array).all() for array in [*found.weights, *found.statistics])
+    expect(_are_float_arrays(found.method_weights), "a list of float arrays as 'method_weights'")
+    finite = all(np.isfinite(array).all() for array in [*found.weights, *found.statistics, *found.method_weights])
     expect(finite, "finite weights, found NaN or infinity")
     expect(_are_number_pairs(found.datapoints), "a list of [step, mean reward] as 'datapoints'")
     expect(found.art is None or _is_dict_of(found.art, str), "a dict of text as 'art'")
+    expect(found.provenance is None or _is_dict_of(found.provenance, str), "a dict of text as 'provenance'")
     expect(_is_count(found.step), "a whole number as 'step'")
     expect(isinstance(found.validation_score, int | float | None), "a number as 'validation_score'")
     expect(isinstance(found.progress, dict | None), "a dict as 'progress'")

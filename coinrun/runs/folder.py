@@ -64,6 +64,7 @@ class RunFolder:
         self.best_url = self._url("best_0")
         self.metrics_url = self._url("metrics.csv")
         self.status_url = self._url("status.json")
+        self.config_url = self._url("config.toml")
         self._last_saved: bytes | None = None  # spares each save a download
 
     @contextlib.contextmanager
@@ -170,7 +171,7 @@ class RunFolder:
         return storage.join(self.save_dir, f"sav_{self._stem}_{ending}")
 
     def _file_names(self) -> list[str]:
-        ours = re.compile(rf"sav_{re.escape(self._stem)}_(0|({_LABEL})_0|metrics\.csv|status\.json)")
+        ours = re.compile(rf"sav_{re.escape(self._stem)}_(0|({_LABEL})_0|metrics\.csv|status\.json|config\.toml)")
         return [name for name in storage.list_names(self.save_dir) if ours.fullmatch(name)]
 
     def _unused_aside_name(self) -> str:

@@ -49,6 +49,12 @@ def test_a_checkpoint_comes_back_as_it_was_saved(place):
     assert_is_full(read_checkpoint(f"{place}/sav_a_0"))
 
 
+def test_provenance_and_a_methods_weights_are_stored():
+    added = {"provenance": {"coinrun": "1.0"}, "method_weights": [np.ones(3, np.float32)]}
+    found = decode(encode(dataclasses.replace(FULL, **added)), "")
+    assert_equal(vars(found), vars(FULL) | added)
+
+
 def test_a_file_of_format_1_still_opens():
     assert_is_full(read_checkpoint(str(Path(__file__).parent / "fixtures/sav_format1_0")))
 

@@ -103,13 +103,14 @@ def everything_saved(place, run_id):
     run.keep(checkpoint_at(2), 8192)
     run.write_status({"finished": False})
     storage.write(run.metrics_url, b"step\n")
+    storage.write(run.config_url, b"gamma = 0.9\n")
     return run
 
 
 def test_starting_again_moves_all_of_a_run_aside_and_nothing_else(place):
     run = everything_saved(place, "a")
     names = storage.list_names(place)
-    assert {"sav_a_32M_0", "sav_a_8192steps_0", "sav_a_best_0"} < set(names)
+    assert {"sav_a_32M_0", "sav_a_8192steps_0", "sav_a_best_0", "sav_a_config.toml"} < set(names)
     saved(place, 9, run_id="a_1")
     storage.write(f"{place}/logs/a_0/events", b"curves")
     aside = run.set_aside([f"{place}/logs/a_0"])
