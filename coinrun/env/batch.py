@@ -10,7 +10,7 @@ import numpy as np
 
 from coinrun.env import engine
 from coinrun.env.engine import Restart, Status, address
-from coinrun.env.options import NUM_ACTIONS, EnvOptions
+from coinrun.env.options import EnvOptions
 from coinrun.errors import ActionError, ClosedError, StateError
 
 _USUAL_MONSTERS = 64
@@ -21,6 +21,7 @@ class Batch:
 
     def __init__(self, options: EnvOptions, size: int, threads: int) -> None:
         self._library = engine.library()
+        self._num_actions = options.num_actions
         self.outcomes = np.zeros(size, engine.OUTCOME)
         self._actions = np.zeros(size, np.int64)
         self._actions_address = address(self._actions)
@@ -75,7 +76,7 @@ class Batch:
             status = self._library.coinrun_batch_step(self._handle, self._actions_address, restart, view, frames)
         if status:
             if status == Status.BAD_ACTION:
-                raise bad_action(actions, (actions < 0) | (actions >= NUM_ACTIONS))
+                raise bad_action(actions, self._num_actions)
             engine.check(status)
 
     def draw(self, slots: np.ndarray, view: engine.View, frames: np.ndarray) -> np.ndarray:
@@ -98,8 +99,8 @@ class Batch:
         return (world, monsters[:count]) if count <= room else self.read(slot, count)
 
 
-def bad_action(actions: np.ndarray, wrong: np.ndarray) -> ActionError:
-    slot = int(wrong.argmax())
+def bad_action(actions: np.ndarray, num_actions: int) -> ActionError:
+    slot = int(np.isin(actions, range(num_actions)).argmin())
     return ActionError(
-        f"an action must be a whole number from 0 to {NUM_ACTIONS - 1}, not {actions[slot]} (slot {slot})"
+        f"an action must be a whole number from 0 to {num_actions - 1}, not {actions[slot]} (slot {slot})"
     )

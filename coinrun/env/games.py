@@ -15,7 +15,7 @@ from coinrun.env.batch import Batch, bad_action
 from coinrun.env.checks import brief, real_number, whole_number, whole_numbers
 from coinrun.env.engine import WORLD, Restart, Subject, address
 from coinrun.env.episodes import Ending, Episode, Outcome
-from coinrun.env.options import NUM_ACTIONS, SIZE_LIMITS, USUAL_SIZE, ZOOM_LIMITS, EnvOptions
+from coinrun.env.options import SIZE_LIMITS, USUAL_SIZE, ZOOM_LIMITS, EnvOptions
 from coinrun.env.samplers import LevelSampler
 from coinrun.env.seed_lists import MAX_SEED
 from coinrun.errors import ActionError, SettingsError
@@ -237,16 +237,17 @@ class Games:
         return numbers if len(numbers) == len(slots) else numbers[slots]
 
     def _checked_actions(self, given: Any) -> np.ndarray:
+        count = self.options.num_actions
         try:
             actions = np.asarray(given)
         except ValueError:  # a ragged list
             actions = np.asarray(None)
         if actions.dtype.kind not in "iuf":
-            raise ActionError(f"actions must be whole numbers from 0 to {NUM_ACTIONS - 1}, not {brief(given)}")
+            raise ActionError(f"actions must be whole numbers from 0 to {count - 1}, not {brief(given)}")
         if actions.shape != self._all.shape:
             raise ActionError(f"actions must have shape {self._all.shape}, not {actions.shape}")
-        if actions.dtype.kind == "f" and (wrong := ~np.isin(actions, range(NUM_ACTIONS))).any():
-            raise bad_action(actions, wrong)
+        if actions.dtype.kind == "f" and not np.isin(actions, range(count)).all():
+            raise bad_action(actions, count)
         return actions
 
     def _checked_out(self, out: Any, shape: tuple[int, ...] | None = None) -> np.ndarray:

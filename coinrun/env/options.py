@@ -7,24 +7,20 @@ from collections.abc import Callable
 from typing import Any, Self
 
 from coinrun.env.checks import brief, one_of, real_number, switch, whole_number
+from coinrun.env.game_table import GAME_TABLE, Game
 from coinrun.env.level_sets import MAX_LEVELS, LevelSet, listed_levels
 from coinrun.env.looks import Looks, parse_looks
 from coinrun.env.seed_lists import MAX_SEED
 from coinrun.errors import SettingsError
 
-GAMES = ("standard", "platform", "maze")
-ACTION_NAMES = ("wait", "right", "left", "jump", "right-jump", "left-jump", "down")
-NUM_ACTIONS = len(ACTION_NAMES)
+GAMES = tuple(GAME_TABLE)
+NUM_ACTIONS = len(GAME_TABLE["standard"].actions)  # in the three games of 2018
 
 USUAL_SIZE = 64
 SYMBOLS_SHAPE = (13, 13, 13)
 MAX_TIME_LIMIT = 100_000
 SIZE_LIMITS = (8, 4096)
 ZOOM_LIMITS = (0.25, 64)
-
-
-def usual_zoom(game: str) -> float:
-    return 7.5 if game == "maze" else 5.0
 
 
 @dataclasses.dataclass(frozen=True)
@@ -98,6 +94,23 @@ class EnvOptions:
         return LevelSet(self.num_levels, self.set_seed, self.start_level, self.levels)
 
     @property
+    def traits(self) -> Game:
+        return GAME_TABLE[self.game]
+
+    @property
+    def action_names(self) -> tuple[str, ...]:
+        return self.traits.actions
+
+    @property
+    def num_actions(self) -> int:
+        return len(self.action_names)
+
+    @property
+    def blind_actions(self) -> tuple[int, int]:
+        """Right and right-jump, which the blind baseline mixes."""
+        return self.traits.blind_actions
+
+    @property
     def observation_shape(self) -> tuple[int, int, int]:
         return SYMBOLS_SHAPE if self.observation == "symbolic" else (self.obs_size, self.obs_size, 3)
 
@@ -108,15 +121,15 @@ class EnvOptions:
     @property
     def last_step(self) -> int:
         """The step on which time runs out."""
-        return self.time_limit or (501 if self.game == "maze" else 1001)
+        return self.time_limit or self.traits.time_limit
 
     @property
     def camera_zoom(self) -> float:
-        return self.zoom or usual_zoom(self.game)
+        return self.zoom or self.traits.zoom
 
     @property
     def paints_velocity(self) -> bool:
-        return self.game == "standard" if self.paint_velocity is None else self.paint_velocity
+        return self.traits.paints_velocity if self.paint_velocity is None else self.paint_velocity
 
 
 def _folder(name: str, value: Any) -> str:

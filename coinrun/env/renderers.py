@@ -9,7 +9,7 @@ from coinrun.env import engine
 from coinrun.env.art import Art, load_art
 from coinrun.env.art_layouts import FIRST_BACKGROUND
 from coinrun.env.engine import Subject, Technique
-from coinrun.env.options import USUAL_SIZE, EnvOptions, usual_zoom
+from coinrun.env.options import USUAL_SIZE, EnvOptions
 
 FAST_TECHNIQUE = Technique.STAMPS
 
@@ -40,7 +40,7 @@ _shared_renderer = functools.cache(_Renderer)
 
 def art_of(options: EnvOptions) -> Art | None:
     """The maze is drawn without images, but a folder that was named is still checked."""
-    if options.game == "maze":
+    if not options.traits.has_art:
         if options.art:
             load_art(options.art)
         return None
@@ -63,7 +63,7 @@ def picture_view(
 def observation_view(options: EnvOptions, art: Art | None) -> engine.View:
     if options.observation == "symbolic":
         return engine.View(subject=Subject.SYMBOLS)
-    usual = options.obs_size == USUAL_SIZE and options.camera_zoom == usual_zoom(options.game)
+    usual = options.obs_size == USUAL_SIZE and options.camera_zoom == options.traits.zoom
     renderer = _ready(art, FAST_TECHNIQUE if usual else Technique.GENERAL, vars(options.allowed_looks)["backgrounds"])
     size, zoom = options.obs_size, options.camera_zoom
     return engine.View(renderer, zoom, Subject.CAMERA, size, options.paints_velocity, options.cutout)

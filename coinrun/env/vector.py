@@ -12,7 +12,7 @@ from coinrun.env.checks import brief, whole_number
 from coinrun.env.engine import Restart
 from coinrun.env.frame_pool import FramePool
 from coinrun.env.games import Games, Slots
-from coinrun.env.options import NUM_ACTIONS, EnvOptions
+from coinrun.env.options import EnvOptions
 from coinrun.env.samplers import LevelSampler
 from coinrun.env.screen import RENDER_SIZE, Screen, checked_render_mode, gymnasium_metadata
 from coinrun.errors import SettingsError
@@ -55,9 +55,9 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         self.num_envs = self._games.num_envs
         self._everywhere = np.ones(self.num_envs, bool)
         self.single_observation_space = gymnasium.spaces.Box(0, 255, checked.observation_shape, np.uint8)
-        self.single_action_space = gymnasium.spaces.Discrete(NUM_ACTIONS)
+        self.single_action_space = gymnasium.spaces.Discrete(checked.num_actions)
         self.observation_space = _batched(self.single_observation_space, self.num_envs)
-        self.action_space = gymnasium.spaces.MultiDiscrete(np.full(self.num_envs, NUM_ACTIONS))
+        self.action_space = gymnasium.spaces.MultiDiscrete(np.full(self.num_envs, checked.num_actions))
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None

@@ -9,7 +9,6 @@ from PIL import Image, ImageDraw, ImageFont
 
 from coinrun.env.episodes import Ending
 from coinrun.env.games import Games
-from coinrun.env.options import ACTION_NAMES
 
 SIDE = 512  # of the game at its usual size; lengths below are in these pixels
 PANEL_WIDTH = 256
@@ -22,7 +21,6 @@ _VERDICTS = {
     Ending.LAVA: "fell in lava",
     Ending.TIME: "out of time",
 }
-_GAME_TITLES = {"standard": "CoinRun", "platform": "CoinRun Platforms", "maze": "CoinRun Maze"}
 
 
 class Decision(NamedTuple):
@@ -53,7 +51,7 @@ def with_panel(picture: np.ndarray, games: Games, panel: Panel) -> np.ndarray:
     side = len(picture)
     ending = games.live["ending"][0]
     pen = _Pen(side)
-    pen.text(_LEFT, 30, _GAME_TITLES[games.options.game], 22, _GOLD)
+    pen.text(_LEFT, 30, games.options.traits.title, 22, _GOLD)
     facts = {
         "level": str(games.level_seeds[0]),
         "score": f"{games.live['episode_return'][0]:g}",
@@ -64,7 +62,7 @@ def with_panel(picture: np.ndarray, games: Games, panel: Panel) -> np.ndarray:
         pen.fact(y, name, value)
         y += 23
     if panel.decision:
-        y = _draw_decision(pen, pen.rule(y), panel.decision)
+        y = _draw_decision(pen, pen.rule(y), panel.decision, games.options.action_names)
     if panel.keys:
         _draw_keys(pen, pen.rule(y), panel.keys)
     if ending:
@@ -104,9 +102,9 @@ class _Pen:
         return y + 23
 
 
-def _draw_decision(pen: _Pen, y: int, decision: Decision) -> int:
+def _draw_decision(pen: _Pen, y: int, decision: Decision, names: Sequence[str]) -> int:
     start, length = 100, 94
-    for action, (name, probability) in enumerate(zip(ACTION_NAMES, decision.probabilities, strict=True)):
+    for action, (name, probability) in enumerate(zip(names, decision.probabilities, strict=True)):
         chosen = action == decision.action
         pen.text(_LEFT, y, name, 14, TEXT if chosen else MUTED)
         pen.box(start, start + length, y, 12, _RAISED)

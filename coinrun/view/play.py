@@ -1,10 +1,10 @@
 """A person at the keys."""
 
 import itertools
+from collections.abc import Sequence
 
 from coinrun.env.episodes import Ending
 from coinrun.env.games import Games
-from coinrun.env.options import ACTION_NAMES
 from coinrun.env.screen import STEPS_PER_SECOND
 from coinrun.runs import storage
 from coinrun.view.camera import Camera
@@ -25,11 +25,15 @@ _OTHER_KEYS = (
 )
 
 
-def action_for(held: set[str]) -> int:
-    sideways = {1: "right", -1: "left"}.get(("right" in held) - ("left" in held))
+def action_for(held: set[str], names: Sequence[str]) -> int:
+    """The action, among a game's `names`, of the keys that are held."""
+    sideways = {1: ["right"], -1: ["left"], 0: []}[("right" in held) - ("left" in held)]
     if "up" in held:
-        return ACTION_NAMES.index(f"{sideways}-jump" if sideways else "jump")
-    return ACTION_NAMES.index("down" if "down" in held else sideways or "wait")
+        return names.index("-".join([*sideways, "jump" if "jump" in names else "up"]))
+    if "down" in held:
+        both = "-".join([*sideways, "down"])
+        return names.index(both if both in names else "down")
+    return names.index(sideways[0] if sideways else "wait")
 
 
 class Play:
@@ -64,7 +68,7 @@ class Play:
             self._rest -= 1
             if not self._rest:
                 self._next_level()
-        elif ending := self._games.step([action_for(held)]).ending[0]:
+        elif ending := self._games.step([action_for(held, self._games.options.action_names)]).ending[0]:
             print(describe_ending(self._games), flush=True)
             self._finished += 1
             self._solved += int(ending == Ending.COIN)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from coinrun.env.games import Games, single_game
-from coinrun.env.options import ACTION_NAMES, EnvOptions
+from coinrun.env.options import EnvOptions
 from coinrun.view.camera import Camera
 from coinrun.view.play import action_for
 from tests.commands import refusal
@@ -95,7 +95,8 @@ def test_with_no_display_it_points_to_video():
     ],
 )
 def test_arrows_choose_the_action(held, action):
-    assert ACTION_NAMES[action_for(set(held.split()))] == action
+    names = EnvOptions().action_names
+    assert names[action_for(set(held.split()), names)] == action
 
 
 def test_zoom_eases_rather_than_jumps():
