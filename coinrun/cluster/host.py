@@ -1,15 +1,11 @@
-"""What a process can tell without MPI: who launched it, and which cores, memory and GPUs are its own."""
+"""What a process can tell without MPI: who launched it, and which cores and memory are its own."""
 
 import itertools
 import os
-import shutil
-import subprocess
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
-
-from coinrun.errors import SettingsError
 
 # Name, rank variable, size variable. MPI's own launchers come first, since they may themselves run under Slurm.
 _LAUNCHERS = (
@@ -71,31 +67,6 @@ def share_of_cores(own: frozenset[int], on_host: list[frozenset[int]], quota: fl
     if quota is not None:
         share = min(share, int(quota / len(on_host)))
     return max(share, 1)
-
-
-def share_of_gpus(local_rank: int, local_size: int, environment: Mapping[str, str] = os.environ) -> str | None:
-    """This rank's CUDA_VISIBLE_DEVICES, or None if there is nothing to divide."""
-    visible = environment.get("CUDA_VISIBLE_DEVICES")
-    gpus = [name.strip() for name in (visible or "").split(",") if name.strip()]
-    if count := environment.get("RCALL_NUM_GPU", "").strip():
-        if not count.isdecimal() or int(count) == 0:
-            raise SettingsError(f"RCALL_NUM_GPU must be a whole number above 0, got {count!r}")
-        index = local_rank % int(count)
-        if visible is None:
-            return str(index)
-        return gpus[index % len(gpus)] if gpus else None
-    if local_size == 1:
-        return None
-    if visible is None:
-        gpus = [str(index) for index in range(_count_gpus())]
-    return ",".join(gpus[local_rank % len(gpus) :: local_size]) if gpus else None
-
-
-def _count_gpus() -> int:
-    if shutil.which("nvidia-smi") is None:
-        return 0
-    listing = subprocess.run(["nvidia-smi", "--list-gpus"], capture_output=True, text=True, check=False).stdout
-    return sum(line.startswith("GPU ") for line in listing.splitlines())
 
 
 def _control_groups(root: Path, controller: str) -> Iterator[Path]:

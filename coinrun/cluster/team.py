@@ -22,7 +22,7 @@ from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
-from coinrun.cluster import host
+from coinrun.cluster import gpus, host
 from coinrun.errors import CoinRunError, TrainingError
 
 T = TypeVar("T")
@@ -49,6 +49,9 @@ class Team:
         self.local_rank = neighbours.index(self.rank)
         self.local_size = len(neighbours)
         self.cores = host.share_of_cores(cores, [places[rank][1] for rank in neighbours], host.core_quota())
+        self.gpu_sharers = 1  # the ranks that use this one's GPU, itself included; known after `claim_gpu`
+        views = self.allgather(gpus.view() if self.local_size > 1 else None)
+        self._seeing_same_gpus = [local for local, rank in enumerate(neighbours) if views[rank] == views[self.rank]]
 
     def sum(self, array: np.ndarray) -> np.ndarray:
         """A new array with the sum over ranks, the same to the last bit on each."""
@@ -98,8 +101,12 @@ class Team:
 
     def claim_gpu(self) -> None:
         """Hide the other ranks' GPUs. This has an effect only before TensorFlow or JAX is loaded."""
-        if not self._has_claimed_gpu and (share := host.share_of_gpus(self.local_rank, self.local_size)):
-            os.environ["CUDA_VISIBLE_DEVICES"] = share
+        if self._has_claimed_gpu:
+            return
+        if own := gpus.share_of_gpus(self.local_rank, self.local_size):
+            shares = [gpus.share_of_gpus(local, self.local_size) for local in self._seeing_same_gpus]
+            self.gpu_sharers = sum(share[0] == own[0] for share in shares)
+            os.environ[gpus.VISIBLE] = ",".join(own)
         self._has_claimed_gpu = True
 
     def _meet(self, leaving: bool = False) -> None:

@@ -1,9 +1,6 @@
-import os
-
 import pytest
 
 from coinrun.cluster import host
-from coinrun.errors import SettingsError
 
 GIB = 2**30
 MEMINFO = {"proc/meminfo": f"MemTotal: 99999999 kB\nMemAvailable: {16 * 2**20} kB\nHugePages_Total: 0\n"}
@@ -47,35 +44,6 @@ def test_launchers_are_recognised(environment, expected):
 )
 def test_ranks_divide_the_cores(ranks, quota, share):
     assert host.share_of_cores(frozenset(ranks[0]), [frozenset(cores) for cores in ranks], quota) == share
-
-
-@pytest.mark.parametrize(
-    ("environment", "shares"),
-    [
-        ({"CUDA_VISIBLE_DEVICES": "4,5"}, [None]),
-        ({"CUDA_VISIBLE_DEVICES": "4, 5"}, ["4", "5", "4"]),
-        ({"CUDA_VISIBLE_DEVICES": "0,1,2,3"}, ["0,2", "1,3"]),
-        ({"CUDA_VISIBLE_DEVICES": ""}, [None, None]),
-        ({"RCALL_NUM_GPU": "2"}, ["0", "1", "0"]),
-        ({"RCALL_NUM_GPU": "2", "CUDA_VISIBLE_DEVICES": "5,6,7"}, ["5", "6", "5"]),
-    ],
-)
-def test_ranks_divide_the_visible_gpus(environment, shares):
-    assert [host.share_of_gpus(rank, len(shares), environment) for rank in range(len(shares))] == shares
-
-
-def test_gpus_are_counted_when_nothing_names_them(tmp_path, monkeypatch):
-    tool = tmp_path / "nvidia-smi"
-    tool.write_text("#!/bin/sh\necho 'GPU 0: A'; echo '  MIG 1g.5gb Device 0'; echo 'GPU 1: B'\n")
-    tool.chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
-    assert [host.share_of_gpus(rank, 3, {}) for rank in range(3)] == ["0", "1", "0"]
-
-
-@pytest.mark.parametrize("count", ["0", "two", "-1"])
-def test_a_senseless_gpu_count_is_refused(count):
-    with pytest.raises(SettingsError, match="RCALL_NUM_GPU"):
-        host.share_of_gpus(0, 1, {"RCALL_NUM_GPU": count})
 
 
 def test_the_tightest_version_2_group_limits_cores_and_memory(tmp_path):

@@ -54,6 +54,7 @@ def three_ranks():
             "digest": hashlib.sha256(b"".join(sums)).hexdigest(), "sum": sums[0].tolist(),
             "shared": [team.broadcast(team.rank + 7), team.allgather(team.rank), refusal],
             "place": [team.local_rank, team.local_size, os.environ["CUDA_VISIBLE_DEVICES"]], "cores": team.cores,
+            "sharers": team.gpu_sharers,
         })
         if found:
             print(json.dumps(found))
@@ -75,8 +76,22 @@ def test_values_and_the_roots_errors_reach_every_rank(three_ranks):
 
 def test_ranks_divide_the_host(three_ranks):
     assert [rank["place"] for rank in three_ranks] == [[0, 3, "4"], [1, 3, "5"], [2, 3, "4"]]
+    assert [rank["sharers"] for rank in three_ranks] == [2, 1, 2]
     cores = min(len(host.usable_cores()), host.core_quota() or np.inf)
     assert [rank["cores"] for rank in three_ranks] == [max(cores // 3, 1)] * 3
+
+
+def test_ranks_that_each_call_another_gpu_0_do_not_share_it(tmp_path):
+    tool = tmp_path / "nvidia-smi"
+    tool.write_text('#!/bin/sh\necho "GPU 0: A (UUID: GPU-$((PMI_RANK / 2)))"\n')
+    tool.chmod(0o755)
+    script = """
+        team = join()
+        team.claim_gpu()
+        if sharers := team.gather(team.gpu_sharers):
+            print(sharers)
+    """
+    assert run(3, script, CUDA_VISIBLE_DEVICES="0", PATH=f"{tmp_path}:{os.environ['PATH']}").stdout == "[2, 2, 1]\n"
 
 
 @pytest.mark.parametrize(
