@@ -9,6 +9,7 @@ from typing import NoReturn
 
 from coinrun.cluster.team import fail
 from coinrun.errors import SettingsError
+from coinrun.runs import classic_flags
 from coinrun.runs.settings import DEFAULTS, FLAGS, Settings
 
 _BROKEN_PIPE_STATUS = 141  # what a shell reports for SIGPIPE
@@ -19,12 +20,17 @@ class Parser(argparse.ArgumentParser):
         super().__init__(
             prog=f"coinrun {command}", description=description, usage="%(prog)s [flags]", allow_abbrev=False
         )
+        self._is_classic = False
 
     def error(self, message: str) -> NoReturn:
         raise SettingsError(message)
 
     def add_settings(self, shown: Collection[str], accept_all: bool = False) -> None:
-        """Adds the flags whose group or keyword is in `shown`. With `accept_all` the rest work too, unlisted."""
+        """Adds the flags whose group or keyword is in `shown`.
+
+        With `accept_all` the rest work too, unlisted, and so do the prefixes and loose values of 2018.
+        """
+        self._is_classic = accept_all
         groups = {name: self.add_argument_group(name) for name in dict.fromkeys(flag.group for flag in FLAGS.values())}
         for keyword, flag in FLAGS.items():
             listed = flag.group in shown or keyword in shown
@@ -33,8 +39,15 @@ class Parser(argparse.ArgumentParser):
 
     def parse(self, arguments: Sequence[str] | None) -> tuple[Settings, argparse.Namespace]:
         """The settings that were typed, and the command's own flags."""
-        parsed = self.parse_args(arguments)
+        parsed = self.typed(arguments)
         return Settings(**{keyword: value for keyword, value in vars(parsed).items() if keyword in FLAGS}), parsed
+
+    def typed(self, arguments: Sequence[str] | None = None) -> argparse.Namespace:
+        """The flags, not yet checked against each other. Of the settings, it holds only those that were typed."""
+        if not self._is_classic:
+            return self.parse_args(arguments)
+        parsed = self.parse_args(classic_flags.spelled_out(sys.argv[1:] if arguments is None else arguments))
+        return argparse.Namespace(**classic_flags.tightened(vars(parsed)))
 
 
 def run(main: Callable[[], object]) -> None:

@@ -12,6 +12,7 @@ from coinrun._command import Parser
 from coinrun.cluster import host
 from coinrun.cluster.team import fail
 from coinrun.errors import SettingsError
+from coinrun.runs.classic_flags import tightened
 from coinrun.runs.folder import find_checkpoint
 from coinrun.runs.restoring import restored_settings
 from coinrun.runs.settings import FLAGS, Settings, given_values, log_folder, save_folder
@@ -27,7 +28,7 @@ class ConfigSingle:
 
     def initialize_args(self, use_cmd_line_args: bool = True, **keywords: Any) -> argparse.Namespace:
         """Starts again from the defaults. Flags on the command line win over `keywords`."""
-        known = {keyword: value for keyword, value in keywords.items() if keyword in FLAGS}
+        known = tightened({keyword: value for keyword, value in keywords.items() if keyword in FLAGS})
         self._set_up(known | _typed_flags() if use_cmd_line_args else known)
         for keyword in sorted(keywords.keys() - known.keys()):
             if not hasattr(self, keyword.upper()):
@@ -90,7 +91,8 @@ class ConfigSingle:
 
     def _written(self) -> dict[str, Any]:
         now = {keyword: getattr(self, keyword.upper()) for keyword in FLAGS}
-        return {keyword: value for keyword, value in now.items() if value is not getattr(self._shown, keyword)}
+        written = {keyword: value for keyword, value in now.items() if value is not getattr(self._shown, keyword)}
+        return tightened(written)
 
     if TYPE_CHECKING:
 
@@ -100,9 +102,9 @@ class ConfigSingle:
 def _typed_flags() -> dict[str, Any]:
     parser = Parser("", None)
     parser.prog = sys.argv[0]
-    parser.add_settings(FLAGS)
+    parser.add_settings(FLAGS, accept_all=True)
     try:
-        return {keyword: FLAGS[keyword].checked(keyword, value) for keyword, value in vars(parser.parse_args()).items()}
+        return {keyword: FLAGS[keyword].checked(keyword, value) for keyword, value in vars(parser.typed()).items()}
     except SettingsError as error:  # a typing slip is no fault of the program's, so it gets no traceback
         fail(error)
 

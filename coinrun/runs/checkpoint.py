@@ -2,13 +2,13 @@
 
 import hashlib
 import io
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from coinrun.errors import CheckpointError
-from coinrun.runs import safe_pickle, storage
+from coinrun.runs import classic_flags, safe_pickle, storage
 
 FORMAT_VERSION = 1
 _CHECKSUM_MARK = b"\ncoinrun sha256 "
@@ -106,7 +106,7 @@ def _from_contents(contents: Any, source: str) -> Checkpoint:
     expect(_is_count(found.step), "a whole number as 'step'")
     expect(isinstance(found.validation_score, int | float | None), "a number as 'validation_score'")
     expect(isinstance(found.progress, dict | None), "a dict as 'progress'")
-    return found
+    return found if version else replace(found, args=classic_flags.tightened(found.args))
 
 
 def _is_count(value: Any) -> bool:

@@ -46,7 +46,7 @@ def test_a_write_reaches_only_environments_made_later_and_is_checked_then():
     before = coinrun.make("standard", 1)
     Config.USE_BLACK_WHITE = True
     assert (before.reset().shape[-1], coinrun.make("standard", 1).reset().shape[-1]) == (3, 1)
-    Config.NUM_LEVELS = -3
+    Config.NUM_LEVELS = 10**9
     with pytest.raises(coinrun.SettingsError, match="num_levels"):
         coinrun.make("standard", 1)
 

@@ -95,7 +95,7 @@ def test_the_paper_preset_shares_256_environments(ranks):
         ("--total-timesteps 1e999999999", "whole number"),
         ("-gamet pong", "standard, platform, maze"),
         ("--run-id ../up", "not a path"),
-        ("--num-env 4", "unrecognized"),
+        ("--num-e 4", "unrecognized"),
         ("-ne 65536 -ns 1000000", "GB of memory"),
     ],
 )
