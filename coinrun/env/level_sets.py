@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from coinrun.env.checks import brief, whole_numbers
-from coinrun.env.seed_lists import MAX_LISTED, MAX_SEED, parse_numbers, read_seed_file
+from coinrun.env.seed_files import read_seed_file
+from coinrun.env.seed_lists import MAX_LISTED, MAX_SEED, parse_numbers
 from coinrun.errors import SettingsError
 
 MAX_LEVELS = 100_000_000

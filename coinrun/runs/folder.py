@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from coinrun.env.json_text import parse_json
 from coinrun.errors import CheckpointError, SettingsError, StorageError
 from coinrun.runs import storage
 from coinrun.runs.checkpoint import Checkpoint, NewerFormatError, decode, encode, read_checkpoint, write_checkpoint
@@ -160,7 +161,7 @@ class RunFolder:
         if not storage.is_file(self.status_url):
             return None
         try:
-            status = json.loads(storage.read(self.status_url))
+            status = parse_json(storage.read(self.status_url))
         except ValueError as error:
             raise StorageError(f"{self.status_url} is not JSON: {error}") from error
         if not isinstance(status, dict):

@@ -68,7 +68,14 @@ def test_typed_lists_are_read(text):
         '"seed"\n"7"\n"1234"\n"1235"\n',
         ",level_seed,score\n0,7,1.5\n1,1234,0\n2,1235,10\n",
         "Results of 2024;\n;\nScore;Seed\n1,5;7\n0;1234\n10;1235\n;\n",
-        "level\tseed\n1\t7\n2\t1234\n3\t1235\n",
+        "level\tlevel_seed\n1\t7\n2\t1234\n3\t1235\n",
+        "note,seed\n#2 hard,7\neasy,1234\n# no more\nlast,1235  # lava\n",
+        "#,seed\n1,7\n2,1234\n3,1235\n",
+        "seed,score\n7,1\n#8,2\n1234 - 1235,3\n",
+        'note,level\n"two\nlines, 5",7\n,1234-1235\n',
+        '"a, b, c";seed\nx;7\ny;1234-1235\n',
+        "# easy, seeds\n7\n1234\n1235\n",
+        "seeds:\n7, 1234, 1235\n",
     ],
 )
 def test_files_are_read_as_people_save_them(content, tmp_path):
@@ -89,6 +96,7 @@ def test_files_are_read_as_people_save_them(content, tmp_path):
         (b"0-4000000000\n", "at most 1,000,000 seeds"),
         (b"7\n1,234\n", "line 2: '1,234' may be one seed or several"),
         (b'seed\n"1,234"\n', "thousands separators"),
+        (b'seed\n7\n"1,234"\n"3,499,211,612"\n', "line 3: '1,234' may be one seed"),
         (b"1,000\n", "thousands separators"),
         (b"1.000\n", "thousands separators"),
         (b"4.29E+09\n", "may have been rounded"),
@@ -96,6 +104,19 @@ def test_files_are_read_as_people_save_them(content, tmp_path):
         (b"a,b\n1,2\n", "several columns"),
         (b",0\n0,7\n1,1234\n", "several columns"),
         (b"seed,score\n7,1\n,2\n", "line 3: expected 2 columns"),
+        (b"seed,level,return\n1,17,10\n", "line 1: two columns could be meant, 'seed' and 'level'"),
+        (b"seed\n1,234\n", "line 2: '1,234' may be one seed or several"),
+        (b"1,234\n", "line 1: '1,234' may be one seed or several"),
+        (b"10-20\n1 234\n", "line 2: '1 234' may be one seed or several"),
+        (b"name,seed\na,17\nb,23\nTotal,40\n", "line 4: the row 'Total'"),
+        (b"name;seed\na;17,5\n", "line 2: expected one seed or range"),
+        (b"seed,score\n1,234,10\n", "line 2: expected 2 columns"),
+        (b"seed,score\n#N/A,1\n", "line 2: '#N/A'"),
+        (b'seed,note\n7,"open\n8,b\n', "line 2: the row is not valid CSV"),
+        (b"# seed,score\n7,1\n8,2\n", "line 2: .*several columns"),
+        (b"seed score\n7 1\n", "line 2: .*several columns"),
+        (b"[[1, 17],\n [2, 23]]", "line 1: a second list"),
+        pytest.param(b"1\n" * 3_000_000, "2,000,000 lines", id="long"),
         ("7\n".encode("utf-16"), "not UTF-8"),
     ],
 )
@@ -103,6 +124,12 @@ def test_doubtful_files_are_refused_with_the_cause(content, cause, tmp_path):
     (tmp_path / "levels.txt").write_bytes(content)
     with pytest.raises(coinrun.SettingsError, match=cause):
         parse_levels(tmp_path / "levels.txt")
+
+
+@pytest.mark.parametrize("content", ["100,200,300", "100 200 300\n", "[100,200,300]", "100, 200\n300"])
+def test_a_short_list_is_not_taken_for_one_large_seed(content, tmp_path):
+    (tmp_path / "levels.txt").write_text(content)
+    assert parse_levels(tmp_path / "levels.txt") == (100, 200, 300)
 
 
 def test_a_missing_file_or_a_folder_is_named(tmp_path):
