@@ -13,11 +13,12 @@ def any_seeds(rng: np.random.Generator, count: int) -> np.ndarray:
 
 def held_out_seeds(rng: np.random.Generator, count: int, taken: Sequence[np.ndarray | None], odd: bool) -> np.ndarray:
     """Seeds outside the finite sets among `taken`. Test seeds are even and validation seeds odd, so they never meet."""
+    sets = [np.sort(levels) for levels in taken if levels is not None]
     chosen = np.empty(0, np.uint32)
     while len(chosen) < count:
         drawn = any_seeds(rng, count) << np.uint32(1) | np.uint32(odd)
-        for levels in taken:
-            drawn = drawn if levels is None else drawn[~np.isin(drawn, levels)]
+        for levels in sets:
+            drawn = drawn[~_are_among(drawn, levels)]
         chosen = np.concatenate([chosen, drawn])
     return chosen[:count]
 
@@ -30,6 +31,19 @@ class OutsideSampler(LevelSampler):
 
     def sample(self, rng: np.random.Generator) -> int:
         while True:
-            (seed,) = any_seeds(rng, 1)
-            if self._levels[np.searchsorted(self._levels, seed) % len(self._levels)] != seed:
-                return int(seed)
+            drawn = any_seeds(rng, 1)
+            if not _are_among(drawn, self._levels)[0]:
+                return int(drawn[0])
+
+
+def distinct(seeds: np.ndarray) -> np.ndarray:
+    """As `np.unique`, which hashes, and so takes many times as long over millions of scattered seeds."""
+    ordered = np.sort(seeds)
+    is_first = np.ones(len(ordered), bool)
+    is_first[1:] = ordered[1:] != ordered[:-1]
+    return ordered[is_first]
+
+
+def _are_among(seeds: np.ndarray, ordered: np.ndarray) -> np.ndarray:
+    """As `np.isin`, which would call `np.unique` on the whole set."""
+    return np.searchsorted(ordered, seeds, "left") < np.searchsorted(ordered, seeds, "right")

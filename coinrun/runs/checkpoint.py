@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import pickle
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -50,12 +51,27 @@ def encode(checkpoint: Checkpoint) -> bytes:
     """The file's bytes. They are read back first, so that what could not be loaded never replaces what can."""
     import joblib
 
-    contents = {"args": checkpoint.args, "datapoints": checkpoint.datapoints, "params": {"model": checkpoint.weights}}
+    # joblib and our reader take a Python call for each number, so the two long lists are checked and added apart.
+    short_args = checkpoint.args | {"levels": None}
+    contents = {"args": short_args, "datapoints": [], "params": {"model": checkpoint.weights}}
     file = io.BytesIO()
     joblib.dump(contents | {key: getattr(checkpoint, key) for key in _ADDED_KEYS}, file, protocol=4)
-    body = file.getvalue()
-    decode(body, "the checkpoint to be saved")
+    decode(file.getvalue(), "the checkpoint to be saved")
+    if not all(type(seed) is int for seed in checkpoint.args.get("levels") or ()):
+        raise CheckpointError("the checkpoint to be saved has levels that are not plain whole numbers")
+    datapoints = [[int(step), float(reward)] for step, reward in checkpoint.datapoints]
+    body = _with_items(file.getvalue(), {"args": checkpoint.args, "datapoints": datapoints})
     return body + _trailer(body)
+
+
+def _with_items(pickled_dict: bytes, items: dict[str, Any]) -> bytes:
+    """The pickle goes on to set these items of its dict. They hold no arrays, so the C pickler can write them."""
+
+    def pushed(value: Any) -> bytes:
+        return pickle.dumps(value, protocol=3)[2:-1]  # without PROTO and STOP; this protocol has no frames
+
+    setting = b"".join(pushed(key) + pushed(value) + pickle.SETITEM for key, value in items.items())
+    return pickled_dict.removesuffix(pickle.STOP) + setting + pickle.STOP
 
 
 def decode(data: bytes, source: str) -> Checkpoint:

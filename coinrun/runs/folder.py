@@ -3,9 +3,7 @@
 import contextlib
 import itertools
 import json
-import logging
 import math
-import os
 import re
 import time
 from collections.abc import Callable, Iterator
@@ -15,6 +13,7 @@ from coinrun.env.json_text import parse_json
 from coinrun.errors import CheckpointError, SettingsError, StorageError
 from coinrun.runs import storage
 from coinrun.runs.checkpoint import Checkpoint, NewerFormatError, decode, encode, read_checkpoint, write_checkpoint
+from coinrun.runs.locking import locked
 
 MAX_RUN_ID_BYTES = 200  # file systems allow 255 in a name
 SCRATCH_RUN = "tmp"
@@ -45,7 +44,8 @@ def find_checkpoint(name: str, save_dir: str, warn: Callable[[str], None]) -> Ch
         return read_checkpoint(name)
     run = RunFolder(save_dir, name)
     if not run.exists():
-        for url in (name, storage.join(save_dir, name)):
+        renamed = f"sav_{name}_0"  # by hand, since our own names have no hyphens
+        for url in (name, storage.join(save_dir, name), storage.join(save_dir, renamed)):
             if storage.is_file(url):
                 return read_checkpoint(url)
     return run.load(warn)
@@ -67,6 +67,7 @@ class RunFolder:
         self.status_url = self._url("status.json")
         self.config_url = self._url("config.toml")
         self._last_saved: bytes | None = None  # spares each save a download
+        self._best_score: float | None = None  # and each validation
 
     @contextlib.contextmanager
     def claim(self) -> Iterator["RunFolder"]:
@@ -91,7 +92,7 @@ class RunFolder:
 
         The scratch run is set aside without a word, in place of the scratch run before it.
         """
-        self._last_saved = None
+        self._last_saved = self._best_score = None
         names = self._file_names()
         folders = [folder for folder in extra_folders if storage.list_names(folder)]
         if not names and not folders:
@@ -143,15 +144,12 @@ class RunFolder:
         score = checkpoint.validation_score
         if score is None or math.isnan(score):
             return False
-        try:
-            best = read_checkpoint(self.best_url).validation_score
-        except NewerFormatError:
-            raise
-        except CheckpointError:  # missing or damaged
-            best = None
-        if best is not None and score <= best:
+        if self._best_score is None:
+            self._best_score = self._stored_best_score()
+        if self._best_score is not None and score <= self._best_score:
             return False
         write_checkpoint(self.best_url, checkpoint)
+        self._best_score = score
         return True
 
     def write_status(self, status: dict[str, Any]) -> None:
@@ -172,7 +170,9 @@ class RunFolder:
         return storage.join(self.save_dir, f"sav_{self._stem}_{ending}")
 
     def _file_names(self) -> list[str]:
-        ours = re.compile(rf"sav_{re.escape(self._stem)}_(0|({_LABEL})_0|metrics\.csv|status\.json|config\.toml)")
+        ours = re.compile(
+            rf"sav_{re.escape(self._stem)}_(0|({_LABEL})_0|metrics(-[0-9]+)?\.csv|status\.json|config\.toml)"
+        )
         return [name for name in storage.list_names(self.save_dir) if ours.fullmatch(name)]
 
     def _unused_aside_name(self) -> str:
@@ -180,6 +180,14 @@ class RunFolder:
         first = f"{self._stem}_{time.strftime('%Y%m%d-%H%M%S')}"
         candidates = itertools.chain([first], (f"{first}-{number}" for number in itertools.count(2)))
         return next(name for name in candidates if name not in taken)
+
+    def _stored_best_score(self) -> float | None:
+        try:
+            return read_checkpoint(self.best_url).validation_score
+        except NewerFormatError:
+            raise
+        except CheckpointError:  # missing or damaged
+            return None
 
     def _latest_if_whole(self) -> bytes | None:
         if not storage.is_file(self.checkpoint_url):
@@ -201,26 +209,8 @@ class RunFolder:
         more = f" and {len(runs) - _MOST_RUNS_LISTED} more" if len(runs) > _MOST_RUNS_LISTED else ""
         return f"it holds {', '.join(runs[:_MOST_RUNS_LISTED])}{more}"
 
-    @contextlib.contextmanager
-    def _lock(self) -> Iterator[None]:
-        """The system drops this lock when the process ends, however it ends. The file itself means nothing."""
-        import fcntl  # not on Windows, where runs can still be read
-
-        folder = storage.local_path(self.save_dir)
-        with storage.explained("write to", self.save_dir):
-            storage.make_folder(folder)
-            descriptor = os.open(folder / f".sav_{self._stem}.lock", os.O_RDWR | os.O_CREAT, 0o666)
-        try:
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise StorageError(
-                    f"another job is training the run {self.run_id!r} in {self.save_dir}: stop it, or change --run-id"
-                ) from None
-            except OSError as error:  # some cluster file systems are mounted without locks
-                logging.getLogger(__name__).warning(
-                    "warning: cannot lock %s (%s), so a second job on this run would not be noticed", folder, error
-                )
-            yield
-        finally:
-            os.close(descriptor)
+    def _lock(self) -> contextlib.AbstractContextManager[None]:
+        return locked(
+            storage.local_path(self.save_dir) / f".sav_{self._stem}.lock",
+            f"another job is training the run {self.run_id!r} in {self.save_dir}: stop it, or change --run-id",
+        )

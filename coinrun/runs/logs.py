@@ -18,6 +18,7 @@ from coinrun.runs.folder import file_stem
 from coinrun.runs.journal import Journal
 
 _EVENT_FILE_BYTES = 1 << 20  # then a new file starts, which bounds memory and each upload
+_OWNER_MARK = ".of-"
 _CLIP_FRAME_MS = 70  # the nearest that a GIF comes to the game's 15 steps a second
 
 
@@ -31,11 +32,16 @@ def existing_boards(log_dir: str, run_id: str) -> list[str]:
     return [storage.join(log_dir, name) for name in storage.list_names(log_dir) if ours.fullmatch(name)]
 
 
+def owner_of(file_name: str) -> str | None:
+    """The `owner` of the board that wrote this event file."""
+    return file_name.partition(_OWNER_MARK)[2] or None
+
+
 class Board:
     """TensorBoard events in the folder `url`. Readers drop what earlier jobs logged after `resume_step`."""
 
-    def __init__(self, url: str, resume_step: int | None = None) -> None:
-        self.url = url
+    def __init__(self, url: str, resume_step: int | None = None, owner: str = "") -> None:
+        self.url, self._owner = url, owner
         first_step = 0 if resume_step is None else resume_step + 1
         self._journal = Journal(self._new_file_url(), _file_header())
         self._journal.append(_record(first_step, session_log={"status": "START"}))
@@ -74,7 +80,7 @@ class Board:
 
     def _new_file_url(self) -> str:
         seconds, nanoseconds = divmod(time.time_ns(), 10**9)  # readers take files in the order of their names
-        return storage.join(self.url, f"events.out.tfevents.{seconds}.{nanoseconds:09}")
+        return storage.join(self.url, f"events.out.tfevents.{seconds}.{nanoseconds:09}{_OWNER_MARK}{self._owner}")
 
 
 def _file_header() -> bytes:
@@ -91,14 +97,16 @@ def _record(step: int, **fields: Any) -> bytes:
 
 
 class MetricsTable:
-    """A CSV file with a column per metric. It starts empty or, on resuming, with the rows up to `resume_step`."""
+    """A CSV file with a column per metric. It starts empty or, on resuming, with the rows up to `resume_step`.
+
+    A file that someone has made unreadable is renamed, since it must not stop the run.
+    """
 
     def __init__(self, url: str, resume_step: int | None = None) -> None:
         self._columns = ["step"]
         self._rows: list[dict[str, float]] = []
         if resume_step is not None and storage.is_file(url):
-            self._columns, rows = _read_table(url)
-            self._rows = [row for row in rows if row["step"] <= resume_step]
+            self._take_rows(url, resume_step)
         self._journal = Journal(url, self._whole_table())
         self._journal.store()
 
@@ -118,6 +126,23 @@ class MetricsTable:
         """Store everything, or raise. Nothing is held open, so logging may go on."""
         self._journal.store()
 
+    def _take_rows(self, url: str, resume_step: int) -> None:
+        data = storage.read(url)
+        try:
+            columns, rows = _parse_table(_whole_lines(data, url))
+            if all(row["step"] < resume_step for row in rows):  # rows are stored before their checkpoint is
+                columns, rows = _parse_table(data)
+        except ValueError as error:
+            names = (f"{url.removesuffix('.csv')}-{number}.csv" for number in itertools.count(1))
+            kept = next(name for name in names if not storage.is_file(name))
+            storage.write(kept, data)
+            logging.getLogger(__name__).warning(
+                "warning: %s cannot be continued (%s): it is kept as %s, and a new table begins", url, error, kept
+            )
+            return
+        self._columns = columns
+        self._rows = [row for row in rows if row["step"] <= resume_step]
+
     def _whole_table(self) -> bytes:
         return _csv_lines([self._columns, *map(self._cells, self._rows)])
 
@@ -128,7 +153,10 @@ class MetricsTable:
 
 def read_metrics(url: str) -> dict[str, np.ndarray]:
     """Each column of a run's CSV file as floats, with NaN for blank cells."""
-    columns, rows = _read_table(url)
+    try:
+        columns, rows = _parse_table(_whole_lines(storage.read(url), url))
+    except ValueError as error:
+        raise StorageError(f"{url}: {error}; expected UTF-8 CSV with a header and numbers") from error
     return {name: np.array([row.get(name, math.nan) for row in rows], dtype=float) for name in columns}
 
 
@@ -138,35 +166,43 @@ def _csv_lines(lines: Iterable[list[str]]) -> bytes:
     return text.getvalue().encode()
 
 
-def _read_table(url: str) -> tuple[list[str], list[dict[str, float]]]:
-    def refuse(problem: str) -> StorageError:
-        return StorageError(f"{url}: {problem}; expected UTF-8 CSV with commas between cells and points in decimals")
+def _whole_lines(data: bytes, url: str) -> bytes:
+    """A killed job can leave half a line, and half a number reads as another. Spreadsheets end lines with CR LF."""
+    if b"\n" not in data or b"\r" in data or data.endswith(b"\n"):
+        return data
+    logging.getLogger(__name__).warning("warning: the last line of %s has no line end, and may be cut short", url)
+    return data.rpartition(b"\n")[0]
 
+
+def _parse_table(data: bytes) -> tuple[list[str], list[dict[str, float]]]:
+    """Raises ValueError. Where a spreadsheet puts semicolons between cells, its decimals may have commas."""
+    text = data.decode("utf-8-sig")
+    delimiter = max(",;\t", key=text.partition("\n")[0].count)
+    if delimiter == ";" and "." not in text:
+        text = text.replace(",", ".")
     try:
-        text = storage.read(url).decode("utf-8-sig")
-        # A killed job can leave half a line, and half a number reads as another. Spreadsheets end lines with \r\n.
-        if "\n" in text and "\r" not in text and not text.endswith("\n"):
-            logging.getLogger(__name__).warning("warning: the last line of %s has no line end and is left out", url)
-            text = text.rpartition("\n")[0]
-        table = [[cell.strip() for cell in cells] for cells in csv.reader(io.StringIO(text, newline=""))]
-    except (UnicodeDecodeError, csv.Error) as error:
-        raise refuse(str(error)) from error
+        table = [
+            [cell.strip() for cell in row] for row in csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
+        ]
+    except csv.Error as error:
+        raise ValueError(str(error)) from error
     lines = [(number, cells) for number, cells in enumerate(table, 1) if any(cells)]
     header = lines[0][1] if lines else []
     columns = [name for name in header if name]
     if "step" not in columns:
-        raise refuse(f"the first line, {','.join(header)[:60]!r}, has no column 'step'")
+        raise ValueError(f"the first line, {delimiter.join(header)[:60]!r}, has no column 'step'")
     if len(set(columns)) < len(columns):
-        raise refuse("two columns have the same name")
-    rows = []
-    for number, cells in lines[1:]:
-        try:
-            row = {name: float(cell) for name, cell in itertools.zip_longest(header, cells, fillvalue="") if cell}
-        except ValueError as error:
-            raise refuse(f"line {number}: {str(error)[:100]}") from error
-        if "" in row:
-            raise refuse(f"line {number} has a value in a column with no name")
-        if not row.get("step", math.nan).is_integer():
-            raise refuse(f"line {number} has no whole number as its step")
-        rows.append(row)
-    return columns, rows
+        raise ValueError("two columns have the same name")
+    return columns, [_parse_row(header, cells, number) for number, cells in lines[1:]]
+
+
+def _parse_row(header: list[str], cells: list[str], number: int) -> dict[str, float]:
+    try:
+        row = {name: float(cell) for name, cell in itertools.zip_longest(header, cells, fillvalue="") if cell}
+    except ValueError as error:
+        raise ValueError(f"line {number}: {str(error)[:100]}") from error
+    if "" in row:
+        raise ValueError(f"line {number} has a value in a column with no name")
+    if not row.get("step", math.nan).is_integer():
+        raise ValueError(f"line {number} has no whole number as its step")
+    return row

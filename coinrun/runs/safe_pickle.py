@@ -42,6 +42,8 @@ _NAMES = {
     "numpy.core.multiarray.scalar": _Name.SCALAR,
     "numpy._core.multiarray.scalar": _Name.SCALAR,
 }
+# How joblib's compressors begin: zlib at each level, gzip, bz2, xz, lzma, lz4, and its own oldest format.
+_COMPRESSED = (b"x\x01", b"x^", b"x\x9c", b"x\xda", b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"]\0\0", b'\x04"M\x18', b"ZF0x")
 _NUMERIC_TYPE = re.compile(r"b1|[iu][1248]|f[248]")
 _SCALARS = (str, bytes, int, float, type(None))
 _CONSTANTS = {"NONE": None, "NEWTRUE": True, "NEWFALSE": False, "EMPTY_TUPLE": ()}
@@ -52,6 +54,11 @@ _LITERALS = {"BININT", "BININT1", "BININT2", "LONG1", "LONG4", "BINFLOAT"} | {
 
 def loads(data: bytes) -> tuple[Any, bytes]:
     """The stored value, and the bytes that follow it. NumPy scalars come back as Python's."""
+    if data.startswith(_COMPRESSED):
+        raise UnreadableError(
+            "is compressed, and only uncompressed joblib files are read: "
+            "if you trust it, save it again with joblib.dump(joblib.load(path), path)"
+        )
     if not data.startswith(b"\x80"):
         raise UnreadableError("is not a checkpoint: " + ("it is no joblib file" if data else "it is empty"))
     machine = _Machine(data)

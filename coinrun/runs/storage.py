@@ -1,6 +1,7 @@
 """Files in a local folder or behind an fsspec URL. Names are literal: nothing here expands a glob."""
 
 import contextlib
+import logging
 import os
 import shutil
 import time
@@ -19,6 +20,10 @@ _LONGEST_PAUSE = 8.0
 _BUCKET_EXTRAS = {"s3": "s3", "s3a": "s3", "gs": "gs", "gcs": "gs"}  # protocol -> the extra that installs its client
 _PERMANENT = (FileNotFoundError, PermissionError, NotImplementedError, ValueError)
 _PERMANENT_IN_BOTOCORE = ("NoCredentialsError", "PartialCredentialsError", "ParamValidationError")
+_REFUSAL_CODES = (401, 403)
+
+# gcsfs logs a traceback for each error that it raises, which Python prints if the logger has no handler.
+logging.getLogger("gcsfs").addHandler(logging.NullHandler())
 
 
 def is_remote(url: str) -> bool:
@@ -187,6 +192,14 @@ def _file_system(url: str) -> tuple[Any, str]:
         raise _failure("open", url, error) from error
 
 
+def _is_permanent(error: Exception) -> bool:
+    if isinstance(error, _PERMANENT) or type(error).__name__ in _PERMANENT_IN_BOTOCORE:
+        return True
+    # gcsfs's errors carry their HTTP status, except that a 403 is a bare OSError.
+    is_forbidden = isinstance(error, OSError) and str(error).startswith("Forbidden")
+    return is_forbidden or getattr(error, "code", None) in _REFUSAL_CODES
+
+
 def _remotely(
     verb: str, url: str, operation: Callable[..., T], *, if_missing: T | None = None, retry: bool = True
 ) -> T:
@@ -202,8 +215,7 @@ def _remotely(
         except Exception as error:  # each client library has exceptions of its own, with no common base
             if isinstance(error, FileNotFoundError) and if_missing is not None:
                 return if_missing
-            permanent = isinstance(error, _PERMANENT) or type(error).__name__ in _PERMANENT_IN_BOTOCORE
-            if permanent or time.monotonic() + pause > deadline:
+            if _is_permanent(error) or time.monotonic() + pause > deadline:
                 raise _failure(verb, url, error) from error
         time.sleep(pause)
         pause = min(2 * pause, _LONGEST_PAUSE)

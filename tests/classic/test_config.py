@@ -54,7 +54,8 @@ def test_a_write_reaches_only_environments_made_later_and_is_checked_then():
 def test_restoring_takes_the_agents_settings_but_not_over_the_users():
     save_run("my_run", num_levels=9, num_envs=6, architecture="nature", gamma=0.5)
     save_run("other", num_levels=3, architecture="impalalarge")
-    with warnings.catch_warnings(action="error"):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
         args = setup_utils.setup_and_load(False, restore_id="my-run", num_envs=2)
     assert (args.game_type, args.num_levels, args.architecture) == ("maze", 9, "nature")
     assert (args.num_envs, args.gamma) == (2, 0.999)

@@ -4,12 +4,14 @@ import os
 import pickle
 import re
 from pathlib import Path
+from unittest import mock
 
 import joblib
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from joblib.numpy_pickle import NumpyPickler
 from numpy.testing import assert_equal
 
 from coinrun.errors import CheckpointError
@@ -53,6 +55,20 @@ def test_provenance_and_a_methods_weights_are_stored():
     added = {"provenance": {"coinrun": "1.0"}, "method_weights": [np.ones(3, np.float32)]}
     found = decode(encode(dataclasses.replace(FULL, **added)), "")
     assert_equal(vars(found), vars(FULL) | added)
+
+
+def test_the_calls_that_a_save_makes_do_not_grow_with_the_run_or_its_levels():
+    def values_saved_by_joblib(checkpoint):
+        with mock.patch.object(NumpyPickler, "save", autospec=True, side_effect=NumpyPickler.save) as save:
+            data = encode(checkpoint)
+        contents = joblib.load(io.BytesIO(data))
+        assert (contents["args"], contents["datapoints"]) == (checkpoint.args, checkpoint.datapoints)
+        assert decode(data, "file").datapoints == checkpoint.datapoints
+        return save.call_count
+
+    datapoints = [[step * 2**30, step / 7] for step in range(3000)]
+    long = dataclasses.replace(FULL, datapoints=datapoints, args=FULL.args | {"levels": tuple(range(3000))})
+    assert values_saved_by_joblib(long) == values_saved_by_joblib(FULL)
 
 
 def test_a_file_of_format_1_still_opens():
@@ -117,6 +133,7 @@ def test_a_list_that_holds_itself_is_refused(tmp_path):
     [
         (b"", "empty"),
         (b"version https://git-lfs.github.com/spec/v1\n", "not a checkpoint"),
+        *((dumped(CLASSIC, compress=how), "is compressed") for how in (1, 3, 6, 9, "gzip", "bz2", "xz", "lzma")),
         (dumped(CLASSIC)[:-9], "cut short"),
         (encode(FULL)[:-9], "cut short"),
         (encode(FULL).replace(b"gamma", b"gamme"), "checksum"),
@@ -160,7 +177,9 @@ def test_a_newer_format_asks_for_an_upgrade():
         decode(dumped({"version": 2}), "file")
 
 
-@pytest.mark.parametrize("change", [{"weights": [np.array([np.nan])]}, {"progress": {"folder": Path()}}])
+@pytest.mark.parametrize(
+    "change", [{"weights": [np.array([np.nan])]}, {"progress": {"folder": Path()}}, {"args": {"levels": [Path()]}}]
+)
 def test_what_could_not_be_loaded_never_replaces_a_checkpoint(tmp_path, change):
     path = str(tmp_path / "sav_a_0")
     write_checkpoint(path, FULL)

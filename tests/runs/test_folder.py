@@ -139,6 +139,13 @@ def test_only_a_better_score_replaces_the_best_even_in_a_later_job(place):
     assert latest_step(place, "a_best") == 3
 
 
+def test_a_run_that_starts_again_has_no_best_score_to_beat(tmp_path):
+    run = RunFolder(str(tmp_path), "a")
+    assert [run.save_if_best(checkpoint_at(1, score)) for score in (5.0, 4.0)] == [True, False]
+    run.set_aside([])
+    assert run.save_if_best(checkpoint_at(1, 4.0))
+
+
 def test_no_run_may_take_the_name_of_another_runs_extra_checkpoint(tmp_path):
     everything_saved(str(tmp_path), "a")
     extras = [path.name[4:-2] for path in tmp_path.glob("sav_a_*_0")]
@@ -166,6 +173,14 @@ def test_a_checkpoint_is_found_by_run_file_name_or_path(place):
     assert [latest_step(place, name) for name in ("a", "sav_a_0", f"{place}/sav_a_0")] == [4, 4, 4]
 
 
+def test_a_file_that_was_given_a_hyphen_is_found_by_the_name_that_is_listed(tmp_path):
+    saved(tmp_path, 4)
+    (tmp_path / "sav_a_0").rename(tmp_path / "sav_my-run_0")
+    with pytest.raises(CheckpointError, match=r"holds my-run$"):
+        latest_step(tmp_path)
+    assert latest_step(tmp_path, "my-run") == 4
+
+
 def test_a_missing_run_lists_those_that_exist(place):
     with pytest.raises(CheckpointError, match="holds no runs"):
         latest_step(place)
@@ -180,6 +195,7 @@ def test_status_is_json(tmp_path):
     assert run.read_status() is None
     run.write_status({"finished": True})
     assert run.read_status() == {"finished": True}
-    storage.write(run.status_url, b"{")
-    with pytest.raises(StorageError, match=r"status\.json is not JSON"):
-        run.read_status()
+    for damaged in (b"{", b"[" * 100_000):
+        storage.write(run.status_url, damaged)
+        with pytest.raises(StorageError, match=r"status\.json is not JSON"):
+            run.read_status()

@@ -87,26 +87,49 @@ def test_an_append_cut_off_by_a_full_disk_is_made_good(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "text", ["\ufeffstep,loss\r\n1,0.5\r\n2,3", '"step", loss,\n\n1.0,5E-1,\n,,\n2,"3"\n', "step,loss\r1,.5\r2,3\r"]
+    "text",
+    [
+        "step;loss\r\n1;0,5\r\n2;3\r\n",
+        "step\tloss\n1\t0.5\n2\t3\n",
+        "\ufeffstep,loss\r\n1,0.5\r\n2,3",
+        '"step", loss,\n\n1.0,5E-1,\n,,\n2,"3"\n',
+        "step,loss\r1,.5\r2,3\r",
+    ],
 )
 def test_a_table_saved_by_a_spreadsheet_reads_the_same(tmp_path, text):
     (tmp_path / "m.csv").write_bytes(text.encode())
     assert_equal(read_metrics(str(tmp_path / "m.csv")), {"step": [1, 2], "loss": [0.5, 3]})
+    MetricsTable(str(tmp_path / "m.csv"), resume_step=2)
+    assert (tmp_path / "m.csv").read_text() == "step,loss\n1,0.5\n2,3\n"
+
+
+def test_a_last_row_that_only_lost_its_line_end_is_kept_on_resuming(tmp_path):
+    (tmp_path / "m.csv").write_text("step,loss\n10,1\n20,2")
+    MetricsTable(str(tmp_path / "m.csv"), resume_step=20)
+    assert (tmp_path / "m.csv").read_text() == "step,loss\n10,1\n20,2\n"
 
 
 @pytest.mark.parametrize(
     ("data", "reason"),
     [
-        (b"step;loss\n1;0,5\n", "no column 'step'"),
+        (b"Steps,loss\n1,5\n", "no column 'step'"),
+        (b"step;loss\n1.000;0,5\n", "line 2.*'0,5'"),
+        (b"step,note\n1,good\n", "line 2.*'good'"),
         (b'step,loss\n1,"0,5"\n', "line 2.*'0,5'"),
         (b"step,loss\n1,0,5\n", "line 2 has a value in a column with no name"),
         (b"step,loss\n,1\n", "line 2 has no whole number"),
         (b"step,loss,loss\n", "same name"),
-        ("step\n".encode("utf-16"), "UTF-8"),
+        ("step\n".encode("utf-16"), "utf-8"),
     ],
 )
-def test_an_ambiguous_table_is_refused_and_left_alone(tmp_path, data, reason):
+def test_an_ambiguous_table_is_not_read_and_does_not_stop_the_run(tmp_path, data, reason, caplog):
     (tmp_path / "m.csv").write_bytes(data)
     with pytest.raises(StorageError, match=rf"m\.csv: .*{reason}"):
-        MetricsTable(str(tmp_path / "m.csv"), resume_step=5)
-    assert (tmp_path / "m.csv").read_bytes() == data
+        read_metrics(str(tmp_path / "m.csv"))
+    (tmp_path / "m-1.csv").write_text("from the last time")
+    table = MetricsTable(str(tmp_path / "m.csv"), resume_step=5)
+    table.append({"step": 6})
+    table.close()
+    found = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
+    assert found == {"m.csv": b"step\n6\n", "m-1.csv": b"from the last time", "m-2.csv": data}
+    assert "m-2.csv" in caplog.text
