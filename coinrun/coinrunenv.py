@@ -5,17 +5,16 @@ import itertools
 import json
 import math
 import os
-import sys
 import time
 from pathlib import Path
 from typing import Any
 
-import gymnasium
 import numpy as np
 
 from coinrun.cluster import host
 from coinrun.config import Config
 from coinrun.env.checks import one_of, whole_number
+from coinrun.env.classic_peers import SB3Queries, introduce_to_sb3, space_class
 from coinrun.env.filters import black_and_white, filtered_shape
 from coinrun.env.games import MAX_ENVS, Games, Outcome, useful_threads
 from coinrun.env.held_out import OutsideSampler
@@ -94,10 +93,11 @@ class _VecEnv:
         return self.reset(), np.zeros(count, np.float32), np.zeros(count, bool), [{} for _ in range(count)]
 
 
-class CoinRunVecEnv(_VecEnv):
+class CoinRunVecEnv(_VecEnv, SB3Queries):
     """`done` comes one step after an episode's end, with the first frame of the next level."""
 
     NUM_ACTIONS = NUM_ACTIONS
+    VIDEORES = RENDER_SIZE
     reward_range = (-math.inf, math.inf)
     spec = None
 
@@ -131,11 +131,28 @@ class CoinRunVecEnv(_VecEnv):
 
         self.metadata = {"render.modes": list(RENDER_MODES), "video.frames_per_second": STEPS_PER_SECOND}
         self.observation_space = _box(filtered_shape(options.observation_shape, bool(settings.use_black_white), 1))
-        self.action_space = _spaces().Discrete(NUM_ACTIONS)
+        self.NUM_ACTIONS = options.num_actions
+        self.action_space = space_class("Discrete")(self.NUM_ACTIONS)
+        self.RES_H, self.RES_W, _ = options.observation_shape
+        self.hires_render = settings.is_high_res
+        introduce_to_sb3(_VecEnv)
 
     @property
     def unwrapped(self) -> "CoinRunVecEnv":
         return self
+
+    @property
+    def buf_rgb(self) -> np.ndarray:
+        """The current frames, always in colour."""
+        return self._games.observe()
+
+    def seed(self, seed: int | None = None) -> list[int | None]:
+        """Starts every game again, on levels that follow from the seed. None changes nothing."""
+        if seed is not None:
+            self._games.seed(seed)
+            self._games.restart()
+            self._ended[:] = False
+        return [seed] * self.num_envs
 
     def reset(self) -> np.ndarray:
         frames = self._games.observe()
@@ -154,11 +171,11 @@ class CoinRunVecEnv(_VecEnv):
 
     def get_images(self) -> np.ndarray:
         """A colour picture of each game: 512 x 512 with `is_high_res`, else the agent's size."""
-        return self._games.render(RENDER_SIZE) if self._settings.is_high_res else self._games.observe()
+        return self._games.render(RENDER_SIZE) if self.hires_render else self._games.observe()
 
-    def render(self, mode: str = "human") -> np.ndarray | None:
-        """The games side by side: in a window, or as an array for 'rgb_array'."""
-        if one_of("mode", mode, RENDER_MODES) == "rgb_array":
+    def render(self, mode: str | None = "human") -> np.ndarray | None:
+        """The games side by side: in a window, or as an array for 'rgb_array' or None."""
+        if one_of("mode", mode or self.render_mode, RENDER_MODES) == "rgb_array":
             return _tiled(self.get_images())
         self._screen.show(self._games)
         return None
@@ -198,13 +215,8 @@ class _Monitor:
                 print(line, file=file)
 
 
-def _spaces() -> Any:
-    """Old wrappers test the class of a space, so a program that has imported gym gets gym's."""
-    return sys.modules.get("gym.spaces") or gymnasium.spaces
-
-
 def _box(shape: tuple[int, ...]) -> Any:
-    return _spaces().Box(0, 255, shape, np.uint8)
+    return space_class("Box")(0, 255, shape, np.uint8)
 
 
 def _tiled(images: np.ndarray) -> np.ndarray:

@@ -1,5 +1,7 @@
 """The helpers of 2018 programs."""
 
+import math
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -45,6 +47,31 @@ def mpi_average(values: npt.ArrayLike) -> np.ndarray:
     """The mean over all ranks, each of which must call it."""
     team = join()
     return team.sum(np.asarray(values, float)) / team.size
+
+
+def mpi_average_train_test(values: npt.ArrayLike) -> np.ndarray:
+    """The mean over the training ranks or, on a test rank, over the test ranks. Each of those must call it."""
+    own = np.array(values, float)
+    if join().size == 1:
+        return own
+    peers = Config.TRAIN_TEST_COMM
+    return peers.allreduce(own) / peers.size
+
+
+def process_ep_buf(
+    epinfobuf: Iterable[Mapping[str, Any]], tb_writer: Any = None, suffix: str = "", step: int = 0
+) -> float:
+    """The mean return of these `info['episode']` entries, averaged over the ranks as `mpi_average_train_test` does.
+
+    A `tb_writer` is anything with `log_scalar(value, name, step)`.
+    """
+    returns = [episode["r"] for episode in epinfobuf]
+    mean = float(np.nanmean(returns)) if returns else math.nan
+    if Config.SYNC_FROM_ROOT:
+        mean = float(mpi_average_train_test([mean])[0])
+    if tb_writer is not None:
+        tb_writer.log_scalar(mean, f"rew_mean{suffix}", step)
+    return mean
 
 
 def file_to_path(filename: str) -> str:

@@ -13,7 +13,7 @@ def setup_and_load(use_cmd_line_args: bool = True, **keywords: Any) -> argparse.
     return argparse.Namespace(**Config.get_args_dict())
 
 
-def restore_file(restore_id: str | None) -> None:
+def restore_file(restore_id: str | None, load_key: str = "default") -> None:
     """Takes a run's levels, observation and network into `Config`. `ppo2.learn` then starts from its weights."""
     if restore_id is not None:
-        Config._restore(restore_id)
+        Config._restore(restore_id, load_key)

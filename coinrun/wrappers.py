@@ -8,6 +8,7 @@ import numpy as np
 from coinrun.coinrunenv import _box, _Step, _VecEnv
 from coinrun.config import Config
 from coinrun.env.checks import real_number
+from coinrun.env.classic_peers import introduce_to_sb3
 from coinrun.env.filters import FrameFilter
 from coinrun.ppo.sources import with_epsilon
 
@@ -16,6 +17,7 @@ class _Wrapper(_VecEnv):
     def __init__(self, env: Any) -> None:
         self.env = self.venv = env  # gym's name for it, and baselines'
         self.num_envs = env.num_envs
+        introduce_to_sb3(_VecEnv)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -28,6 +30,15 @@ class _Wrapper(_VecEnv):
     def close(self) -> None:
         self.env.close()
 
+    def seed(self, seed: int | None = None) -> Any:
+        seeds = self.env.seed(seed)
+        if seed is not None:
+            self._start_again(seed)
+        return seeds
+
+    def _start_again(self, seed: int) -> None:
+        raise NotImplementedError
+
 
 class EpisodeRewardWrapper(_Wrapper):
     """On `done`, puts the episode's return, its length and the seconds since the start in `info['episode']`."""
@@ -36,6 +47,9 @@ class EpisodeRewardWrapper(_Wrapper):
         super().__init__(env)
         self._started = time.monotonic()
         self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, int)
+
+    def _start_again(self, seed: int) -> None:
+        self._returns[:] = self._lengths[:] = 0
 
     def _play(self, actions: Any) -> _Step:
         observations, rewards, dones, infos = self.env.step(actions)
@@ -56,6 +70,9 @@ class EpsilonGreedyWrapper(_Wrapper):
         self.prob = real_number("prob", prob, 0, 1)
         self._rng = np.random.default_rng(Config._next_seed())
 
+    def _start_again(self, seed: int) -> None:
+        self._rng = np.random.default_rng([seed, 1])  # apart from the games' streams
+
     def _play(self, actions: Any) -> _Step:
         return self.env.step(with_epsilon(actions, self.prob, self._rng))
 
@@ -65,6 +82,9 @@ class _FrameStack(_Wrapper):
         super().__init__(env)
         self._filter = FrameFilter(self.num_envs, env.observation_space.shape, False, depth)
         self.observation_space = _box(self._filter.push(env.reset(), np.ones(self.num_envs, bool)).shape[1:])
+
+    def _start_again(self, seed: int) -> None:
+        self._filter.push(self.env.reset(), np.ones(self.num_envs, bool))
 
     def reset(self) -> np.ndarray:
         return self._filter.observations.copy()

@@ -47,13 +47,16 @@ def read_checkpoint(url: str) -> Checkpoint:
     return decode(storage.read(url), url)
 
 
+def classic_contents(checkpoint: Checkpoint) -> dict[str, Any]:
+    return {"args": checkpoint.args, "datapoints": checkpoint.datapoints, "params": {"model": checkpoint.weights}}
+
+
 def encode(checkpoint: Checkpoint) -> bytes:
     """The file's bytes. They are read back first, so that what could not be loaded never replaces what can."""
     import joblib
 
     # joblib and our reader take a Python call for each number, so the two long lists are checked and added apart.
-    short_args = checkpoint.args | {"levels": None}
-    contents = {"args": short_args, "datapoints": [], "params": {"model": checkpoint.weights}}
+    contents = classic_contents(checkpoint) | {"args": checkpoint.args | {"levels": None}, "datapoints": []}
     file = io.BytesIO()
     joblib.dump(contents | {key: getattr(checkpoint, key) for key in _ADDED_KEYS}, file, protocol=4)
     decode(file.getvalue(), "the checkpoint to be saved")

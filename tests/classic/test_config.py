@@ -1,6 +1,7 @@
 import sys
 import warnings
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -80,3 +81,71 @@ def test_a_slip_on_a_programs_command_line_gets_one_line():
     (line,) = done.stderr.splitlines()
     assert done.returncode == 1
     assert "--architecture" in line
+
+
+def test_folders_written_before_the_set_up_outlast_it_but_yield_to_a_keyword():
+    Config.WORKDIR, Config.TB_DIR = "mine/", "boards"
+    write_checkpoint("mine/sav_a_0", Checkpoint({"game_type": "maze"}, [np.zeros(1, np.float32)]))
+    setup_utils.setup_and_load(False, restore_id="a")
+    assert (Config.WORKDIR, Config.TB_DIR, Config.GAME_TYPE) == ("mine/", "boards", "maze")
+    setup_utils.setup_and_load(False, save_dir="other")
+    assert (Config.WORKDIR, Config.TB_DIR) == ("other/", "boards")
+
+
+def test_the_names_of_files_and_what_was_loaded():
+    setup_utils.setup_and_load(False, run_id="my-run")
+    assert Config.get_load_filename() is Config.get_load_data() is None
+    assert (Config.get_save_path(), Config.get_save_file(base_name="32M")) == (
+        "saved_models/sav_my_run_0",
+        "sav_my_run_32M_0",
+    )
+    assert Config.get_save_file_for_rank(3, "b") == "sav_b_3"
+    save_run("old_run", num_levels=9)
+    setup_utils.setup_and_load(False, restore_id="old-run")
+    assert Config.get_load_filename() == "sav_old_run_0"
+    assert Config.get_load_data()["args"]["num_levels"] == 9
+    assert Config.get_load_data()["params"]["model"] == [0]
+
+
+def test_parse_args_dict_changes_only_what_it_names():
+    setup_utils.setup_and_load(False, num_levels=5)
+    Config.GAMMA = 0.5
+    Config.parse_args_dict({"set_seed": "8"})
+    assert {"num_levels=5", "gamma=0.5", "set_seed=8"} < set(Config.get_arg_text())
+    save_run("a", set_seed=1)
+    setup_utils.restore_file("a")
+    assert (Config.SET_SEED, Config.GAMMA) == (8, 0.5)
+
+
+def test_the_mean_return_of_episodes_is_logged():
+    writer = mock.Mock()
+    assert main_utils.process_ep_buf([{"r": 10.0}, {"r": 0.0}], writer, "_a", step=7) == 5
+    writer.log_scalar.assert_called_once_with(5, "rew_mean_a", 7)
+    assert np.isnan(main_utils.process_ep_buf([]))
+
+
+@pytest.mark.parametrize(
+    ("flags", "ranks", "expected"),
+    [([], 1, [(1, 0.0)]), ([], 3, [(3, 10.0)] * 3), (["--test"], 4, [(2, 10.0), (2, 20.0)] * 2)],
+)
+def test_training_and_test_ranks_average_apart(flags, ranks, expected):
+    program = """
+        from coinrun import main_utils, setup_utils
+        from coinrun.config import Config, _rank
+
+        setup_utils.setup_and_load()
+        own = Config.TRAIN_TEST_COMM.Get_size(), main_utils.process_ep_buf([{"r": 10 * _rank()}])
+        from mpi4py import MPI
+        main_utils.mpi_print(MPI.COMM_WORLD.gather(own))
+    """
+    assert run_program(program, *flags, ranks=ranks).stdout == f"{expected}\n"
+
+
+def test_the_environment_has_the_attributes_of_2018():
+    setup_utils.setup_and_load(False, use_black_white=1, is_high_res=True)
+    env = main_utils.make_general_env(2)
+    assert (env.RES_W, env.RES_H, env.VIDEORES, env.hires_render) == (64, 64, 512, True)
+    grey, *_ = env.step([1, 1])
+    assert np.array_equal(env.buf_rgb.mean(axis=3, keepdims=True).astype(np.uint8), grey)
+    env.hires_render = False
+    assert np.array_equal(env.get_images(), env.buf_rgb)
