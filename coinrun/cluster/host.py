@@ -27,8 +27,8 @@ def find_launch(environment: Mapping[str, str] = os.environ) -> Launch | None:
     for launcher, rank_variable, size_variable in _LAUNCHERS:
         rank, size = environment.get(rank_variable, "0"), environment.get(size_variable, "")
         in_slurm_shell = rank_variable == "SLURM_PROCID" and "SLURM_PTY_PORT" in environment  # srun --pty
-        if rank.isdecimal() and size.isdecimal() and not in_slurm_shell:
-            return Launch(launcher, int(rank), int(size)) if int(size) > 1 else None
+        if rank.isdecimal() and size.isdecimal():
+            return Launch(launcher, int(rank), int(size)) if int(size) > 1 and not in_slurm_shell else None
     rank = environment.get("PMIX_RANK", "")
     return Launch("a PMIx launcher", int(rank), None) if rank.isdecimal() else None
 

@@ -4,7 +4,9 @@ import signal
 import threading
 import time
 from types import FrameType
-from typing import Any, Self
+from typing import Any
+
+from typing_extensions import Self
 
 
 class Interruption:

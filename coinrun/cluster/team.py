@@ -196,12 +196,15 @@ def _world(launch: host.Launch | None, alongside_threads: bool = False) -> Any:
     except (ImportError, RuntimeError) as error:  # mpi4py raises the second when it finds no library
         raise TrainingError(f"cannot load MPI: {' '.join(str(error).split())}") from error
     if not mpi.Is_initialized():
-        if launch and "PMIX_RANK" in os.environ and "PMI_RANK" not in os.environ and _is_bundled(mpi):
-            raise _mismatch(launch)  # it has no PMIx, and would abort the process
+        if "PMIX_NAMESPACE" in os.environ and _is_bundled(mpi):  # it has no PMIx, and aborts at that variable
+            if launch and "PMI_RANK" not in os.environ:
+                raise _mismatch(launch)
+            os.environ.setdefault("MPIR_CVAR_PMI_VERSION", "1")  # the variable is left from an outer launcher
         if alongside_threads:  # mpi4py would hold the interpreter's lock while it waits; ctypes does not
             ctypes.CDLL(mpi.__file__).MPI_Init(None, None)
         else:
-            with warnings.catch_warnings(action="ignore"):  # each rank would warn of the mismatch that is raised below
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # each rank would warn of the mismatch that is raised below
                 mpi.Init_thread()
     if launch and mpi.COMM_WORLD.size == 1 and (launch.size or launch.rank):
         raise _mismatch(launch)

@@ -152,3 +152,13 @@ def test_a_launcher_of_another_mpi_is_detected_and_explained_once(pmix):
     assert (first.returncode, second.returncode, second.stderr) == (1, 1, "")
     (line,) = first.stderr.splitlines()
     assert "Open MPI's mpiexec started 2 processes" in line and "cluster's own MPI" in line
+
+
+@pytest.mark.parametrize(
+    ("script", "output"),
+    [("print(join().size, end='')", "22"), ("fail(SettingsError('no good'))", "error: no good\n")],
+    ids=["joining", "failing"],
+)
+def test_the_bundled_mpiexec_works_within_a_pmix_allocation(script, output):
+    job = run(2, script, PMIX_RANK="0", PMIX_NAMESPACE="slurm.pmix.7.0")
+    assert job.stdout + job.stderr == output
