@@ -103,12 +103,13 @@ def assert_same_run(first, second):
     assert_equal(records, other_records)
 
 
-def isolated(script, *arguments, **variables):
+def isolated(script, *arguments, as_real_root=False, **options):
     """Runs a shell script with a network, mounts and processes of its own, all of which end with it."""
-    unshare = ["unshare", "--map-root-user", "--net", "--mount", "--uts", "--pid", "--mount-proc", "--kill-child"]
+    user = [] if as_real_root else ["--map-root-user"]
+    unshare = ["unshare", *user, "--net", "--mount", "--uts", "--pid", "--mount-proc", "--kill-child"]
     try:
         subprocess.run([*unshare, "true"], check=True, capture_output=True)
     except (OSError, subprocess.CalledProcessError):
-        pytest.skip("this needs the unshare command, and the privilege to make Linux user namespaces")
+        pytest.skip("this needs the unshare command, and the privilege to make Linux namespaces")
     line = [*unshare, "sh", "-ec", script, "sh", *map(str, arguments)]
-    return commands.run_line(line, check=False, **variables)
+    return commands.run_line(line, check=False, **options)
