@@ -1,15 +1,21 @@
-"""Installs as users do, each time into a new environment outside the checkout. These need a package index."""
+"""Installs as users do, into environments outside the checkout. The slow tests need a package index."""
 
 import json
 import os
+import re
+import shutil
 import subprocess
 import sys
 
 import pytest
+import tomli
+from packaging.specifiers import SpecifierSet
 
-from tests.commands import ROOT, TINY
+from tests.commands import ROOT, TINY, run_line
 
-pytestmark = pytest.mark.slow
+PROJECT = tomli.loads((ROOT / "pyproject.toml").read_text())["project"]
+PYTHONS = list(SpecifierSet(PROJECT["requires-python"]).filter(f"3.{minor}" for minor in range(40)))
+CONSTRAINTS = ROOT / "constraints.txt"
 
 STEP_ENVIRONMENTS = """
 import gymnasium, coinrun
@@ -27,9 +33,12 @@ def dist(tmp_path_factory):
     return folder
 
 
-def new_environment(folder, compiler):
+def new_environment(folder):
     subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
-    programs = folder / "venv" / "bin"
+    return folder / "venv" / "bin"
+
+
+def runner(programs, folder, compiler):
     variables = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "KERAS_BACKEND")}
     variables |= {"PATH": f"{programs}:{os.environ['PATH']}" if compiler else str(programs), "TMPDIR": str(folder)}
 
@@ -43,8 +52,15 @@ def new_environment(folder, compiler):
     return run
 
 
+@pytest.fixture(scope="module")
+def reused_environment(tmp_path_factory):
+    """It starts empty, and keeps the dependencies of the first install, which are the same for all."""
+    return new_environment(tmp_path_factory.mktemp("reused"))
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["wheel", "sdist", "git"])
-def test_an_installed_copy_trains_and_plays(source, dist, tmp_path):
+def test_an_installed_copy_trains_and_plays(source, dist, reused_environment, tmp_path):
     if source == "git" and not (ROOT / ".git").exists():
         pytest.skip("this is not a git checkout")
     target = {
@@ -52,8 +68,9 @@ def test_an_installed_copy_trains_and_plays(source, dist, tmp_path):
         "sdist": next(dist.glob("*.tar.gz")),
         "git": f"git+{ROOT.as_uri()}",
     }
-    run = new_environment(tmp_path, compiler=source != "wheel")
-    run("pip", "install", "--no-compile", "--constraint", ROOT / "constraints.txt", target[source])
+    run = runner(reused_environment, tmp_path, compiler=source != "wheel")
+    run("pip", "uninstall", "--yes", "coinrun")
+    run("pip", "install", "--no-compile", "--constraint", CONSTRAINTS, target[source])
 
     run("mpiexec", "-np", 2, "python", "-m", "coinrun.train_agent", *TINY, "--total-timesteps", 64, "--time-limit", 20)
     assert "mpi_mean" in run("python", "-m", "coinrun.enjoy", "--restore-id", "tmp", "--test-eval")
@@ -61,8 +78,32 @@ def test_an_installed_copy_trains_and_plays(source, dist, tmp_path):
     assert json.loads((tmp_path / "score.json").read_text())["episodes"] == 4
 
 
+@pytest.mark.slow
 def test_the_environments_need_only_numpy_gymnasium_and_pillow(dist, tmp_path):
-    run = new_environment(tmp_path, compiler=False)
-    run("pip", "install", "--constraint", ROOT / "constraints.txt", "numpy", "gymnasium", "pillow")
+    run = runner(new_environment(tmp_path), tmp_path, compiler=False)
+    run("pip", "install", "--no-compile", "--constraint", CONSTRAINTS, "numpy", "gymnasium", "pillow")
     run("pip", "install", "--no-deps", *dist.glob("*.whl"))
     assert run("python", "-c", STEP_ENVIRONMENTS) == "(4, 64, 64, 3) (2, 64, 64, 3)\n"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("platform", ["x86_64-manylinux_2_28", "aarch64-manylinux_2_28", "aarch64-apple-darwin"])
+@pytest.mark.parametrize("python", PYTHONS)
+def test_everything_is_pinned_and_has_a_wheel(python, platform):
+    resolve = [sys.executable, "-m", "uv", "pip", "compile", ROOT / "pyproject.toml", "--no-config", "--no-header"]
+    wanted = ["--extra=jax", "--extra=s3", "--extra=gs", "--constraints", CONSTRAINTS, "--only-binary=:all:"]
+    done = run_line([*resolve, *wanted, "--python-version", python, "--python-platform", platform])
+    chosen, pinned = (set(re.findall(r"^\S+==\S+", text, re.M)) for text in (done.stdout, CONSTRAINTS.read_text()))
+    assert any(pin.startswith("tensorflow==") for pin in chosen)
+    assert chosen - pinned == set()
+
+
+@pytest.mark.parametrize(("version", "abiflags"), [((3, 9), ""), ((3, 15), ""), ((3, 14), "t"), ((3, 1), "")])
+def test_make_refuses_a_python_without_tensorflow_at_once(version, abiflags, tmp_path):
+    for name in ("Makefile", "pyproject.toml", "constraints.txt"):
+        shutil.copy(ROOT / name, tmp_path)
+    (tmp_path / "cpp").mkdir()
+    (tmp_path / "sitecustomize.py").write_text(f"import sys\nsys.version_info, sys.abiflags = {version}, {abiflags!r}")
+    done = run_line(["make", "train", f"PYTHON={sys.executable}"], cwd=tmp_path, check=False, PYTHONPATH=str(tmp_path))
+    assert done.returncode != 0 and not (tmp_path / ".venv").exists()
+    assert f"Python 3.{version[1]}{abiflags}, and TensorFlow is built for {' '.join(PYTHONS)}:" in done.stderr
