@@ -1,111 +1,100 @@
-"""The figure and table of `coinrun report`."""
+"""The figure and tables of `coinrun report`."""
 
-import textwrap
+import math
 from collections.abc import Sequence
 
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, FigureBase
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from coinrun.runs.conditions import differing_keys, spell_out, without_size
-from coinrun.view import figures
-from coinrun.view.curves import ROLLOUTS, TRAIN, Experiment
-from coinrun.view.figures import Series
-from coinrun.view.outputs import Metric
+from coinrun.runs.results import Metric, Result, size_order
+from coinrun.view import figures, overlay, tables
+from coinrun.view.figures import Legend
 
 _COLUMNS = 3
-_PANEL_INCHES = (4.0, 3.1)
-_TITLE_LETTERS = 46
-_FEW_POINTS = 12
+_PANEL_WIDTH, _PANEL_HEIGHT = 4.0, 3.3
+_TITLE_LETTERS = 50
+_MARKERS_ON_A_CURVE = 6
+_BAND_OPACITY = 0.14
 
 
-def publish_report(experiments: Sequence[Experiment], metric: Metric, url: str) -> str:
-    kinds = [without_size(experiment.condition) for experiment in experiments]
-    experiments = sorted(
-        experiments,
-        key=lambda one: (kinds.index(without_size(one.condition)), figures.size_order(one.condition["num_levels"])),
+def publish_report(results: Sequence[Result], metric: Metric, url: str) -> str:
+    keys = differing_keys([without_size(result.condition) for result in results])
+    setting, method = tables.describe_setting(results), tables.describe_intervals(results)
+    note = (
+        f"{metric.title.capitalize()} at the last step that all of a row's runs logged; {method}. Trained on: "
+        f"{setting}.{tables.describe_differences(results)} Blind play mixes right and right-jump at random, on unseen "
+        "levels of the test score's kind."
     )
-    keys = differing_keys(kinds)
-    setting = "; ".join(dict.fromkeys(figures.describe_training(kind) for kind in kinds))
-    note = f"{metric.title.capitalize()} at the last step that all of a row's runs logged: mean and range over seeds."
-    rows = [_row(experiment, keys, metric) for experiment in experiments]
+    rows = [_row(result, keys, metric) for result in tables.in_table_order(results)]
     with figures.style():
-        figure = _figure(experiments, keys, metric, setting)
-        return figures.publish(figure, figures.markdown_table(rows, f"{note} Trained on: {setting}."), url)
+        figure = _figure(results, metric, [setting, method])
+        return figures.publish(figure, tables.markdown_table(rows, note), tables.csv_table(results, metric), url)
 
 
-def _row(experiment: Experiment, keys: list[str], metric: Metric) -> dict[str, str]:
-    row = {"runs": ", ".join(run.name for run in experiment.runs), "levels": _levels(experiment)}
-    if keys:
-        row["settings"] = spell_out(experiment.condition, keys)
-    row["steps"] = f"{experiment.last_step:,}{'' if experiment.is_finished else ' (unfinished)'}"
-    for series, (steps, scores) in experiment.curves(metric).items():
-        earlier = "" if steps[-1] == experiment.last_step else f" at step {steps[-1]:,.0f}"
-        row[series.label] = figures.spread(list(scores[:, -1]), metric) + earlier
-    return row
+def _row(result: Result, keys: list[str], metric: Metric) -> dict[str, str]:
+    listed = result.condition["levels"]
+    row = {
+        "runs": ", ".join(result.runs),
+        "levels": f"a list {listed}" if listed else tables.size_name(result.size),
+        "settings": spell_out(result.condition, keys),
+        "warm start from": result.condition["restore_id"] or "",
+        "steps": f"{result.step:,}{'' if result.is_finished else ' (unfinished)'}",
+        "seeds": str(result.seeds),
+    }
+    for series, curve in result.curves.items():
+        earlier = "" if curve.steps[-1] == result.step else f" at step {curve.steps[-1]:,.0f}"
+        row[series.value] = tables.score_text(result.scores[series], metric) + earlier
+    row["difference"] = tables.difference_text(result.difference, metric)
+    return row | {"blind": tables.number_text(result.blind, metric)}
 
 
-def _levels(experiment: Experiment) -> str:
-    listed = experiment.condition["levels"]
-    return f"a list {listed}" if listed else figures.size_name(experiment.condition["num_levels"])
-
-
-def _families(experiments: Sequence[Experiment]) -> list[list[Experiment]]:
-    """The sets of finished experiments that differ only in the number of levels."""
-    families: dict[str, list[Experiment]] = {}
-    for experiment in experiments:
-        if experiment.is_finished:
-            families.setdefault(repr(without_size(experiment.condition)), []).append(experiment)
-    return [family for family in families.values() if len(family) > 1]
-
-
-def _figure(experiments: Sequence[Experiment], keys: list[str], metric: Metric, setting: str) -> Figure:
-    families = _families(experiments)
-    count = len(experiments) + len(families)
-    columns = 2 if count == 4 else min(count, _COLUMNS)
-    rows = -(-count // columns)
-    width, height = _PANEL_INCHES
-    figure = Figure(figsize=(max(columns, 2) * width, max(rows, 1.3) * height + 1))
-    heading = textwrap.fill(f"Learning curves: {setting}", max(columns, 2) * 42)
-    figure.suptitle(heading, x=0.01, ha="left", weight="bold")
-    panels = [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
-    for axes in panels[1:]:
-        axes.sharey(panels[0])
-    for axes, experiment in zip(panels, experiments, strict=False):
-        _plot_curves(axes, experiment, metric)
-        runs, levels = experiment.runs, _levels(experiment)
-        who = runs[0].name if len(runs) == 1 else f"mean and range of {len(runs)} seeds"
-        _title(axes, f"levels: {levels}; {who}", spell_out(experiment.condition, keys))
-    for axes, family in zip(panels[len(experiments) :], families, strict=True):
-        figures.plot_against_size(axes, _final_scores(family, metric))
-        _title(axes, "final score against the number of levels", spell_out(family[0].condition, keys))
+def _figure(results: Sequence[Result], metric: Metric, heading: list[str]) -> Figure:
+    """The curves at each size of level set and, below them, the final scores of the rows that are finished."""
+    sizes = sorted({result.size for result in results}, key=size_order)
+    finished = [result for result in results if result.is_finished]
+    columns = 2 if len(sizes) == 4 else min(len(sizes), _COLUMNS)
+    heights = [math.ceil(len(sizes) / columns) * _PANEL_HEIGHT]
+    heights += [overlay.height(finished)] if len(finished) > 1 else []
+    figure = Figure(figsize=(max(columns, 2) * _PANEL_WIDTH, sum(heights)))
+    parts = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)[:, 0]
+    legend = Legend(results, metric)
+    panels = _curve_panels(parts[0], len(sizes), columns)
+    for axes, size in zip(panels, sizes, strict=True):
+        _plot_curves(axes, [result for result in results if result.size == size], legend)
     for axes in panels[::columns]:
         figures.scale_scores(axes, metric)
-    lines = {line.get_label(): line for axes in panels[: len(experiments)] for line in axes.get_lines()}
-    figure.legend(handles=list(lines.values()), loc="outside lower center", ncols=max(columns, 2))
+    if len(finished) > 1:
+        overlay.plot_overlay(parts[1], finished, metric, legend)
+    figures.add_heading(figure, *heading)
+    legend.add_to(figure)
     return figure
 
 
-def _plot_curves(axes: Axes, experiment: Experiment, metric: Metric) -> None:
-    for series, (steps, scores) in experiment.curves(metric).items():
-        marker = "." if len(steps) < _FEW_POINTS else ""
-        axes.plot(steps, scores.mean(0), series.line, marker=marker, color=series.colour, label=series.label)
-        axes.fill_between(steps, scores.min(0), scores.max(0), color=series.colour, alpha=figures.BAND_OPACITY, lw=0)
+def _curve_panels(part: FigureBase, count: int, columns: int) -> list[Axes]:
+    panels = [part.add_subplot(math.ceil(count / columns), columns, place + 1) for place in range(count)]
+    for axes in panels[1:]:
+        axes.sharey(panels[0])
+    return panels
+
+
+def _plot_curves(axes: Axes, results: Sequence[Result], legend: Legend) -> None:
+    """Where variants overlay, only their test curves have bands, or nothing could be read."""
+    is_overlay = len(results) > 1
+    for result in results:
+        for series in overlay.shown_series(result) if is_overlay else result.curves:
+            steps, scores, band = result.curves[series]
+            style = legend.style(result.variant, series)
+            every = math.ceil(len(steps) / _MARKERS_ON_A_CURVE)
+            axes.plot(steps, scores.mean(axis=0), markevery=slice(-1, None, -every), markersize=4, **style)
+            if band and (series.is_unseen or not is_overlay or not result.test_series):
+                axes.fill_between(steps, *band, color=style["color"], alpha=_BAND_OPACITY, linewidth=0)
+    legend.draw_blind(axes, results)
+    runs = [name for result in results for name in result.runs]
+    title = f"training levels: {tables.size_name(results[0].size)}" + (f"; {runs[0]}" if len(runs) == 1 else "")
+    axes.set_title(figures.wrapped(title, _TITLE_LETTERS))
     axes.set_xlim(left=0)
     axes.set_xlabel("steps")
     axes.xaxis.set_major_locator(MaxNLocator(5))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-
-
-def _final_scores(family: Sequence[Experiment], metric: Metric) -> dict[Series, dict[int, list[float]]]:
-    scores: dict[Series, dict[int, list[float]]] = {}
-    for experiment in family:
-        for series, curve in experiment.curves(metric).items():
-            scores.setdefault(series, {})[experiment.condition["num_levels"]] = list(curve.scores[:, -1])
-    if len(scores.get(TRAIN, ())) == len(family):  # measured as the held-out score is, so the fairer to compare
-        scores.pop(ROLLOUTS, None)
-    return scores
-
-
-def _title(axes: Axes, *parts: str) -> None:
-    axes.set_title("\n".join(line for part in parts for line in textwrap.wrap(part, _TITLE_LETTERS, max_lines=4)))

@@ -1,68 +1,47 @@
-"""The figure and table of a study."""
+"""The figure and tables of a study."""
 
 from collections.abc import Sequence
 
-import numpy as np
 from matplotlib.figure import Figure
 
-from coinrun.errors import SettingsError
-from coinrun.runs.cells import SPLITS, Cell
-from coinrun.runs.conditions import differing_keys, spell_out, without_size
-from coinrun.view import figures
-from coinrun.view.figures import Series
-from coinrun.view.outputs import Metric
-
-_SERIES = {
-    "train": Series("train: the agent's own levels", figures.TRAIN_COLOUR),
-    "test": Series("test: unseen levels of the same distribution", figures.TEST_COLOUR),
-}
-
-Scores = dict[str, dict[int, list[float]]]  # split -> size -> a score for each seed
+from coinrun.runs.results import Metric, Result, Series
+from coinrun.view import figures, overlay, tables
 
 
-def publish_study(cells: Sequence[Cell], metric: Metric, url: str) -> str:
-    conditions = [without_size(cell.condition) | {"episodes": cell.episodes} for cell in cells]
-    if keys := differing_keys(conditions):
-        kinds = dict.fromkeys(spell_out(condition, keys) for condition in conditions)
-        raise SettingsError(f"these cells are not of one study: some have {' and some '.join(kinds)}")
-    sizes = sorted({cell.size for cell in cells}, key=figures.size_order)
-    scores = {
-        split: {size: [cell.scores[split][metric.summary_key] for cell in cells if cell.size == size] for size in sizes}
-        for split in SPLITS
-    }
-    setting = f"{figures.describe_training(cells[0].condition)}, {cells[0].step:,} steps"
-    method = f"{cells[0].episodes:,} episodes a score; mean and range over seeds"
+def publish_study(results: Sequence[Result], metric: Metric, episodes: int, url: str) -> str:
+    steps = {result.step for result in results}
+    setting = tables.describe_setting(results) + (f", {results[0].step:,} steps" if len(steps) == 1 else "")
+    method = f"{episodes:,} episodes a score; {tables.describe_intervals(results)}"
+    art = ", ".join(dict.fromkeys(result.condition["art"] for result in results))
     note = (
-        f"{metric.title.capitalize()}: {setting}; art {cells[0].condition['art']}; {method}. Test levels are unseen "
-        "and of the same distribution. Blind play mixes right and right-jump at random, on the same test levels."
+        f"{metric.title.capitalize()}: {setting}; art {art}; {method}. Test levels are unseen and of the same "
+        f"distribution.{tables.describe_differences(results)} Blind play mixes right and right-jump at random, on the "
+        "same test levels."
     )
-    table = figures.markdown_table([_row(scores, size, metric) for size in sizes], note)
+    rows = [_row(result, metric, show_steps=len(steps) > 1) for result in tables.in_table_order(results)]
     with figures.style():
-        return figures.publish(_figure(scores, metric, f"{setting}\n{method}"), table, url)
+        figure = _figure(results, metric, [setting, method])
+        return figures.publish(figure, tables.markdown_table(rows, note), tables.csv_table(results, metric), url)
 
 
-def _row(scores: Scores, size: int, metric: Metric) -> dict[str, str]:
-    train, test, blind = (scores[split][size] for split in SPLITS)
+def _row(result: Result, metric: Metric, show_steps: bool) -> dict[str, str]:
     return {
-        "training levels": figures.size_name(size),
-        "seeds": str(len(train)),
-        "train": figures.spread(train, metric),
-        "test": figures.spread(test, metric),
-        "gap": metric.form.format(np.mean(train) - np.mean(test)).replace("%", " points"),
-        "blind": metric.form.format(np.mean(blind)),
+        "variant": result.variant,
+        "training levels": tables.size_name(result.size),
+        "steps": f"{result.step:,}" if show_steps else "",
+        "seeds": str(result.seeds),
+        "train": tables.score_text(result.scores[Series.TRAIN], metric),
+        "test": tables.score_text(result.scores[Series.TEST], metric),
+        "gap": tables.difference_text(result.extras["gap"], metric),
+        "difference": tables.difference_text(result.difference, metric),
+        "blind": tables.number_text(result.blind, metric),
     }
 
 
-def _figure(scores: Scores, metric: Metric, subtitle: str) -> Figure:
-    figure = Figure(figsize=(7.2, 5.2))
-    figure.suptitle("Train and test score against the number of training levels", x=0.02, ha="left", weight="bold")
-    axes = figure.subplots()
-    axes.set_title(subtitle, color=figures.MUTED)
-    figures.plot_against_size(axes, {series: scores[split] for split, series in _SERIES.items()})
-    blind = float(np.concatenate(list(scores["blind"].values())).mean())
-    label = f"blind play on the test levels: {metric.form.format(blind)}"
-    axes.axhline(blind, color=figures.MUTED, linestyle="--", linewidth=1.2, label=label)
-    axes.autoscale(axis="y")
-    figures.scale_scores(axes, metric)
-    figure.legend(loc="outside lower center", ncols=2)
+def _figure(results: Sequence[Result], metric: Metric, heading: list[str]) -> Figure:
+    figure = Figure(figsize=(8 if overlay.has_differences(results) else 7, overlay.height(results)))
+    legend = figures.Legend(results, metric)
+    overlay.plot_overlay(figure, results, metric, legend)
+    figures.add_heading(figure, *heading)
+    legend.add_to(figure)
     return figure

@@ -1,45 +1,30 @@
-"""Training and scoring the cells of a study: one run for each size of level set and each seed."""
+"""All that experiments ask of `evaluation`: the scores of a cell, and that of blind play."""
 
 import contextlib
+import functools
+from typing import Any
 
 import numpy as np
 
 from coinrun.cluster.team import Team
-from coinrun.env.art import load_art
 from coinrun.env.games import Games
 from coinrun.env.options import EnvOptions
-from coinrun.errors import SettingsError
-from coinrun.evaluation.labels import Exam
-from coinrun.evaluation.playing import Evaluator, efficient_batch
 from coinrun.evaluation.scores import EPISODE, Score
-from coinrun.evaluation.selection import Episodes
-from coinrun.nets.policy import open_policy
-from coinrun.runs.cells import Cell, cell_name
+from coinrun.evaluation.selection import Episodes, held_out_episodes
 from coinrun.runs.checkpoint import Checkpoint
-from coinrun.runs.conditions import condition_of, differing_keys, planned_condition, spell_out, without_size
-from coinrun.runs.restoring import recorded_args, recorded_art
-from coinrun.runs.settings import Settings, changed
+from coinrun.runs.generators import Purpose
+from coinrun.runs.settings import Settings, changed, unseen_options
 
 _RIGHT, _RIGHT_JUMP = 1, 4
 _BLIND_ENVS = 256
 
 
-def cell_settings(settings: Settings, size: int, seed: int) -> Settings:
-    run_id = f"{settings.run_id}_{cell_name(size, seed)}"
-    return changed(settings, run_id=run_id, num_levels=size, seed=seed, resume=True)
-
-
-def require_same_study(settings: Settings, cell: Cell, folder: str) -> None:
-    asked = without_size(planned_condition(recorded_args(settings), recorded_art(load_art(settings.art))))
-    if keys := differing_keys([asked, cell.condition]):
-        raise SettingsError(
-            f"{folder} holds a study with {spell_out(cell.condition, keys)}, not {spell_out(asked, keys)}: "
-            "give this one another --run-id"
-        )
-
-
-def score_cell(settings: Settings, checkpoint: Checkpoint, episodes: int, team: Team) -> Cell:
+def score_cell(settings: Settings, checkpoint: Checkpoint, episodes: int, team: Team) -> dict[str, dict[str, Any]]:
     """Plays what `enjoy --train-eval` and `--test-eval --test-distribution same` play, so cells share test levels."""
+    from coinrun.evaluation.labels import Exam
+    from coinrun.evaluation.playing import Evaluator, efficient_batch
+    from coinrun.nets.policy import open_policy
+
     as_enjoy = changed(settings, seed=0, precision="float32", test_distribution="same")
     train, test = (Exam(changed(as_enjoy, test_eval=unseen), checkpoint, False) for unseen in (False, True))
     policy = open_policy(as_enjoy, checkpoint, team)
@@ -49,7 +34,13 @@ def score_cell(settings: Settings, checkpoint: Checkpoint, episodes: int, team: 
         assert score
         scores[exam.split] = score.summary()
     scores["blind"] = team.on_root(lambda: blind_score(test.options, test.episodes(episodes)).summary())
-    return Cell(condition_of(checkpoint), settings.seed or 0, checkpoint.step, scores)
+    return scores
+
+
+@functools.cache
+def score_blind_play(settings: Settings, episodes: int) -> dict[str, Any]:
+    """On the levels of `enjoy --test-eval`."""
+    return blind_score(unseen_options(settings), held_out_episodes([], episodes, 0, Purpose.TEST_EPISODES)).summary()
 
 
 def blind_score(options: EnvOptions, episodes: Episodes) -> Score:

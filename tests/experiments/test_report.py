@@ -1,9 +1,7 @@
 import re
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from matplotlib.figure import Figure
 from PIL import Image
 
 import coinrun
@@ -12,8 +10,8 @@ from coinrun.runs.checkpoint import Checkpoint
 from coinrun.runs.folder import RunFolder
 from coinrun.runs.logs import MetricsTable
 from coinrun.runs.restoring import recorded_args
-from coinrun.view import figures
 from tests.commands import run
+from tests.experiments.outputs import csv_rows, markdown_rows, svg_texts
 
 HELD_OUT = "held-out levels, same distribution"
 SIZE_PANEL = "final score against the number of levels"
@@ -23,7 +21,7 @@ class Runs:
     def __init__(self, folder):
         self.folder, self._seeds = folder, iter(range(100))
 
-    def add(self, name, scores, batch=100, column="heldout_solved", art="a", **changes):
+    def add(self, name, scores, batch=100, column="heldout_solved", art="a", provenance=None, **changes):
         settings = coinrun.Settings(**{"seed": next(self._seeds), "total_timesteps": 200} | changes)
         folder = RunFolder(str(self.folder), name)
         table = MetricsTable(folder.metrics_url)
@@ -31,15 +29,14 @@ class Runs:
             table.append({"step": update * batch, "rew_mean": 9, "solved_mean": 0.9, column: score})
         table.close()
         art = {"name": art, "digest": art, "path": ""}
-        folder.save(Checkpoint(recorded_args(settings), [np.zeros(1, np.float32)], [[batch, 9]], art))
+        folder.save(
+            Checkpoint(recorded_args(settings), [np.zeros(1, np.float32)], [[batch, 9]], art, provenance=provenance)
+        )
 
     def report(self, *words):
         """The rows of the table, and the texts in the figure."""
         report.main([*words, "--save-dir", str(self.folder), "--out", str(self.folder / "out.svg")])
-        lines = (self.folder / "out.md").read_text().splitlines()
-        header, _, *rows = (line[2:-2].split(" | ") for line in lines if line.startswith("|"))
-        texts = ElementTree.parse(self.folder / "out.svg").iter("{http://www.w3.org/2000/svg}text")
-        return [dict(zip(header, row, strict=True)) for row in rows], [text.text for text in texts]
+        return markdown_rows(self.folder / "out.md"), svg_texts(self.folder / "out.svg")
 
 
 @pytest.fixture
@@ -48,11 +45,11 @@ def runs(tmp_path):
 
 
 def test_seeds_are_averaged_and_a_run_named_twice_counts_once(runs):
-    for name, last in {"a": 0.5, "b": 0.6, "c": 1.0}.items():
+    for name, last in {"a": 0.5, "b": 0.6, "c": 0.7}.items():
         runs.add(name, [0.1, last])
     (row,), texts = runs.report("a", "b", "c", "a")
-    assert row[HELD_OUT] == "70.0% (50.0% to 100.0%)"
-    assert row["training levels, while learning"] == "90.0% (90.0% to 90.0%)"
+    assert row[HELD_OUT] == "60.0% (35.2% to 84.8%)"
+    assert row["training levels, while learning"] == "90.0% (all seeds equal)"
     assert HELD_OUT in texts
     assert SIZE_PANEL not in texts
 
@@ -65,14 +62,19 @@ def test_seeds_are_averaged_and_a_run_named_twice_counts_once(runs):
         ({"precision": "bfloat16"}, "--precision bfloat16"),
         ({"art": "b"}, "--art b (b)"),
         ({"batch": 200}, "batch 200"),
+        ({"restore_id": "parent"}, "--restore-id parent"),
+        ({"provenance": {"network": "my:trunk"}}, "--network my:trunk"),
+        ({"provenance": {"loss": "my:penalty"}}, "loss my:penalty"),
+        ({"provenance": {"sampler": "my:Ladder"}}, "sampler my:Ladder"),
+        ({"provenance": {"method": "my:Idea"}}, "method my:Idea"),
     ],
 )
 def test_runs_with_other_settings_are_not_seeds(runs, change, named):
     runs.add("a", [0.1, 0.2])
     runs.add("b", [0.3, 0.4], **change)
     rows, _ = runs.report("a", "b")
-    assert [row[HELD_OUT] for row in rows] == ["20.0%", "40.0%"]
-    assert rows[1]["settings"] == named
+    assert [row[HELD_OUT] for row in rows] == ["20.0% (too few seeds)", "40.0% (too few seeds)"]
+    assert rows[1]["settings"].endswith(named)
 
 
 def test_an_unfinished_seed_ends_the_mean_where_it_stopped(runs):
@@ -80,7 +82,7 @@ def test_an_unfinished_seed_ends_the_mean_where_it_stopped(runs):
     runs.add("b", [0.3], num_levels=5)
     runs.add("c", [0.3, 0.4])
     (row, _), texts = runs.report("a", "b", "c")
-    assert (row["steps"], row[HELD_OUT]) == ("100 (unfinished)", "20.0% (10.0% to 30.0%)")
+    assert (row["steps"], row[HELD_OUT]) == ("100 (unfinished)", "20.0% (too few seeds: 10.0%, 30.0%)")
     assert SIZE_PANEL not in texts
 
 
@@ -92,12 +94,62 @@ def test_runs_that_differ_in_their_number_of_levels_get_the_papers_figure(runs):
     assert {SIZE_PANEL, "1,000", "unbounded"} <= set(texts)
 
 
-def test_scores_are_drawn_at_their_own_sizes():
-    axes = Figure().subplots()
-    figures.plot_against_size(axes, {figures.Series("test", "red"): {0: [0.9], 1000: [0.6, 0.8], 10: [0.2, 0.4]}})
-    finite, to_unbounded = axes.get_lines()
-    assert finite.get_xydata() == pytest.approx(np.array([[1, 0.3], [3, 0.7]]))
-    assert tuple(to_unbounded.get_xydata()[-1]) == (axes.get_xticks()[-1], 0.9)
+def test_a_list_of_levels_is_drawn_at_its_length(runs):
+    runs.add("a", [0.1, 0.2], levels=[4, 8, 15])
+    _, texts = runs.report("a")
+    assert "training levels: 3; a" in texts
+
+
+def test_the_release_and_the_command_line_do_not_set_runs_apart(runs):
+    for name in "ab":
+        runs.add(name, [0.1, 0.2], provenance={"version": name, "command": f"train --run-id {name}"})
+    (row,), _ = runs.report("a", "b")
+    assert row["runs"] == "a, b"
+
+
+def test_variants_overlay_and_differ_from_the_first_that_is_named(runs):
+    for seed, last in enumerate([0.5, 0.6, 0.7]):
+        runs.add(f"l2_{seed}", [0.1, last + 0.2], l2_weight=0.1, seed=seed)
+        runs.add(f"ppo_{seed}", [0.1, last], seed=seed)
+    runs.add("short", [0.1], gamma=0.5)
+    rows, texts = runs.report("ppo_0", "l2_0", "l2_1", "l2_2", "ppo_1", "ppo_2", "short")
+    assert [row["difference"] for row in rows] == ["", "+20.0 points (-2.7 to +42.7)", "unfinished"]
+    assert {"--l2-weight 0.1", "--gamma 0.5", "difference in points"} <= set(texts)
+    second = csv_rows(runs.folder / "out.csv")[1]
+    assert (second["variant"], float(second["held_out"])) == ("'--l2-weight 0.1", 0.8)
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [({}, 62), ({"high_difficulty": True}, 24), ({"test": True, "column": "test_solved_mean"}, 24)],
+)
+def test_blind_play_is_scored_on_the_kind_of_level_that_the_test_score_is(runs, changes, expected):
+    runs.add("a", [0.1, 0.2], **changes)
+    (row,), texts = runs.report("a")
+    assert float(row["blind"].rstrip("%")) == pytest.approx(expected, abs=4)
+    assert f"blind play on the test levels: {row['blind']}" in texts
+
+
+def test_a_warm_start_is_shown_even_if_every_run_is_one(runs):
+    runs.add("a", [0.1, 0.2], restore_id="parent")
+    (row,), texts = runs.report("a")
+    assert row["warm start from"] == csv_rows(runs.folder / "out.csv")[0]["warm_start"] == "parent"
+    assert any("warm start from parent" in text for text in texts)
+
+
+@pytest.mark.parametrize(
+    ("column", "score"), [("heldout_solved", 1.5), ("train_solved", -0.1), ("heldout_return", np.inf)]
+)
+def test_an_impossible_score_is_refused(runs, column, score):
+    runs.add("a", [score, 0.2], column=column)
+    with pytest.raises(coinrun.CoinRunError, match=f"sav_a_metrics.csv is damaged: {column} cannot be .* step 100"):
+        runs.report("a")
+
+
+def test_a_score_that_is_missing_at_the_end_says_where_it_is_from(runs):
+    runs.add("a", [0.1, np.nan])
+    (row,), _ = runs.report("a")
+    assert row[HELD_OUT] == "10.0% (too few seeds) at step 100"
 
 
 @pytest.mark.parametrize(
@@ -111,7 +163,7 @@ def test_scores_are_drawn_at_their_own_sizes():
 def test_the_curve_of_test_ranks_names_its_distribution(runs, changes, named):
     runs.add("a", [0.1, 0.2], column="test_solved_mean", test=True, **changes)
     (row,), texts = runs.report("a")
-    assert row[f"test ranks: unseen levels, {named}"] == "20.0%"
+    assert row[f"test ranks: unseen levels, {named}"] == "20.0% (too few seeds)"
     assert f"test ranks: unseen levels, {named}" in texts
 
 
@@ -127,16 +179,17 @@ def test_a_checkpoint_without_its_metrics_gives_its_own_curve_of_returns(runs):
     runs.add("a", [0.1, 0.2])
     (runs.folder / "sav_a_metrics.csv").unlink()
     (row,), texts = runs.report(str(runs.folder / "sav_a_0"))
-    assert row["training levels, while learning"] == "9.00"
+    assert row["training levels, while learning"] == "9.00 (too few seeds)"
     assert "mean return" in texts
     with pytest.raises(coinrun.SettingsError, match="no curve of levels solved"):
         runs.report("a", "--metric", "solved")
 
 
-def test_a_repeated_seed_is_pointed_out(runs, capsys):
-    for name in "ab":
-        runs.add(name, [0.1, 0.2], seed=1)
-    runs.report("a", "b")
+def test_a_repeated_seed_counts_once(runs, capsys):
+    for name, last in {"a": 0.2, "b": 0.3, "c": 0.4}.items():
+        runs.add(name, [0.1, last], seed=1)
+    (row,), _ = runs.report("a", "b", "c")
+    assert row[HELD_OUT] == "30.0% (too few seeds)"
     assert "the same seed" in capsys.readouterr().err
 
 

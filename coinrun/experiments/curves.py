@@ -1,0 +1,144 @@
+"""From runs made by hand to the results of a report. Runs that differ only in their seed make one row."""
+
+import collections
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from coinrun.errors import SettingsError, StorageError
+from coinrun.experiments.scoring import score_blind_play
+from coinrun.experiments.statistics import band, estimate, with_differences
+from coinrun.runs import storage
+from coinrun.runs.checkpoint import Checkpoint
+from coinrun.runs.conditions import Condition, condition_of, differing_keys, game_of, spell_out, without_size
+from coinrun.runs.logs import read_metrics
+from coinrun.runs.restoring import Warn
+from coinrun.runs.results import MAX_VARIANTS, METRICS, Curve, Metric, Result, Series
+from coinrun.runs.settings import Settings
+
+BLIND_EPISODES = 1000
+_COLUMNS = {
+    Series.LEARNING: {"solved": "solved_mean", "return": "rew_mean"},
+    Series.EVALUATED: {"solved": "train_solved", "return": "train_return"},
+    Series.HELD_OUT: {"solved": "heldout_solved", "return": "heldout_return"},
+    Series.TEST_RANKS: {"solved": "test_solved_mean", "return": "test_rew_mean"},
+}
+
+
+class Run(NamedTuple):
+    name: str
+    seed: int | None
+    size: int
+    condition: Condition
+    metrics: dict[str, np.ndarray]
+
+
+def read_run(name: str, checkpoint: Checkpoint) -> Run:
+    """With the metrics beside the checkpoint or, failing those, the one curve that it holds itself."""
+    url, named_as_a_run = re.subn(r"(_previous)?_0$", "_metrics.csv", checkpoint.source)
+    if named_as_a_run and checkpoint.version and storage.is_file(url):
+        metrics = read_metrics(url)
+    else:
+        steps, returns = np.array(checkpoint.datapoints, float).reshape(-1, 2).T
+        url, metrics = checkpoint.source, {"step": steps, "rew_mean": returns}
+    if not len(metrics["step"]):
+        raise StorageError(f"the run {name!r} has logged no update, so there is nothing to draw")
+    _require_possible_scores(metrics, url)
+    condition = condition_of(checkpoint)
+    size = len(checkpoint.args.get("levels") or ()) or condition["num_levels"]
+    return Run(name, checkpoint.args.get("seed"), size, condition, metrics)
+
+
+def report_results(runs: Sequence[Run], metric: Metric, warn: Warn) -> list[Result]:
+    """In the order in which the runs were named."""
+    conditions = _distinct([run.condition for run in runs])
+    if len(conditions) > MAX_VARIANTS:
+        raise SettingsError(f"a figure has room for {MAX_VARIANTS} different settings, not {len(conditions)}")
+    variants = _distinct([without_size(condition) for condition in conditions])
+    results = []
+    for condition in conditions:
+        own = [run for run in runs if run.condition == condition]
+        results.append(_result(_variant_name(without_size(condition), variants), own, metric, warn))
+    return with_differences(results)
+
+
+def _require_possible_scores(metrics: dict[str, np.ndarray], url: str) -> None:
+    """NaN passes: it marks a step at which that score was not measured."""
+    steps = metrics["step"]
+    if not (np.isfinite(steps) & (steps >= 0)).all():
+        raise StorageError(f"{url} is damaged: a step is negative, or is not a number")
+    for columns in _COLUMNS.values():
+        for name, column in columns.items():
+            scores, (least, most) = metrics.get(column, np.empty(0)), METRICS[name].limits
+            for row in np.flatnonzero(np.isinf(scores) | (scores < least) | (scores > most)):
+                raise StorageError(f"{url} is damaged: {column} cannot be {scores[row]:g}, at step {steps[row]:,.0f}")
+
+
+def _distinct(conditions: list[Condition]) -> list[Condition]:
+    return [condition for place, condition in enumerate(conditions) if conditions.index(condition) == place]
+
+
+def _variant_name(variant: Condition, variants: list[Condition]) -> str:
+    """What sets it apart from the first; and for the first, from all the others."""
+    keys = differing_keys(variants if variant == variants[0] else [variants[0], variant])
+    return spell_out(variant, keys)
+
+
+def _result(variant: str, runs: list[Run], metric: Metric, warn: Warn) -> Result:
+    names, condition = tuple(run.name for run in runs), runs[0].condition
+    seeds = _by_seed(runs)
+    if len(seeds) < len(runs):
+        warn(f"some of {', '.join(names)} have the same seed, so they are averaged and count as one")
+    curves = {}
+    for series, columns in _COLUMNS.items():
+        if curve := _curve(seeds, columns[metric.name], metric):
+            is_harder = series is Series.TEST_RANKS and _has_harder_test_ranks(condition)
+            curves[Series.TEST_RANKS_HARDER if is_harder else series] = curve
+    if not curves:
+        raise SettingsError(
+            f"there is no curve of {metric.title} for {', '.join(names)}: try another --metric, or more steps"
+        )
+    scores = {series: estimate(curve.scores[:, -1].tolist(), metric.limits) for series, curve in curves.items()}
+    step = int(min(run.metrics["step"].max() for run in runs))
+    is_from_2018 = condition["batch"] is None  # such a file does not say how long its run was to be
+    is_finished = is_from_2018 or step >= condition["total_timesteps"]
+    blind = _blind(condition, curves)[metric.summary_key]
+    return Result(
+        variant, runs[0].size, condition, step, scores, blind, is_finished=is_finished, runs=names, curves=curves
+    )
+
+
+def _by_seed(runs: list[Run]) -> list[list[Run]]:
+    seeds = collections.defaultdict(list)
+    for run in runs:
+        seeds[run.name if run.seed is None else run.seed].append(run)
+    return list(seeds.values())
+
+
+def _curve(seeds: list[list[Run]], column: str, metric: Metric) -> Curve | None:
+    """At the steps where every run has it, so that a mean is always over the same seeds."""
+    points = [[_points(run, column) for run in runs] for runs in seeds]
+    steps = sorted(set.intersection(*(set(run) for runs in points for run in runs)))
+    if not steps:
+        return None
+    scores = np.array([np.mean([[run[step] for step in steps] for run in runs], axis=0) for runs in points])
+    return Curve(np.array(steps), scores, band(scores, metric.limits))
+
+
+def _points(run: Run, column: str) -> dict[float, float]:
+    pairs = zip(run.metrics["step"], run.metrics.get(column, ()), strict=False)
+    return {step: score for step, score in pairs if not np.isnan(score)}
+
+
+def _has_harder_test_ranks(condition: Condition) -> bool:
+    has_easy_levels = condition["game_type"] != "platform" and not condition["high_difficulty"]
+    return has_easy_levels and condition["test_distribution"] == "high"
+
+
+def _blind(condition: Condition, curves: dict[Series, Curve]) -> dict[str, float]:
+    """On the kind of level that the row's test score comes from."""
+    is_harder = Series.TEST_RANKS_HARDER in curves and Series.HELD_OUT not in curves
+    settings = Settings(**game_of(condition), test_distribution="high" if is_harder else "same")
+    return score_blind_play(settings, BLIND_EPISODES)

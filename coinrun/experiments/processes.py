@@ -1,0 +1,71 @@
+"""Commands run side by side, with their output passed on line by line."""
+
+import concurrent.futures
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from typing import IO, NamedTuple, Self, TextIO
+
+from coinrun.cluster import gpus
+
+_PATIENCE_SECONDS = 0.2
+
+
+class _Child(NamedTuple):
+    number: int
+    process: subprocess.Popen[str]
+    readers: list[concurrent.futures.Future[None]]
+
+
+class Processes:
+    """Up to `jobs` at once, each with its share of the GPUs. Leaving asks the rest to save and stop, and waits."""
+
+    def __init__(self, jobs: int) -> None:
+        self._jobs = jobs
+        self._running: dict[int, _Child] = {}  # by slot
+        self._readers = concurrent.futures.ThreadPoolExecutor(2 * jobs)
+        self._printing = threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        for child in self._running.values():
+            child.process.terminate()
+        for child in self._running.values():
+            child.process.wait()
+        self._readers.shutdown()
+
+    @property
+    def running(self) -> int:
+        return len(self._running)
+
+    def start(self, number: int, command: Sequence[str]) -> None:
+        slot = min(set(range(self._jobs)) - self._running.keys())
+        share = gpus.share_of_gpus(slot, self._jobs)
+        environment = os.environ | ({gpus.VISIBLE: ",".join(share)} if share else {})
+        pipe = subprocess.PIPE
+        process = subprocess.Popen(command, stdout=pipe, stderr=pipe, env=environment, text=True, errors="replace")
+        assert process.stdout and process.stderr
+        streams = ((process.stdout, sys.stdout), (process.stderr, sys.stderr))
+        readers = [self._readers.submit(self._pass_on, source, target, number) for source, target in streams]
+        self._running[slot] = _Child(number, process, readers)
+
+    def ended(self) -> dict[int, int]:
+        """Waits a moment, and returns the exit status of each that has ended, by its number."""
+        time.sleep(_PATIENCE_SECONDS)
+        statuses = {}
+        for slot, (number, process, readers) in list(self._running.items()):
+            if all(reader.done() for reader in readers) and process.poll() is not None:
+                statuses[number] = process.returncode
+                del self._running[slot]
+        return statuses
+
+    def _pass_on(self, source: IO[str], target: TextIO, number: int) -> None:
+        with source:
+            for line in source:
+                with self._printing:
+                    print(f"[{number}] {line.rstrip()}", file=target, flush=True)

@@ -1,0 +1,75 @@
+"""95% intervals across seeds. A seed is one observation, however many episodes went into its score."""
+
+import dataclasses
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import stats
+
+from coinrun.runs.conditions import kind_of_level
+from coinrun.runs.results import MIN_SEEDS, TOO_FEW_SEEDS, Estimate, Result
+
+_CONFIDENCE = 0.95
+_NO_SPREAD = "all seeds equal"  # an interval of no width would claim certainty
+
+
+def band(scores: np.ndarray, limits: tuple[float, float]) -> tuple[np.ndarray, np.ndarray] | None:
+    """Student's t interval of the mean over the first axis, cut to the limits of the score."""
+    if len(scores) < MIN_SEEDS:
+        return None
+    _, critical = stats.t.interval(_CONFIDENCE, df=len(scores) - 1)
+    mean, reach = scores.mean(axis=0), critical * stats.sem(scores, axis=0)
+    return np.clip(mean - reach, *limits), np.clip(mean + reach, *limits)
+
+
+def estimate(scores: Sequence[float], limits: tuple[float, float] = (-np.inf, np.inf)) -> Estimate:
+    seeds = tuple(map(float, scores))
+    mean, ends = float(np.mean(seeds)), band(np.array(seeds), limits)
+    if ends is None:
+        return Estimate(mean, None, seeds, TOO_FEW_SEEDS)
+    if _all_equal(seeds):
+        return Estimate(mean, None, seeds, _NO_SPREAD)
+    return Estimate(mean, (float(ends[0]), float(ends[1])), seeds)
+
+
+def difference(own: Sequence[float], first: Sequence[float]) -> Estimate:
+    """With Welch's interval, which needs neither the same spread nor the same number of seeds on both sides."""
+    mean = float(np.mean(own) - np.mean(first))
+    if min(len(own), len(first)) < MIN_SEEDS:
+        return Estimate(mean, None, remark=TOO_FEW_SEEDS)
+    if _all_equal(own) and _all_equal(first):
+        return Estimate(mean, None, remark=_NO_SPREAD)
+    # SciPy warns of lost precision if one side's scores are all the same, unless they are all zero.
+    centred = (np.subtract(scores, scores[0]) for scores in (own, first))
+    ends = stats.ttest_ind(*centred, equal_var=False).confidence_interval(_CONFIDENCE)
+    shift = own[0] - first[0]
+    return Estimate(mean, (float(ends.low + shift), float(ends.high + shift)))
+
+
+def with_differences(results: Sequence[Result]) -> list[Result]:
+    """Sets each result against that of the first variant with as many training levels."""
+    reference = results[0].variant
+    firsts = {result.size: result for result in results if result.variant == reference}
+    return [
+        result
+        if result.variant == reference
+        else dataclasses.replace(result, difference=_against(result, firsts.get(result.size)))
+        for result in results
+    ]
+
+
+def _against(result: Result, first: Result | None) -> Estimate | str:
+    series = result.test_series
+    if series is None:
+        return ""
+    if first is None or first.test_series != series:
+        return "nothing to compare with"
+    if kind_of_level(result.condition) != kind_of_level(first.condition):
+        return "other test levels"
+    if not (result.is_finished and first.is_finished):
+        return "unfinished"
+    return difference(result.scores[series].seeds, first.scores[series].seeds)
+
+
+def _all_equal(scores: Sequence[float]) -> bool:
+    return bool(np.ptp(scores) < 1e-12)

@@ -1,0 +1,142 @@
+"""The variants of a study, from its --variant and --vary flags."""
+
+import argparse
+import csv
+import dataclasses
+import itertools
+import math
+import re
+import shlex
+import zlib
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from coinrun.errors import SettingsError
+from coinrun.runs.flags import whole_number
+from coinrun.runs.results import MAX_VARIANTS
+from coinrun.runs.settings import FLAGS, Settings, changed, spelling
+
+NOT_FOR_A_STUDY = ("num_levels", "levels", "restore_id", "train_eval", "test_eval", "rep")
+_OF_THE_WHOLE_STUDY = ("run_id", "save_dir", "log_dir", "resume", "stop_after", "max_minutes", "threads")
+_INSTEAD = {"num_levels": "--sizes", "levels": "--sizes", "seed": "--seeds"}
+_UNCHANGED = "default"
+_SWITCH_VALUES = {"0": False, "false": False, "1": True, "true": True}
+_MAX_NAME_LETTERS = 200
+_READABLE_LETTERS = 60
+
+ParseFlags = Callable[[list[str]], dict[str, Any]]  # a command line -> the settings that it gives
+
+
+@dataclasses.dataclass(frozen=True)
+class Variant:
+    name: str = ""  # as the user gave it
+    position: int = 0
+    changes: dict[str, Any] = dataclasses.field(default_factory=dict)  # from the settings of the study as a whole
+
+    @property
+    def prefix(self) -> str:
+        """Of its files. Only its changes count, so it keeps its cells when renamed, moved or spelled another way."""
+        if not self.changes:
+            return ""
+        exact = repr(sorted(self.changes.items()))
+        readable = "_".join(re.findall(r"[A-Za-z0-9.]+", exact))[:_READABLE_LETTERS]
+        return f"{readable}_{zlib.crc32(exact.encode()):08x}_"
+
+
+class _Choice(NamedTuple):
+    name: str
+    values: dict[str, Any]
+
+
+def read_variants(
+    base: Settings, named: Sequence[str], varied: Sequence[str], parse: ParseFlags
+) -> list[tuple[Variant, Settings]]:
+    """Each named variant, crossed with each value of each varied flag. With neither, there is one, with no name."""
+    axes = [[_named_choice(text, parse) for text in named]] if named else []
+    axes += [_varied_choices(text) for text in varied]
+    _check_axes(axes)
+    variants = []
+    for position, choices in enumerate(itertools.product(*axes)):
+        settings = changed(base, **{keyword: value for choice in choices for keyword, value in choice.values.items()})
+        changes = {key: getattr(settings, key) for key in FLAGS if getattr(settings, key) != getattr(base, key)}
+        variants.append((Variant(", ".join(choice.name for choice in choices), position, changes), settings))
+    for (one, _), (other, _) in itertools.combinations(variants, 2):
+        if one.changes == other.changes:
+            raise SettingsError(f"the variants {one.name!r} and {other.name!r} have the same settings")
+        if one.name == other.name:
+            raise SettingsError(f"two variants are called {one.name!r}")
+    return variants
+
+
+def _check_axes(axes: list[list[_Choice]]) -> None:
+    if (count := math.prod(map(len, axes))) > MAX_VARIANTS:
+        raise SettingsError(f"a figure has room for {MAX_VARIANTS} variants, not {count:,}")
+    keywords = [{keyword for choice in axis for keyword in choice.values} for axis in axes]
+    for one, other in itertools.combinations(keywords, 2):
+        if twice := one & other:
+            raise SettingsError(f"{spelling(min(twice))} is varied twice: give all of its values in one place")
+    for choice in itertools.chain(*axes):
+        if not choice.name.isprintable() or len(choice.name) > _MAX_NAME_LETTERS:
+            raise SettingsError(
+                f"a variant's name is one line of at most {_MAX_NAME_LETTERS} letters, not {choice.name[:80]!r}"
+            )
+
+
+def _named_choice(text: str, parse: ParseFlags) -> _Choice:
+    """The flags begin at the first = that a hyphen, or nothing, follows. So a name may hold = too."""
+    match = re.fullmatch(r"\s*(\S.*?)\s*=\s*(-.*|)", text, re.DOTALL)
+    if not match:
+        raise SettingsError(f"--variant takes NAME=FLAGS, such as 'L2=--l2-weight 1e-4' or 'PPO=', not {text!r}")
+    name, flags = match.groups()
+    try:
+        values = parse(shlex.split(flags))
+    except ValueError as error:
+        raise SettingsError(f"--variant {name}: {error}") from None
+    for keyword in values:
+        _require_variable(keyword)
+    return _Choice(name, values)
+
+
+def _varied_choices(text: str) -> list[_Choice]:
+    flag, _, listed = text.partition("=")
+    flag = flag.strip().lstrip("-")
+    try:
+        (row,) = csv.reader([listed], skipinitialspace=True, strict=True)
+    except csv.Error as error:
+        raise SettingsError(f"--vary {flag}: {error}; a value with commas goes whole in double quotes") from None
+    words = [word.strip() for word in row]
+    if not words or not all(words):
+        raise SettingsError(f"--vary takes FLAG=a,b,... with no empty value, such as l2-weight=0,1e-4, not {text!r}")
+    keyword = _keyword(flag)
+    _require_variable(keyword)
+    return [_Choice(f"{flag}={word}", {} if word == _UNCHANGED else {keyword: _value(keyword, word)}) for word in words]
+
+
+def _keyword(name: str) -> str:
+    for keyword, flag in FLAGS.items():
+        if name in (keyword, spelling(keyword).lstrip("-"), flag.short and flag.short.lstrip("-")):
+            return keyword
+    raise SettingsError(f"--vary: there is no flag --{name}; `coinrun train --help` lists them")
+
+
+def _require_variable(keyword: str) -> None:
+    if keyword in _INSTEAD:
+        raise SettingsError(f"a study varies {spelling(keyword)} through {_INSTEAD[keyword]}")
+    if keyword in (*NOT_FOR_A_STUDY, *_OF_THE_WHOLE_STUDY):
+        raise SettingsError(f"{spelling(keyword)} cannot differ between the variants of a study")
+
+
+def _value(keyword: str, word: str) -> Any:
+    flag = FLAGS[keyword]
+    if flag.kind is int and len(word) > 1 and word.startswith("0"):
+        raise SettingsError(f"commas go between values, so write {spelling(keyword)} without thousands separators")
+    readers: dict[type, Callable[[str], Any]] = {
+        int: whole_number,
+        float: float,
+        bool: lambda word: _SWITCH_VALUES[word.lower()],
+    }
+    try:
+        value = readers.get(flag.kind, str)(word)
+    except (ValueError, KeyError, argparse.ArgumentTypeError):
+        value = word  # the flag's own check says what was expected
+    return flag.checked(keyword, value)

@@ -1,0 +1,118 @@
+"""The figure and tables of a study with variants."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+
+import coinrun
+from coinrun import study
+from coinrun.experiments.comparison import study_results
+from coinrun.runs.results import SOLVED
+from coinrun.view import figures, overlay
+from tests.experiments.outputs import csv_rows, markdown_rows, svg_texts
+from tests.experiments.synthetic import fill, plan
+
+
+def score(task):
+    """Seeds 0 to 2 score 50, 60 and 70%, and 20 points more with each later variant."""
+    return 0.5 + 0.1 * task.seed + 0.2 * task.variant.position
+
+
+@pytest.fixture
+def draw(tmp_path):
+    def draw(*words, out="out.svg", **extras):
+        """Writes the cells that the command asks for, and runs it."""
+        words = ["--sizes", "20", "--seeds", "3", "--save-dir", str(tmp_path), "--out", str(tmp_path / out), *words]
+        fill(plan(*words), score, **extras)
+        study.main(words)
+        return markdown_rows(tmp_path / "out.md")
+
+    return draw
+
+
+def redraw(folder, *words):
+    study.main(["--draw", "--save-dir", str(folder), "--out", str(folder / "out.svg"), *words])
+    return markdown_rows(folder / "out.md")
+
+
+def test_each_score_has_an_interval_and_each_variant_its_difference_from_the_first(draw, tmp_path):
+    first, second = draw("--vary", "l2-weight=1e-4,0", solved_new_layouts=0.25, reached_goal=None)
+    assert (first["variant"], first["test"], first["difference"]) == ("l2-weight=1e-4", "60.0% (35.2% to 84.8%)", "")
+    assert (second["test"], second["difference"]) == ("80.0% (55.2% to 100.0%)", "+20.0 points (-2.7 to +42.7)")
+    assert second["gap"] == "+10.0 points (-14.8 to +34.8)"
+    row = csv_rows(tmp_path / "out.csv")[1]
+    numbers = [float(row[key]) for key in ("test", "difference_low", "difference_high", "solved_new_layouts", "blind")]
+    assert numbers == pytest.approx([0.8, -0.0267, 0.4267, 0.25, 0.62], abs=1e-4)
+    assert "reached_goal" not in row
+    texts = svg_texts(tmp_path / "out.svg")
+    assert {"l2-weight=1e-4", "l2-weight=0", "blind play on the test levels: 62.0%"} <= set(texts)
+    assert redraw(tmp_path) == [first, second]
+
+
+def test_too_few_seeds_are_said_to_be_so_everywhere(draw, tmp_path):
+    _, second = draw("--vary", "gamma=0.5,0.6", "--seeds", "2", "--metric", "return")
+    assert (second["test"], second["difference"]) == ("7.50 (too few seeds: 7.00, 8.00)", "+2.00 (too few seeds)")
+    row = csv_rows(tmp_path / "out.csv")[1]
+    assert (row["test_low"], row["difference_high"], row["remarks"]) == ("", "", "too few seeds")
+    assert any("too few seeds" in text for text in svg_texts(tmp_path / "out.svg"))
+
+
+def test_variants_with_other_test_levels_get_no_difference(draw):
+    rows = draw("--vary", "highd=0,1")
+    assert [(row["difference"], row["blind"]) for row in rows] == [("", "62.0%"), ("other test levels", "24.0%")]
+
+
+def test_steps_get_a_column_if_they_differ(draw):
+    assert [row["steps"] for row in draw("--vary", "total-timesteps=1e3,1e4")] == ["1,000", "10,000"]
+
+
+@pytest.mark.parametrize("sizes", ["20", "20,0"])
+def test_names_stay_text(draw, tmp_path, sizes):
+    names = ["_$x^$|<b>*[a]", "=1+1"]
+    rows = draw("--variant", f"{names[0]}=", "--variant", f"{names[1]}=-l2 1", "--sizes", sizes)
+    assert rows[0]["variant"] == r"\_\$x^\$\|\<b\>\*\[a\]"
+    assert [row["variant"] for row in csv_rows(tmp_path / "out.csv")[:2]] == [f"'{name}" for name in names]
+    assert set(names) <= set(svg_texts(tmp_path / "out.svg"))
+
+
+@pytest.mark.parametrize(("kind", "start"), [("pdf", b"%PDF"), ("png", b"\x89PNG")])
+def test_the_figure_is_of_the_kind_that_its_name_says(draw, tmp_path, kind, start):
+    draw(out=f"out.{kind}")
+    assert (tmp_path / f"out.{kind}").read_bytes().startswith(start)
+
+
+def test_cells_of_several_commands_are_drawn_together_or_chosen_and_renamed(draw, tmp_path):
+    draw()
+    draw("--variant", "L2=-l2 1")
+    draw("--variant", "L2=-l2 2")
+    names = [row["variant"] for row in redraw(tmp_path)]
+    assert names == ["nothing varied", "L2 (--l2-weight 1.0)", "L2 (--l2-weight 2.0)"]
+    chosen = redraw(tmp_path, "--variant", "strong=-l2 2", "--variant", "none=")
+    assert [row["variant"] for row in chosen] == ["strong", "none"]
+
+
+def test_variants_that_differ_in_more_than_was_varied_are_not_compared(tmp_path):
+    fill(plan("--save-dir", tmp_path, "--sizes", 5), score)
+    fill(plan("--save-dir", tmp_path, "--sizes", 5, "--vary", "l2=1", "--gamma", 0.5), score)
+    with pytest.raises(coinrun.SettingsError, match=r"not of one study.*--gamma 0.5"):
+        redraw(tmp_path)
+
+
+def test_format_2_results_are_read(tmp_path):
+    rows = redraw(tmp_path, "--results", str(Path(__file__).parent / "fixtures" / "study_format2"))
+    assert [(row["variant"], row["blind"]) for row in rows] == [("L2", "25.0%")]
+
+
+def test_scores_are_drawn_at_their_own_sizes_and_train_differs_from_test_without_colour(tmp_path):
+    planned = plan("--save-dir", tmp_path, "--sizes", "0,1000,10")
+    fill(planned, lambda task: {0: 0.8, 1000: 0.7, 10: 0.3}[task.size])
+    results, figure = study_results(planned.finished_cells().values(), SOLVED), Figure()
+    overlay.plot_overlay(figure, results, SOLVED, figures.Legend(results, SOLVED))
+    (axes,) = figure.axes
+    train, _, test, to_unbounded, blind = (line for line in axes.get_lines() if line.get_linestyle() != "None")
+    assert test.get_xydata() == pytest.approx(np.array([[1, 0.3], [3, 0.7]]))
+    assert tuple(to_unbounded.get_xydata()[-1]) == (axes.get_xticks()[-1], 0.8)
+    assert (train.get_linestyle(), test.get_linestyle()) == ("--", "-")
+    assert list(blind.get_ydata()) == [0.62, 0.62]

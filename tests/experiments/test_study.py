@@ -1,0 +1,173 @@
+import json
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import coinrun
+from coinrun import enjoy, study
+from coinrun.env.options import EnvOptions
+from coinrun.evaluation.selection import training_episodes
+from coinrun.experiments.cells import read_cells
+from coinrun.experiments.scoring import blind_score
+from tests.commands import TINY, command_line, environment, run
+from tests.experiments.outputs import markdown_rows
+
+SMALL = [*TINY, "--total-timesteps", 64, "--time-limit", 40, "--episodes", 12, "--sizes", "3,0", "--device", "cpu"]
+
+
+def main(*flags):
+    study.main(list(map(str, flags)))
+
+
+@pytest.fixture
+def results(tmp_path):
+    return shutil.copytree(Path(__file__).parent / "fixtures" / "study_format1", tmp_path / "study")
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"), [({}, 0.62), ({"high_difficulty": True}, 0.24), ({"num_levels": 20}, 0.72)]
+)
+def test_blind_play_scores_as_it_does_in_the_2018_game(changes, expected):
+    options = EnvOptions(**changes)
+    episodes = training_episodes(options.level_set, 2000, seed=0)
+    score = blind_score(options, episodes)
+    assert np.array_equal(score.episodes["level_seed"], episodes.level_seeds)
+    assert score.solved == pytest.approx(expected, abs=0.04)
+
+
+def test_the_figure_is_drawn_from_format_1_results_alone(results):
+    main("--draw", "--results", results, "--out", results / "again.svg")
+    rows = markdown_rows(results / "again.md")
+    assert [(row["training levels"], row["seeds"], row["train"], row["gap"]) for row in rows] == [
+        ("5", "2", "2.5% (too few seeds: 5.0%, 0.0%)", "+2.5 points (too few seeds)"),
+        ("unbounded", "1", "0.0% (too few seeds)", "+0.0 points (too few seeds)"),
+    ]
+    assert "blind play on the test levels: 65.0%" in (results / "again.svg").read_text()
+
+
+def test_format_1_results_count_as_done_though_they_lack_newer_settings(results, capsys):
+    for path in results.iterdir():
+        path.write_text(path.read_text().replace('"epsilon_greedy": 0.0,', ""))
+    flags = ["-arch", "nature", "-ne", 4, "-ns", 8, "-nmb", 2, "--total-timesteps", 256, "--time-limit", 100]
+    main(*flags, "--episodes", 20, "--sizes", 5, "--save-dir", results.parent)
+    assert capsys.readouterr().out.startswith("2 cells (1 variant x 1 size x 2 seeds), 2 done\n")
+    assert list(results.parent.iterdir()) == [results]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('"gamma": 0.99', '"gamma": 0.5', "not of one study.*--gamma 0.5"),
+        ('"episodes": 20', '"episodes": 30', "not of one study.*episodes 30"),
+        ('"format": 1', '"format": 3', "has format 3"),
+        ('"solved": 0.65', '"solved": NaN', "levels5_seed1.json is damaged"),
+        ('"solved": 0.65', '"solved": 65', "damaged .blind solved cannot be 65"),
+        ('"solved": 0.65', '"solved": -0.1', "damaged .blind solved cannot be -0.1"),
+        ('"solved": 0.65', '"solved": true', "damaged .blind solved cannot be True"),
+        ('"solved": 0.65', '"solved": 0.65, "reached_goal": 2', "damaged .blind reached_goal cannot be 2"),
+        ('"mean_score": 6.5', '"mean_score": 1e999', "levels5_seed1.json is damaged"),
+        ('"episodes": 20', '"episodes": 0', "damaged .train episodes cannot be 0"),
+        ('"num_levels": 5', '"num_levels": -5', "damaged .num_levels cannot be -5"),
+        ('"blind"', '"other"', "levels5_seed1.json is damaged"),
+        ("}", "", "levels5_seed1.json is damaged"),
+    ],
+)
+def test_results_that_do_not_belong_are_refused(results, old, new, cause):
+    path = results / "levels5_seed1.json"
+    path.write_text(path.read_text().replace(old, new))
+    with pytest.raises(coinrun.CoinRunError, match=cause):
+        main("--draw", "--results", results)
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ([], "holds a study with.*another --run-id"),
+        (["--index", 10], "from 0 to 9"),
+        (["--sizes", "4,000"], "thousands separators"),
+        (["--sizes", -1], "0 or more"),
+        (["--seeds", 0], "--seeds"),
+        (["--num-levels", 5], "drop --num-levels"),
+        (["--out", "a.jpg"], r"\.png or \.pdf or \.svg"),
+        (["--jobs", 0], "--jobs"),
+        (["--vary", "gamma=0.5,0.9"], "holds a study with.*another --run-id"),
+        (["--vary", "gamma=0.5,0.9", "--index", 20], "from 0 to 19"),
+        (["--vary", "dropout=0,0.1", "--run-id", "other"], "dropout=0.1: --dropout works only in"),
+        (["--vary", "gamma=0.5", "--draw"], "no results of 'gamma=0.5'"),
+        (["--draw", "--run-id", "other"], "holds no results"),
+    ],
+)
+def test_a_study_that_cannot_work_is_refused_before_it_trains(results, flags, cause):
+    with pytest.raises(coinrun.SettingsError, match=cause):
+        main("--save-dir", results.parent, *flags)
+    assert list(results.parent.iterdir()) == [results]
+
+
+@pytest.mark.slow
+def test_a_study_runs_by_index_resumes_and_scores_as_enjoy_does(tmp_path, capsys):
+    flags, folder = [*SMALL, "--save-dir", tmp_path, "--jobs", 1], tmp_path / "study"
+    main(*flags, "--index", 2)
+    main(*flags, "--stop-after", 1)
+    assert list(read_cells(str(folder))) == ["levels3_seed2"]
+    assert not (folder / "study.png").exists()
+    (tmp_path / "sav_study_levels3_seed2_0").unlink()
+    capsys.readouterr()
+
+    main(*flags)
+    printed, cells = capsys.readouterr().out, read_cells(str(folder))
+    assert "resumed at step 32" in printed
+    assert not (tmp_path / "sav_study_levels3_seed2_0").exists()
+    assert set(cells) == {f"levels{size}_seed{seed}" for size in (3, 0) for seed in (1, 2)}
+    assert len({json.dumps(cell.scores["blind"]) for cell in cells.values()}) == 1
+    assert (folder / "study.png").exists()
+    for split in ("train", "test"):
+        scoring = [f"--{split}-eval", "--test-distribution", "same", "--episodes", "12", "--json", str(tmp_path / "e")]
+        enjoy.main(["-resid", str(tmp_path / "sav_study_levels3_seed1_0"), "--device", "cpu", *scoring])
+        assert cells["levels3_seed1"].scores[split].items() <= json.loads((tmp_path / "e").read_text()).items()
+
+
+@pytest.mark.slow
+def test_variants_run_side_by_side_and_one_that_fails_stops_no_other(tmp_path):
+    variants = ["--variant=broken=--network nowhere:trunk", "--variant=PPO=", "--variant=L2=-l2 0.1"]
+    flags = [*SMALL, "--sizes", 3, "--seeds", 1, "--jobs", 2, "--save-dir", tmp_path]
+    done = run("coinrun.study", *flags, *variants, check=False)
+    overview, forecast, *_ = done.stdout.splitlines()
+    assert overview == "3 cells (3 variants x 1 size x 1 seed), 0 done"
+    assert forecast.startswith("3 to run, 2 at a time: about ")
+    assert done.stdout.index("cell 1: PPO") < done.stdout.index("[1] ")
+    assert done.returncode == 1
+    assert "nowhere" in done.stderr
+    assert done.stderr.splitlines()[-1].startswith("error: cell 0 (exit status 1) failed")
+    cells = read_cells(str(tmp_path / "study")).values()
+    assert {cell.variant.name: cell.condition["l2_weight"] for cell in cells} == {"PPO": 0, "L2": 0.1}
+    assert all(cell.core_seconds > 0 for cell in cells)
+    assert "2 cells (2 variants x 1 size x 1 seed), 2 done" in run("coinrun.study", *flags, *variants[1:]).stdout
+    assert [row["variant"] for row in markdown_rows(tmp_path / "study" / "study.md")] == ["PPO", "L2"]
+
+
+@pytest.mark.slow
+def test_a_signal_makes_each_running_cell_save(tmp_path):
+    line = command_line("coinrun.study", *SMALL, "--total-timesteps", 1e9, "--jobs", 2, "--save-dir", tmp_path)
+    with subprocess.Popen(line, env=environment(), stdout=subprocess.PIPE, text=True) as process:
+        training = set()
+        for printed in process.stdout:
+            training |= {printed.split()[0]} if "steps/s" in printed else set()
+            if len(training) == 2:
+                break
+        process.send_signal(signal.SIGTERM)
+        rest = process.stdout.read()
+    assert process.returncode == 128 + signal.SIGTERM
+    assert rest.count("saved step") == 2
+    assert "cell 2" not in rest
+
+
+@pytest.mark.slow
+def test_a_study_runs_under_mpiexec(tmp_path):
+    done = run("coinrun.study", *SMALL, "--seeds", 1, "--save-dir", tmp_path, ranks=2)
+    cells = read_cells(str(tmp_path / "study")).values()
+    assert [(cell.condition["batch"], cell.episodes) for cell in cells] == [(64, 12)] * 2
+    assert done.stdout.count("| unbounded |") == 1
