@@ -8,7 +8,7 @@ from matplotlib.figure import Figure, FigureBase
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from coinrun.runs.conditions import differing_keys, spell_out, without_size
-from coinrun.runs.results import Metric, Result, size_order
+from coinrun.runs.results import Curve, Metric, Result, size_order
 from coinrun.view import figures, overlay, tables
 from coinrun.view.figures import Legend
 
@@ -84,12 +84,12 @@ def _plot_curves(axes: Axes, results: Sequence[Result], legend: Legend) -> None:
     is_overlay = len(results) > 1
     for result in results:
         for series in overlay.shown_series(result) if is_overlay else result.curves:
-            steps, scores, band = result.curves[series]
+            steps, scores, _ = result.curves[series]
             style = legend.style(result.variant, series)
             every = math.ceil(len(steps) / _MARKERS_ON_A_CURVE)
             axes.plot(steps, scores.mean(axis=0), markevery=slice(-1, None, -every), markersize=4, **style)
-            if band and (series.is_unseen or not is_overlay or not result.test_series):
-                axes.fill_between(steps, *band, color=style["color"], alpha=_BAND_OPACITY, linewidth=0)
+            if series.is_unseen or not is_overlay or not result.test_series:
+                _plot_spread(axes, result.curves[series], style["color"])
     legend.draw_blind(axes, results)
     runs = [name for result in results for name in result.runs]
     title = f"training levels: {tables.size_name(results[0].size)}" + (f"; {runs[0]}" if len(runs) == 1 else "")
@@ -98,3 +98,11 @@ def _plot_curves(axes: Axes, results: Sequence[Result], legend: Legend) -> None:
     axes.set_xlabel("steps")
     axes.xaxis.set_major_locator(MaxNLocator(5))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+
+
+def _plot_spread(axes: Axes, curve: Curve, colour: str) -> None:
+    """The interval as a band or, with too few seeds for one, a faint line for each."""
+    if curve.band:
+        axes.fill_between(curve.steps, *curve.band, color=colour, alpha=_BAND_OPACITY, linewidth=0)
+    elif len(curve.scores) > 1:
+        axes.plot(curve.steps, curve.scores.T, color=colour, alpha=2 * _BAND_OPACITY, linewidth=0.7)
