@@ -1,5 +1,6 @@
 """Record episodes of an agent, the solver or random play. Repeat the command to continue after an interruption."""
 
+import argparse
 import hashlib
 from collections.abc import Sequence
 
@@ -29,22 +30,22 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if flags.greedy and flags.player:
         raise SettingsError("--greedy is for an agent, so it needs --restore-id")
     folder = local_folder(flags.out)
-    sizes = (flags.episodes, flags.test_episodes, flags.shard_episodes, flags.format, settings.seed or 0)
     if settings.restore_id:
         from coinrun.training.display import warn
 
         checkpoint = find_checkpoint(settings.restore_id, save_folder(settings), warn)
         settings = restored_settings(settings, checkpoint, warn)
         trained_on = env_options(trained_settings(checkpoint)).level_set.seeds
-        recipe = Recipe(env_options(settings), _describe(checkpoint, flags.greedy), *sizes, trained_on)
+        recipe = _recipe(settings, flags, _describe(checkpoint, flags.greedy), trained_on)
         player = _agent_player(settings, checkpoint, flags.greedy)
     else:
-        recipe = Recipe(env_options(settings), {"kind": flags.player}, *sizes)
-        player = _PLAYERS[flags.player](recipe.options)
+        recipe = _recipe(settings, flags, {"kind": flags.player}, trained_on=None)
+        player = _PLAYERS[flags.player](recipe.options, recipe.random_share)
 
     manifest = record_dataset(folder, recipe, player, _report)
     for split, counts in manifest["counts"].items():
-        _report(f"{split} split", counts)
+        if manifest["settings"]["episodes"][split]:
+            _report(f"{split} split", counts)
     print(f"the dataset in {flags.out} is complete")
 
 
@@ -55,16 +56,35 @@ def _parser() -> _command.Parser:
     group.add_argument("--player", choices=_PLAYERS, help="who plays, in place of the agent of --restore-id")
     group.add_argument("--greedy", action="store_true", help="the agent plays its likeliest action, not a sampled one")
     group.add_argument("--format", choices=FORMATS, default="npz", help="npz needs no TensorFlow (default: npz)")
+    group.add_argument("--mp4", action="store_true", help="write each shard's frames as a video too")
     for flag, default, meaning in (
         ("--episodes", 100, "episodes in the train split"),
         ("--test-episodes", 0, "episodes in the test split, on other levels"),
+        ("--validation-episodes", 0, "episodes in the validation split, on yet other levels"),
         ("--shard-episodes", 100, "episodes in each file"),
+        ("--min-steps", 0, "shorter episodes are replaced by others"),
     ):
         group.add_argument(
             flag, type=whole_number, default=default, metavar="N", help=f"{meaning} (default: {default})"
         )
     parser.add_settings(("files", "levels", "looks and variants", "network", "backend", "device", "threads"))
     return parser
+
+
+def _recipe(settings: Settings, flags: argparse.Namespace, player: Json, trained_on: np.ndarray | None) -> Recipe:
+    return Recipe(
+        options=env_options(settings),
+        player=player,
+        train_episodes=flags.episodes,
+        test_episodes=flags.test_episodes,
+        validation_episodes=flags.validation_episodes,
+        shard_episodes=flags.shard_episodes,
+        file_format=flags.format,
+        seed=settings.seed or 0,
+        trained_on=trained_on,
+        min_steps=flags.min_steps,
+        mp4=flags.mp4,
+    )
 
 
 def _describe(checkpoint: Checkpoint, greedy: bool) -> Json:

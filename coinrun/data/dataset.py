@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
-from coinrun.data.manifest import SPLITS, local_folder, read_manifest
+from coinrun.data.manifest import NAME, SPLITS, first_unlisted, local_folder, read_manifest, video_name
 from coinrun.data.shards import digest, shard_format
 from coinrun.data.trajectories import RecordedEpisode
 from coinrun.env.checks import one_of
@@ -19,11 +19,18 @@ class Dataset:
     def __init__(self, _folder: Path) -> None:
         self._folder = _folder
         self.manifest = read_manifest(_folder)
+        if self.manifest["complete"] and (name := first_unlisted(self.manifest)):
+            raise StorageError(f"{_folder / NAME} lacks {name}: repeat the command that recorded it, which restores it")
 
     def files(self, split: str = "train") -> list[str]:
         """The paths of a split's shards, in order."""
         one_of("split", split, SPLITS)
         return [str(self._folder / name) for name, shard in self.manifest["shards"].items() if shard["split"] == split]
+
+    def videos(self, split: str = "train") -> list[str]:
+        """The paths of a split's mp4 files, in order. There are none unless it was recorded with --mp4."""
+        filmed = {name for name, shard in self.manifest["shards"].items() if "mp4_sha256" in shard}
+        return [video_name(file) for file in self.files(split) if Path(file).name in filmed]
 
     def episodes(self, split: str = "train") -> Iterator[RecordedEpisode]:
         """A split's episodes, one in memory at a time. Each shard is checked against its digest first."""

@@ -1,103 +1,141 @@
 """Filling a folder with shards. A shard gets its name, and then its line in the manifest, only once it is whole."""
 
 import contextlib
+import itertools
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 
 from coinrun.data import manifest
-from coinrun.data.manifest import Json
+from coinrun.data.manifest import Json, Shard
 from coinrun.data.players import Player
-from coinrun.data.recipe import Recipe, Shard
+from coinrun.data.recipe import Recipe, unstated_settings
 from coinrun.data.shards import FORMATS, digest, shard_format
 from coinrun.data.trajectories import RecordedEpisode, record
 from coinrun.env.checks import brief
 from coinrun.env.games import Games
 from coinrun.errors import SettingsError, StorageError
 from coinrun.runs import storage
+from coinrun.runs.encoder import Encoder
+from coinrun.runs.locking import locked
 
-_PARTIAL = ".shard.partial"  # one name, so that killed jobs leave no pile
+_Episodes = Generator[RecordedEpisode, None, None]
+
+_MOST_MISSES = 1000  # episodes in a row that --min-steps may reject
+_LEAST_STAND_INS = 16  # played at once, as an agent is quicker in a batch
 
 
 def record_dataset(folder: Path, recipe: Recipe, player: Player, on_shard: Callable[[str, Json], None]) -> Json:
     """Records the shards that `folder` lacks, and returns the manifest."""
     shard_format(recipe.file_format)
-    settings = recipe.as_json()
-    with _claimed(folder), contextlib.closing(Games(recipe.options, 1)) as game:
-        whole = _whole_shards(folder, settings)
-        written = manifest.write_manifest(folder, settings, whole)
+    asked = recipe.as_json()
+    with (
+        locked(folder, f"another job is recording into {folder}"),
+        contextlib.closing(Games(recipe.options, 1)) as game,
+    ):
+        settings, whole = _recorded_so_far(folder, asked)
+        manifest.write_manifest(folder, settings, whole)
         for shard in recipe.shards():
             if shard.name not in whole:
                 whole[shard.name] = _record_shard(folder, recipe, shard, player, game)
-                written = manifest.write_manifest(folder, settings, whole)
+                manifest.add_shard(folder, shard.name, whole[shard.name])
                 on_shard(shard.name, whole[shard.name])
-    return written
+        return manifest.write_manifest(folder, settings, whole)
 
 
 def _record_shard(folder: Path, recipe: Recipe, shard: Shard, player: Player, game: Games) -> Json:
-    counts = dict.fromkeys(manifest.COUNTS, 0)
-
-    def episodes() -> Iterator[RecordedEpisode]:
-        levels, noises = recipe.seeds(shard)
-        for level, noise, actions in zip(levels.tolist(), noises.tolist(), player(levels, noises), strict=True):
-            if not len(actions):
-                counts["skipped"] += 1
-                continue
-            episode = record(game, level, noise, actions)
-            counts["episodes"] += 1
-            counts["steps"] += len(episode.actions)
-            counts["solved"] += episode.solved
-            yield episode
-
-    partial, path = folder / _PARTIAL, folder / shard.name
+    entry: Json = {"split": shard.split} | dict.fromkeys(manifest.COUNTS, 0)
+    path, video_path = folder / shard.name, folder / manifest.video_name(shard.name)
+    episodes = _counted(_long_enough(recipe, shard, player, game), entry)
+    if recipe.mp4:
+        episodes = _filmed(episodes, video_path)
     with storage.explained("write", str(path)):
-        try:
-            FORMATS[recipe.file_format].write(partial, episodes())
-            with partial.open("ab") as file:
-                os.fsync(file.fileno())
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
-        return {"split": shard.split, **counts, "sha256": digest(path)}
+        with _draft_of(path, ".shard.partial") as draft, contextlib.closing(episodes):
+            FORMATS[recipe.file_format].write(draft, episodes)
+        entry["sha256"] = digest(path)
+        if recipe.mp4 and entry["episodes"]:
+            entry["mp4_sha256"] = digest(video_path)
+    return entry
 
 
-def _whole_shards(folder: Path, settings: Json) -> dict[str, Json]:
-    names = [name for name in storage.list_names(str(folder)) if not name.startswith(".")]
-    if not names:
-        return {}
-    if manifest.NAME not in names:
-        raise StorageError(f"{folder} holds {names[0]} and is not a dataset: name a new or empty folder")
-    earlier = manifest.read_manifest(folder)
-    if difference := next(_differences(earlier["settings"], settings), None):
-        raise SettingsError(f"{folder} holds a dataset with {difference}: repeat its settings, or name a new folder")
-    with storage.explained("read", str(folder)):
-        shards = earlier["shards"].items()
-        return {name: shard for name, shard in shards if name in names and digest(folder / name) == shard["sha256"]}
+def _long_enough(recipe: Recipe, shard: Shard, player: Player, game: Games) -> Iterator[RecordedEpisode | None]:
+    """One for each of the shard's episodes; None where the player skips the level."""
+    wanted, misses = len(shard.episodes), 0
+    for attempt in itertools.count():
+        levels, noises = (seeds[: max(wanted, _LEAST_STAND_INS)] for seeds in recipe.seeds(shard, attempt))
+        for level, noise, actions in zip(levels.tolist(), noises.tolist(), player(levels, noises), strict=True):
+            episode = record(game, level, noise, actions) if len(actions) else None
+            if episode is None or len(episode.actions) >= recipe.min_steps:
+                yield episode
+                wanted, misses = wanted - 1, 0
+            else:
+                misses += 1
+            if not wanted:
+                return
+            if misses == _MOST_MISSES:
+                raise SettingsError(f"{misses:,} episodes in a row were shorter than --min-steps {recipe.min_steps}")
 
 
-def _differences(earlier: Json, asked: Json, prefix: str = "") -> Iterator[str]:
-    for key, value in asked.items():
-        had = earlier.get(key)
-        if isinstance(value, dict) and isinstance(had, dict):
-            yield from _differences(had, value, f"{prefix}{key}.")
-        elif had != value:
-            yield f"{prefix}{key} {brief(had)}, not {brief(value)}"
+def _counted(episodes: Iterator[RecordedEpisode | None], counts: Json) -> _Episodes:
+    for episode in episodes:
+        if episode is None:
+            counts["skipped"] += 1
+            continue
+        counts["episodes"] += 1
+        counts["steps"] += len(episode.actions)
+        counts["solved"] += episode.solved
+        yield episode
+
+
+def _filmed(episodes: _Episodes, path: Path) -> _Episodes:
+    """Passes the episodes on, and writes their frames as one video, unless there are none."""
+    if (first := next(episodes, None)) is None:
+        return
+    _, height, width, _ = first.frames.shape
+    with _draft_of(path, ".video.partial") as draft, contextlib.closing(Encoder(draft, "mp4", height, width)) as video:
+        for episode in itertools.chain([first], episodes):
+            video.add(episode.frames)
+            yield episode
+        video.finish()
 
 
 @contextlib.contextmanager
-def _claimed(folder: Path) -> Iterator[None]:
-    import fcntl  # not on Windows, where datasets can still be read
-
-    with storage.explained("write to", str(folder)):
-        storage.make_folder(folder)
-        descriptor = os.open(folder, os.O_RDONLY)
+def _draft_of(path: Path, name: str) -> Iterator[Path]:
+    """A file that becomes `path` when it is whole. Drafts have fixed names, so that killed jobs leave no pile."""
+    draft = path.with_name(name)
     try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise StorageError(f"another job is recording into {folder}") from None
-        except OSError:  # some cluster file systems have no locks
-            pass
-        yield
+        draft.unlink(missing_ok=True)  # a killed job's ffmpeg may still be writing to it
+        yield draft
+        with draft.open("ab") as file:
+            os.fsync(file.fileno())
+        draft.replace(path)
     finally:
-        os.close(descriptor)
+        draft.unlink(missing_ok=True)
+
+
+def _recorded_so_far(folder: Path, asked: Json) -> tuple[Json, dict[str, Json]]:
+    """The settings as the manifest words them, and the entries of the shards that are whole."""
+    names = {name for name in storage.list_names(str(folder)) if not name.startswith(".")}
+    if not names:
+        return asked, {}
+    if manifest.NAME not in names:
+        raise StorageError(f"{folder} holds {min(names)} and is not a dataset: name a new or empty folder")
+    earlier = manifest.read_manifest(folder)
+    if difference := next(_differences(earlier["settings"], asked, unstated_settings()), None):
+        raise SettingsError(f"{folder} holds a dataset with {difference}: repeat its settings, or name a new folder")
+
+    def is_whole(name: str, entry: Json) -> bool:
+        files = manifest.digests(name, entry)
+        return all(file in names and digest(folder / file) == files[file] for file in files)
+
+    with storage.explained("read", str(folder)):
+        return earlier["settings"], {name: entry for name, entry in earlier["shards"].items() if is_whole(name, entry)}
+
+
+def _differences(earlier: Json, asked: Json, unstated: Json, prefix: str = "") -> Iterator[str]:
+    for key, value in asked.items():
+        had = earlier.get(key, unstated.get(key))
+        if isinstance(value, dict) and isinstance(had, dict):
+            yield from _differences(had, value, unstated.get(key) or {}, f"{prefix}{key}.")
+        elif had != value:
+            yield f"{prefix}{key} {brief(had)}, not {brief(value)}"

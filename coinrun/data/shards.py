@@ -1,21 +1,25 @@
-"""The two kinds of shard file. Both are written and read one episode at a time."""
+"""The two kinds of shard file. Both are written and read without holding more than a few episodes."""
 
+import collections
 import hashlib
 import importlib.util
-import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from coinrun.data import npz
 from coinrun.data.trajectories import RecordedEpisode
 from coinrun.env.episodes import Ending
 from coinrun.errors import SettingsError
 from coinrun.runs.frameworks import import_framework
 
-_COMPRESSION = 1  # zlib's fastest level, and still most of the time that recording takes
+T = TypeVar("T")
+
+_PACKING_THREADS = 2  # enough to keep up with the one that plays
 
 
 class Format(NamedTuple):
@@ -30,17 +34,30 @@ def shard_format(name: str) -> Format:
 
 
 def digest(path: Path) -> str:
+    checksum = hashlib.sha256()
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        while block := file.read(2**18):
+            checksum.update(block)
+    return checksum.hexdigest()
+
+
+def _packed(pack: Callable[[RecordedEpisode], T], episodes: Iterable[RecordedEpisode]) -> Iterator[T]:
+    """Compresses on other threads while the next episode is played. `Executor.map` would hold every episode at once."""
+    with ThreadPoolExecutor(_PACKING_THREADS) as pool:
+        under_way: collections.deque[Future[T]] = collections.deque()
+        for episode in episodes:
+            under_way.append(pool.submit(pack, episode))
+            if len(under_way) > _PACKING_THREADS:
+                yield under_way.popleft().result()
+        yield from (future.result() for future in under_way)
 
 
 def _write_npz(path: Path, episodes: Iterable[RecordedEpisode]) -> None:
-    # np.savez would need the whole shard in memory.
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=_COMPRESSION) as archive:
-        for number, episode in enumerate(episodes):
-            for field, value in episode._asdict().items():
-                with archive.open(f"{number}/{field}.npy", "w") as file:
-                    np.save(file, value, allow_pickle=False)
+    def pack(episode: RecordedEpisode) -> dict[str, npz.Member]:
+        return {field: npz.deflate(value) for field, value in episode._asdict().items()}
+
+    numbered = enumerate(_packed(pack, episodes))
+    npz.write_archive(path, ((f"{number}/{field}", fields[field]) for number, fields in numbered for field in fields))
 
 
 def _read_npz(path: Path) -> Iterator[RecordedEpisode]:
@@ -52,19 +69,25 @@ def _read_npz(path: Path) -> Iterator[RecordedEpisode]:
 
 
 def _write_tfrecord(path: Path, episodes: Iterable[RecordedEpisode]) -> None:
+    from isal import isal_zlib
+
     tf = import_framework("tensorflow")
+
+    def pack(episode: RecordedEpisode) -> bytes:
+        example = tf.train.Example()
+        features = example.features.feature
+        for field in ("level_seed", "noise_seed", "ending"):
+            features[field].int64_list.value.append(getattr(episode, field))
+        features["frames"].bytes_list.value.append(isal_zlib.compress(episode.frames.data))
+        features["shape"].int64_list.value.extend(episode.frames.shape)
+        features["actions"].int64_list.value.extend(episode.actions.tolist())
+        features["rewards"].float_list.value.extend(episode.rewards.tolist())
+        return example.SerializeToString(deterministic=True)
+
     try:
         with tf.io.TFRecordWriter(str(path)) as writer:
-            for episode in episodes:
-                example = tf.train.Example()
-                features = example.features.feature
-                for field in ("level_seed", "noise_seed", "ending"):
-                    features[field].int64_list.value.append(getattr(episode, field))
-                features["frames"].bytes_list.value.append(zlib.compress(episode.frames.data, _COMPRESSION))
-                features["shape"].int64_list.value.extend(episode.frames.shape)
-                features["actions"].int64_list.value.extend(episode.actions.tolist())
-                features["rewards"].float_list.value.extend(episode.rewards.tolist())
-                writer.write(example.SerializeToString(deterministic=True))
+            for serialised in _packed(pack, episodes):
+                writer.write(serialised)
     except tf.errors.OpError as error:  # such as a full disk
         raise OSError(error.message) from error
 

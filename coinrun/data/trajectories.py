@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coinrun.env.engine import Restart
 from coinrun.env.episodes import Ending
 from coinrun.env.games import Games
 
@@ -30,11 +31,11 @@ def record(game: Games, level_seed: int, noise_seed: int, actions: Sequence[int]
     moves = np.array(actions, np.uint8)
     frames, rewards = np.empty((len(moves) + 1, *game.shape), np.uint8), np.empty(len(moves), np.float32)
     game.observe(frames[0])
+    reward, ending = game.live["reward"], game.live["ending"]
     for steps, action in enumerate(moves[:, None], start=1):
-        outcome = game.step(action, frames[steps])
-        rewards[steps - 1] = outcome.reward[0]
-        if ending := Ending(outcome.ending[0]):
-            return RecordedEpisode(
-                level_seed, noise_seed, frames[: steps + 1, 0], moves[:steps], rewards[:steps], ending
-            )
+        game.advance(action, frames[steps], Restart.NEVER)
+        rewards[steps - 1] = reward[0]
+        if ending[0]:
+            played = frames[: steps + 1, 0], moves[:steps], rewards[:steps]
+            return RecordedEpisode(level_seed, noise_seed, *played, Ending(ending[0]))
     raise AssertionError(f"the actions do not finish level {level_seed}")

@@ -211,6 +211,7 @@ class RunFolder:
 
     def _lock(self) -> contextlib.AbstractContextManager[None]:
         return locked(
-            storage.local_path(self.save_dir) / f".sav_{self._stem}.lock",
+            storage.local_path(self.save_dir),
             f"another job is training the run {self.run_id!r} in {self.save_dir}: stop it, or change --run-id",
+            f".sav_{self._stem}.lock",
         )

@@ -11,13 +11,17 @@ from coinrun.runs import storage
 
 
 @contextlib.contextmanager
-def locked(file: Path, refusal: str) -> Iterator[None]:
-    """The system drops the lock when the process ends, however it ends. The file itself means nothing."""
+def locked(folder: Path, refusal: str, file_name: str | None = None) -> Iterator[None]:
+    """Locks the folder or, for one job among several there, a file in it, which itself means nothing.
+
+    The system drops the lock when the process ends, however it ends.
+    """
     import fcntl  # not on Windows, where runs and datasets can still be read
 
-    with storage.explained("write to", str(file.parent)):
-        storage.make_folder(file.parent)
-        descriptor = os.open(file, os.O_RDWR | os.O_CREAT, 0o666)
+    with storage.explained("write to", str(folder)):
+        storage.make_folder(folder)
+        path, flags = (folder / file_name, os.O_RDWR | os.O_CREAT) if file_name else (folder, os.O_RDONLY)
+        descriptor = os.open(path, flags, 0o666)
     try:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -25,7 +29,7 @@ def locked(file: Path, refusal: str) -> Iterator[None]:
             raise StorageError(refusal) from None
         except OSError as error:  # some cluster file systems are mounted without locks
             logging.getLogger(__name__).warning(
-                "warning: cannot lock %s (%s), so a second job there would not be noticed", file.parent, error
+                "warning: cannot lock %s (%s), so a second job there would not be noticed", folder, error
             )
         yield
     finally:

@@ -5,13 +5,17 @@ import subprocess
 import sys
 import time
 import tracemalloc
+import zipfile
 from pathlib import Path
+from unittest import mock
 
+import imageio_ffmpeg
 import numpy as np
 import pytest
 
 import coinrun
 from coinrun import collect
+from coinrun.data import manifest
 from coinrun.data.recipe import Recipe
 from coinrun.env.options import EnvOptions
 from tests import commands
@@ -196,6 +200,7 @@ def test_recording_and_reading_hold_episodes_not_shards(tmp_path):
         ("--player random --episodes 0", "nothing to record"),
         ("--player random --episodes -1", "--episodes"),
         ("--player random --episodes 1e7", "--shard-episodes"),
+        ("--player random --min-steps 1002", "--min-steps"),
         ("--player random --obs-size 4096", "--obs-size"),
         ("--player random --out memory://data", "local folder"),
     ],
@@ -222,7 +227,106 @@ def test_a_folder_with_other_contents_is_left_alone(tmp_path):
     [({"format": 2}, "upgrade"), ({"shards": []}, "damaged"), ({"settings": {"file_format": "csv"}}, "damaged")],
 )
 def test_a_newer_or_damaged_manifest_is_refused(tmp_path, change, cause):
-    manifest = json.loads((FIXTURES / "format1-npz/manifest.json").read_text())
-    (tmp_path / "manifest.json").write_text(json.dumps(manifest | change))
+    whole = json.loads((FIXTURES / "format1-npz/manifest.json").read_text())
+    (tmp_path / "manifest.json").write_text(json.dumps(whole | change))
     with pytest.raises(coinrun.StorageError, match=cause):
         coinrun.load_dataset(tmp_path)
+
+
+def test_a_deeply_nested_manifest_is_refused(tmp_path):
+    (tmp_path / "manifest.json").write_text("[" * 100_000)
+    with pytest.raises(coinrun.StorageError, match="damaged"):
+        coinrun.load_dataset(tmp_path)
+
+
+def test_a_shard_that_the_manifest_lacks_is_named_and_then_restored(tmp_path):
+    flags = "--player solver -gamet maze --episodes 3 --shard-episodes 1"
+    edited, whole = record(tmp_path, flags).manifest, contents(tmp_path)
+    del edited["shards"]["train-00002.npz"]
+    (tmp_path / "manifest.json").write_text(json.dumps(edited))
+    with pytest.raises(coinrun.StorageError, match=r"lacks train-00002\.npz"):
+        coinrun.load_dataset(tmp_path)
+    record(tmp_path, flags)
+    assert contents(tmp_path) == whole
+
+
+def test_the_manifest_is_written_twice_however_many_shards_there_are(tmp_path):
+    with mock.patch.object(manifest, "write_manifest", wraps=manifest.write_manifest) as write:
+        record(tmp_path, "--player solver -gamet maze --episodes 10 --shard-episodes 1")
+    assert write.call_count == 2
+
+
+def test_half_a_line_in_the_journal_is_passed_over(tmp_path):
+    folder = shutil.copytree(FIXTURES / "format1-unfinished", tmp_path / "data")
+    (folder / "manifest.journal").write_text('{"train-00001.npz": {"spl')
+    with pytest.warns(UserWarning, match="unfinished"):
+        assert len(coinrun.load_dataset(folder).files()) == 1
+
+
+def test_a_recording_that_the_first_release_began_ends_as_it_would_have(tmp_path):
+    folder = shutil.copytree(FIXTURES / "format1-unfinished", tmp_path / "data")
+    flags = "--player random -gamet maze --time-limit 3 --episodes 2 --test-episodes 1 --shard-episodes 1"
+    with pytest.raises(coinrun.SettingsError, match="min_steps 0, not 2"):
+        record(folder, f"{flags} --min-steps 2")
+    dataset = record(folder, flags)
+    episodes = assert_replays(dataset, "train") + assert_replays(dataset, "test")
+    assert [(episode.level_seed, episode.actions.tolist()) for episode in episodes] == [
+        (2735729615, [4, 5, 2]),
+        (3821399011, [0, 3, 5]),
+        (101546982, [1, 1, 4]),
+    ]
+    assert contents(folder).items() > {
+        ("train-00000.npz", contents(FIXTURES / "format1-unfinished")["train-00000.npz"])
+    }
+    assert list(dataset.episodes("validation")) == []
+
+
+def test_an_npz_shard_is_a_sound_zip_file_from_front_to_back(tmp_path):
+    (file,) = record(tmp_path, "--player solver --episodes 2").files()
+    with zipfile.ZipFile(file) as archive:
+        assert archive.testzip() is None
+        data = Path(file).read_bytes()
+        assert all(data[entry.header_offset :].startswith(entry.FileHeader()) for entry in archive.infolist())
+        assert archive.getinfo("1/frames.npy").compress_size < archive.getinfo("1/frames.npy").file_size / 2
+
+
+def test_the_validation_split_has_levels_of_its_own(tmp_path):
+    recipe = Recipe(EnvOptions(), {}, 300, 300, 100, "npz", 0, validation_episodes=300)
+    remainders = {split: set() for split in manifest.SPLITS}
+    for shard in recipe.shards():
+        remainders[shard.split].update(recipe.seeds(shard)[0] % 4)
+    assert remainders == {"train": {1, 3}, "test": {0}, "validation": {2}}
+    dataset = record(tmp_path, "--player solver -gamet maze --episodes 1 --validation-episodes 3")
+    assert len(assert_replays(dataset, "validation")) == 3
+
+
+@pytest.mark.parametrize("levels", ["", "--levels 0,3,25"])
+def test_short_episodes_are_replaced_so_that_the_count_holds(tmp_path, levels):
+    flags = f"--player solver -gamet maze --episodes 9 --shard-episodes 5 {levels}"
+    unfiltered = [(e.level_seed, len(e.actions)) for e in record(tmp_path / "all", flags).episodes()]
+    long = [
+        (e.level_seed, len(e.actions))
+        for e in assert_replays(record(tmp_path / "long", f"{flags} --min-steps 11"), "train")
+    ]
+    assert min(steps for _, steps in unfiltered) < 11 <= min(steps for _, steps in long)
+    assert len(long) == 9
+    assert {(level, steps) for level, steps in unfiltered if steps >= 11} <= set(long)
+
+
+def test_a_length_that_no_episode_reaches_is_an_error_and_leaves_no_draft(tmp_path):
+    with pytest.raises(coinrun.SettingsError, match="1,000 episodes in a row"):
+        record(tmp_path, "--player solver -gamet maze --levels 0 --min-steps 3 --mp4")
+    assert list(contents(tmp_path)) == ["manifest.json"]
+
+
+def test_a_shards_video_has_its_frames_and_is_replaced_if_damaged(tmp_path):
+    flags = "--player solver --episodes 3 --shard-episodes 2 --obs-size 63 --mp4"
+    dataset, whole = record(tmp_path, flags), contents(tmp_path)
+    frames = np.concatenate([episode.frames for episode in dataset.episodes()])
+    pictures = [picture for video in dataset.videos() for picture in list(imageio_ffmpeg.read_frames(video))[1:]]
+    filmed = np.frombuffer(b"".join(pictures), np.uint8).reshape(-1, 64, 64, 3)[:, :63, :63].astype(int)
+    assert len(filmed) == len(frames)
+    assert np.abs(filmed - frames).mean() < 0.7 * np.abs(filmed[1:] - frames[:-1]).mean()  # lossy, but in step
+    (tmp_path / "train-00001.mp4").write_bytes(b"")
+    record(tmp_path, flags)
+    assert contents(tmp_path) == whole
