@@ -158,9 +158,9 @@ def _refuse_columns(body: list[tuple[int, str]], above: list[str]) -> None:
         return
     widths = [len(words(text)) for _, text in body]
     heading = next((line.strip() for line in reversed(above) if line.strip()), "")
-    names = words(heading.lstrip("#"))
-    has_delimiter = not heading.startswith("#") and re.search(f"[{_DELIMITERS}]", heading)
-    names_seeds = len(names) == widths[0] and any(_NAME.fullmatch(name) for name in names)
+    names = words(_COMMENT.sub("", heading.lstrip("#")).lower())  # np.savetxt writes its header as a comment
+    has_delimiter = re.search(f"[{_DELIMITERS}]", _COMMENT.sub("", heading))
+    names_seeds = len(names) == widths[0] and not {"seed", "level", "level_seed"}.isdisjoint(names)
     is_even = len(widths) > 2 and len(set(widths[1:])) == 1
     if widths[-1] > 1 and (has_delimiter or names_seeds or is_even):
         raise _LineError(

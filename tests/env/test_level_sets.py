@@ -75,6 +75,8 @@ def test_typed_lists_are_read(text):
         'note,level\n"two\nlines, 5",7\n,1234-1235\n',
         '"a, b, c";seed\nx;7\ny;1234-1235\n',
         "# easy, seeds\n7\n1234\n1235\n",
+        "# my hard seeds\n7,1234,1235\n",
+        "seed # all three\n7 1234 1235\n",
         "seeds:\n7, 1234, 1235\n",
     ],
 )
