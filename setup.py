@@ -1,6 +1,7 @@
 """Builds the engine, a plain shared library that ctypes loads. One wheel therefore serves every Python."""
 
 import os
+import sys
 from pathlib import Path
 
 from setuptools import Extension, setup
@@ -9,6 +10,8 @@ from setuptools.command.build_ext import build_ext
 
 # The games are exact only if a multiplication and an addition are never fused.
 UNIX_FLAGS = ["-std=c++17", "-O3", "-g0", "-ffp-contract=off", "-fno-fast-math", "-fvisibility=hidden", "-pthread"]
+EXPORTS = "cpp/include/exports.map"
+ONLY_OUR_SYMBOLS = "-Wl,-exported_symbol,_coinrun_*" if sys.platform == "darwin" else f"-Wl,--version-script={EXPORTS}"
 MSVC_FLAGS = ["/std:c++17", "/O2", "/fp:precise", "/EHsc"]
 
 
@@ -29,7 +32,7 @@ class BuildLibrary(build_ext):
     def build_extension(self, ext: Extension) -> None:
         msvc = self.compiler.compiler_type == "msvc"
         ext.extra_compile_args = MSVC_FLAGS if msvc else UNIX_FLAGS
-        ext.extra_link_args = [] if msvc else ["-pthread"]
+        ext.extra_link_args = [] if msvc else ["-pthread", ONLY_OUR_SYMBOLS]
         super().build_extension(ext)
 
 
@@ -43,7 +46,7 @@ setup(
         Extension(
             "coinrun.env.libcoinrun",
             sources=engine_files("*/*.cpp"),
-            depends=engine_files("*/*.h"),
+            depends=[*engine_files("*/*.h"), EXPORTS],
             include_dirs=["cpp", "cpp/include"],
             language="c++",
         )

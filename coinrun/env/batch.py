@@ -1,7 +1,6 @@
 """Owns one of the engine's batches. The arguments here have been checked, except for the values of actions."""
 
 import ctypes
-import threading
 import weakref
 from collections.abc import Callable
 from typing import Any
@@ -10,6 +9,8 @@ import numpy as np
 
 from coinrun.env import engine
 from coinrun.env.engine import Restart, Status, address
+from coinrun.env.level_sets import LevelSet
+from coinrun.env.locks import fork_safe_lock
 from coinrun.env.options import EnvOptions
 from coinrun.errors import ActionError, ClosedError, StateError
 
@@ -19,16 +20,17 @@ _USUAL_MONSTERS = 64
 class Batch:
     """Slots are int32 arrays. `outcomes` is the engine's live report on each slot."""
 
-    def __init__(self, options: EnvOptions, size: int, threads: int) -> None:
+    def __init__(self, options: EnvOptions, level_set: LevelSet, size: int, threads: int) -> None:
         self._library = engine.library()
         self._num_actions = options.num_actions
+        self._record = engine.record_of(options)
         self.outcomes = np.zeros(size, engine.OUTCOME)
         self._actions = np.zeros(size, np.int64)
         self._actions_address = address(self._actions)
-        self._lock = threading.Lock()  # the GIL is released in the engine, which serves one caller at a time
+        self._lock = fork_safe_lock()  # the GIL is released in the engine, which serves one caller at a time
 
-        span = options.level_set.span
-        self._seeds = None if span else options.level_set.seeds
+        span = level_set.span
+        self._seeds = None if span else level_set.seeds
         count = span.stop - span.start if span else np.size(self._seeds)  # type: ignore[arg-type]
         levels = engine.Levels(address(self._seeds), span.start if span else 0, count)
         handle = ctypes.c_void_p()
@@ -84,7 +86,7 @@ class Batch:
         return frames
 
     def save(self, slots: np.ndarray) -> np.ndarray:
-        records = np.empty(len(slots), engine.SAVED)
+        records = np.empty(len(slots), self._record)
         self._call(self._library.coinrun_batch_save, address(slots), len(slots), address(records))
         return records
 

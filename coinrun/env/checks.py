@@ -2,12 +2,27 @@
 
 import numbers
 import reprlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
 
 from coinrun.errors import SettingsError
+
+
+class UnknownKeywordError(SettingsError, TypeError):
+    """Libraries such as TorchRL probe for a keyword, and know its absence by Python's own error and words."""
+
+
+def known_keywords(given: Iterable[str], known: Collection[str]) -> None:
+    if unknown := [name for name in given if name not in known]:
+        lacking = f"there is no option {unknown[0]!r} (unexpected keyword argument {unknown[0]!r})"
+        raise UnknownKeywordError(f"{lacking}; the options are {', '.join(known)}")
+
+
+def known_reset_options(given: Iterable[str], known: Collection[str]) -> None:
+    if unknown := [name for name in given if name not in known]:
+        raise SettingsError(f"reset has no option {unknown[0]!r}; its options are {', '.join(known)}")
 
 
 def brief(value: object) -> str:

@@ -13,7 +13,7 @@ from coinrun.env.options import GAMES, EnvOptions
 from coinrun.errors import CoinRunError, SettingsError
 
 LIBRARY = Path(__file__).with_name("libcoinrun.dll" if os.name == "nt" else "libcoinrun.so")
-_INTERFACE = 1
+_INTERFACE = 2
 _HOW_TO_BUILD = "run `python setup.py build_ext --inplace` in the checkout, or install coinrun again"
 
 Status = enum.IntEnum("Status", "OK BAD_ARGUMENT BAD_ACTION BAD_STATE NO_RESOURCES", start=0)
@@ -25,8 +25,9 @@ Restart = enum.IntEnum("Restart", "NEVER SAME_STEP NEXT_STEP", start=0)
 class Rules(ctypes.Structure):
     _fields_ = (
         *((name, c_uint64) for name in ("players", "grounds", "backgrounds", "walkers")),
-        ("sticky_actions", c_double),
-        *((name, c_int32) for name in ("game", "high_difficulty", "random_coin", "time_limit")),
+        *((name, c_double) for name in ("sticky_actions", "random_coin_share")),
+        *((name, c_int32) for name in ("game", "high_difficulty", "time_limit")),
+        *((name, c_int32) for name in ("easy", "random_percent", "continue_after_coin")),
     )
 
 
@@ -35,6 +36,7 @@ class View(ctypes.Structure):
         ("art", c_void_p),
         ("zoom", c_double),
         *((name, c_int32) for name in ("subject", "size", "paint_velocity", "cutout")),
+        *((name, c_int32) for name in ("smooth", "no_background", "restrict_themes", "monochrome")),
     )
 
 
@@ -48,18 +50,23 @@ def _record(**fields: str) -> np.dtype:
 
 # fmt: off
 OUTCOME = _record(reward="f4", episode_return="f4", length="i4", level_seed="u4", playing_seed="u4",
-                  ending="u1", solved="?", reached_goal="?", terminated="?", truncated="?")
+                  ending="u1", solved="?", reached_goal="?", terminated="?", truncated="?", coin_moved="?",
+                  ghost_coin="?")
 SAVED = _record(picker="u8", noise_seed="u8", level_seed="u4", clock="i4", x="f4", y="f4", vx="f4", vy="f4",
                 charge="f4", climbing="u1", facing_left="u1", last_action="u1", ending="u1", reached_goal="u1",
                 padding="7u1", coins_taken="64u8")
+PROCGEN_SAVED = _record(picker="u8", noise_seed="u8", level_seed="u4", clock="i4", x="f4", y="f4", vx="f4", vy="f4",
+                        coins_paid="i4", facing_left="u1", on_crate="u1", supported="u1", pushing="u1",
+                        last_action="u1", ending="u1", reached_goal="u1", ghost_coin="u1", padding="4u1",
+                        walkers="(35,10)f4")
 # fmt: on
-WORLD = _record(tiles="(64,64)u1", spawn="2i4", looks="3i4", monsters="i4")
+WORLD = _record(tiles="(64,64)u1", spawn="2i4", looks="3i4", background_shift="f4", monsters="i4")
 MONSTER = _record(x="f4", y="f4", vx="f4", kind="i4", look="i4")
 
 _SOME_SLOTS = (c_void_p, c_void_p, c_int32)
 _ARGUMENTS = {
     "coinrun_solve": (c_void_p, c_uint32, c_int32, c_void_p, c_void_p),
-    "coinrun_art_create": (c_int32, c_void_p),
+    "coinrun_art_create": (c_int32, c_int32, c_void_p),
     "coinrun_art_destroy": (c_void_p,),
     "coinrun_art_load": (c_void_p, c_int32, c_void_p, c_int32, c_int32),
     "coinrun_batch_create": (c_void_p, c_void_p, c_int32, c_int32, c_void_p, c_void_p),
@@ -103,13 +110,20 @@ def address(array: np.ndarray | None) -> int | None:
     return None if array is None else array.ctypes.data
 
 
+def record_of(options: EnvOptions) -> np.dtype:
+    return PROCGEN_SAVED if options.traits.is_procgen else SAVED
+
+
 def rules_of(options: EnvOptions) -> Rules:
     looks = {name: sum(1 << look for look in allowed) for name, allowed in vars(options.allowed_looks).items()}
     return Rules(
         sticky_actions=options.sticky_actions,
         game=GAMES.index(options.game),
         high_difficulty=options.high_difficulty,
-        random_coin=options.coin_placement == "random",
+        random_coin_share=1 if options.coin_placement == "random" else options.random_coin_share,
+        easy=options.distribution_mode == "easy",
+        random_percent=options.fork_percent,
+        continue_after_coin=options.continue_after_coin,
         time_limit=options.last_step,
         **looks,
     )

@@ -14,12 +14,14 @@ from coinrun.env.art import PACK
 from coinrun.env.batch import Batch, bad_action
 from coinrun.env.checks import brief, real_number, whole_number, whole_numbers
 from coinrun.env.engine import WORLD, Restart, Subject, address
-from coinrun.env.episodes import Ending, Episode, Outcome
-from coinrun.env.options import SIZE_LIMITS, USUAL_SIZE, ZOOM_LIMITS, EnvOptions
+from coinrun.env.episodes import Ending, Outcome
+from coinrun.env.loans import Loans
+from coinrun.env.options import SIZE_LIMITS, ZOOM_LIMITS, EnvOptions
 from coinrun.env.samplers import LevelSampler
 from coinrun.env.seed_lists import MAX_SEED
 from coinrun.errors import ActionError, SettingsError
 
+USUAL_ENVS = 64
 MAX_ENVS = 65_536
 MAX_THREADS = 256
 MAX_FRAME_BYTES = 4 * 2**30  # of one batch of pictures
@@ -47,14 +49,14 @@ class Games:
         if sampler is not None and not isinstance(sampler, LevelSampler):
             raise SettingsError(f"sampler must be a coinrun.LevelSampler, not {brief(sampler)}")
         self.sampler = sampler
+        self._loans = None if sampler is None else Loans(sampler)
         self.art = renderers.art_of(options)
 
         self._view = renderers.observation_view(options, self.art)
         self._view_address = ctypes.addressof(self._view)
-        self._batch = Batch(options, self.num_envs, self.threads)
+        self._batch = Batch(options, options.level_set, self.num_envs, self.threads)
         self._all = np.arange(self.num_envs, dtype=np.int32)
         self._begun = np.zeros(self.num_envs, bool)  # whether a slot has left the level that it was made with
-        self._replaced = np.zeros(self.num_envs, bool)  # with a sampler: whether `live` is of the previous episode
         outcomes = self._batch.outcomes
         self.live = {name: outcomes[name] for name in outcomes.dtype.names or ()}  # views that every call overwrites
         self.seed(np.random.SeedSequence())
@@ -78,18 +80,21 @@ class Games:
         slots = self.masked(mask)
         levels = None if level_seeds is None else self._one_each("level_seeds", level_seeds, slots, np.uint32)
         noise = None if noise_seeds is None else self._one_each("noise_seeds", noise_seeds, slots, np.uint64)
-        if self.sampler is not None:
+        if self._loans:
             self._batch.check_open()
-            cut_short = slots[(self._begun & ~self._ended())[slots]]
-            for slot in cut_short[::-1]:  # backwards, so that a sampler can put levels back at the front of a queue
-                self.sampler.abandon(int(self.live["playing_seed"][slot]))
+            self._loans.abandon(slots)
             if levels is None:
-                rngs = (np.random.default_rng(self._batch.roll(int(slot))) for slot in slots)
-                sampled = [whole_number("a sampler's level", self.sampler.sample(rng), 0, MAX_SEED) for rng in rngs]
-                levels = np.array(sampled, np.uint32)
+                levels = self._loans.sample(slots, (np.random.default_rng(self._batch.roll(int(s))) for s in slots))
+            else:
+                self._loans.adopt(slots, levels)
         self._batch.restart(slots, levels, noise)
         self._begun[slots] = True
-        self._replaced[slots] = False
+
+    def replace(self, mask: np.ndarray, frames: np.ndarray | None) -> None:
+        """The one way in which Python resets games after a step: restarts those of `mask`, and redraws their frames."""
+        self.restart(mask)
+        if frames is not None:
+            frames[mask] = self.observe(slots=self._all[mask])
 
     def step(self, actions: Any, out: np.ndarray | None = None, restart: bool = False) -> Outcome:
         """Plays an action in every slot, and draws into `out` if it is given.
@@ -104,31 +109,28 @@ class Games:
         """As `step`, for a caller that vouches for `out` and reads `live`."""
         if type(actions) is not np.ndarray or actions.dtype.kind not in "iu" or actions.shape != self._all.shape:
             actions = self._checked_actions(actions)
-        if self.sampler is None:
+        if self._loans:
+            self._advance_with_sampler(self._loans, actions, out, restart)
+        else:
             self._batch.step(actions, restart, self._view_address, address(out))
-            return
-        self._advance_with_sampler(self.sampler, actions, restart)
-        if out is not None:
-            self._batch.draw(self._all, self._view, out)
 
-    def _advance_with_sampler(self, sampler: LevelSampler, actions: np.ndarray, restart: Restart) -> None:
-        had_ended = self._ended()
-        self._batch.step(actions, Restart.NEVER, None, None)
-        stepped = self._batch.outcomes.copy()
-        self._replaced[:] = False
-        for slot in np.flatnonzero(self._ended() & ~had_ended):
-            sampler.observe(_episode(stepped[slot], int(slot)))
-        due = self._ended() if restart == Restart.SAME_STEP else had_ended
-        if restart == Restart.NEVER or not due.any():
-            return
-        self.restart(due)
-        if restart == Restart.SAME_STEP:
-            stepped["playing_seed"] = self.live["playing_seed"]
-            self._batch.outcomes[:] = stepped
-            self._replaced[:] = due
-
-    def _ended(self) -> np.ndarray:
-        return (self.live["ending"] != Ending.NONE) & ~self._replaced
+    def _advance_with_sampler(
+        self, loans: Loans, actions: np.ndarray, out: np.ndarray | None, restart: Restart
+    ) -> None:
+        """The engine cannot ask a sampler for levels, so it leaves the restarts to us."""
+        outcomes = self._batch.outcomes
+        had_ended = outcomes["ending"] != Ending.NONE
+        if restart == Restart.NEXT_STEP and had_ended.any():
+            had_ended[loans.slots] = False  # these were replaced in the last step
+        self._batch.step(actions, Restart.NEVER, self._view_address, address(out))
+        loans.observe(outcomes)
+        if restart == Restart.NEXT_STEP and had_ended.any():
+            self.replace(had_ended, out)
+        elif restart == Restart.SAME_STEP and outcomes["ending"].any():
+            stepped = outcomes.copy()
+            self.replace(stepped["ending"] != Ending.NONE, out)
+            stepped["playing_seed"] = outcomes["playing_seed"]
+            outcomes[:] = stepped
 
     def observe(self, out: np.ndarray | None = None, slots: Slots = None) -> np.ndarray:
         chosen = self._slots(slots)
@@ -168,7 +170,11 @@ class Games:
         return self.live["reached_goal"].copy()
 
     def players(self) -> np.ndarray:
-        return self._batch.save(self._all)[list(PLAYER.names or ())].astype(PLAYER)
+        """What a game's player lacks, such as a charge in Procgen's, is zero."""
+        records, players = self._batch.save(self._all), np.zeros(self.num_envs, PLAYER)
+        for name in set(PLAYER.names or ()) & set(records.dtype.names or ()):
+            players[name] = records[name]
+        return players
 
     def monsters(self) -> list[np.ndarray]:
         """For each slot, a structured array of x, y, vx, kind and look."""
@@ -179,7 +185,7 @@ class Games:
         return self.worlds()["tiles"].copy()
 
     def worlds(self, slots: Slots = None) -> np.ndarray:
-        """A structured array of tiles, spawn and looks."""
+        """A structured array of tiles, spawn, looks and background_shift."""
         return np.array([self._batch.read(slot)[0] for slot in self._slots(slots)], WORLD)
 
     def get_state(self, slots: Slots = None) -> bytes:
@@ -193,10 +199,15 @@ class Games:
             raise SettingsError(f"slots must all differ, not {brief(slots)}")
         self._batch.restore(chosen, saved_state.decode(state, self.options, len(chosen)))
         self._begun[chosen] = True
-        self._replaced[chosen] = False
+        if self._loans:
+            self._loans.abandon(chosen)
+            playing = chosen[self.live["ending"][chosen] == Ending.NONE]
+            self._loans.adopt(playing, self.live["playing_seed"][playing])
 
     def close(self) -> None:
         self._batch.close()
+        if self._loans:
+            self._loans.abandon(self._all)
 
     def check_open(self) -> None:
         self._batch.check_open()
@@ -217,6 +228,8 @@ class Games:
         Games.__init__(self, *saved["arguments"])
         self.set_state(saved["state"])
         self._begun[:] = saved["begun"]
+        if self._loans:
+            self._loans.abandon(self._all[~self._begun])
 
     def masked(self, mask: Any) -> np.ndarray:
         """The slots that a boolean mask selects; None selects all."""
@@ -269,11 +282,6 @@ def single_game(game: str, seed: int, **options: Any) -> Games:
     return games
 
 
-def _episode(outcome: np.void, slot: int) -> Episode:
-    seed, length, total = int(outcome["level_seed"]), int(outcome["length"]), float(outcome["episode_return"])
-    return Episode(seed, length, total, Ending(outcome["ending"]), bool(outcome["reached_goal"]), slot)
-
-
 def _frames_shape(count: int, frame: tuple[int, ...]) -> tuple[int, ...]:
     if count * math.prod(frame) > MAX_FRAME_BYTES:
         raise SettingsError(f"{count:,} pictures of side {frame[0]} are over the limit of {MAX_FRAME_BYTES >> 30} GB")
@@ -283,5 +291,4 @@ def _frames_shape(count: int, frame: tuple[int, ...]) -> tuple[int, ...]:
 def useful_threads(num_envs: int, options: EnvOptions) -> int:
     """Waking a thread costs about as much as 64 stamped frames, or one drawn through the general path."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    quick = options.obs_size == USUAL_SIZE and options.zoom is None
-    return max(1, min(cores, 8, num_envs // 64 if quick else num_envs))
+    return max(1, min(cores, 8, num_envs // 64 if options.has_usual_view else num_envs))

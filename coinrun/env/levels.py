@@ -9,6 +9,7 @@ import numpy as np
 from coinrun.env import engine
 from coinrun.env.batch import Batch
 from coinrun.env.checks import whole_number
+from coinrun.env.level_sets import LevelSet
 from coinrun.env.options import EnvOptions
 from coinrun.env.seed_lists import MAX_SEED
 
@@ -27,11 +28,10 @@ class Level:
 
 
 def generate_level(game: str, seed: int, high_difficulty: bool = False, **options: Any) -> Level:
-    """The level of a seed. Of an environment's other options, `looks` and `coin_placement` change it."""
+    """The level of a seed. Of an environment's other options, those for looks, the coin and the mode change it."""
     checked = EnvOptions.from_keywords(game=game, high_difficulty=high_difficulty, **options)
     seed = whole_number("seed", seed, 0, MAX_SEED)
-    only_this = dataclasses.replace(checked, num_levels=1, start_level=seed, set_seed=-1, levels=None)
-    world, monsters = Batch(only_this, size=1, threads=1).read(0)
+    world, monsters = Batch(checked, LevelSet(1, start_level=seed), size=1, threads=1).read(0)
     table = np.stack([monsters[field] for field in ("x", "y", "kind", "look")], axis=1).astype(np.int32)
     return Level(world["tiles"].copy(), tuple(world["spawn"].tolist()), tuple(world["looks"].tolist()), table)
 
@@ -41,8 +41,8 @@ def solve(
 ) -> list[int] | None:
     """A short list of actions that wins the level, or None if none was found among `budget` positions.
 
-    Of an environment's other options, `coin_placement` and `time_limit` count. Actions are taken never to stick.
-    Other Python threads run during the search.
+    Of an environment's other options, those for the coin, the mode and `time_limit` count. Actions are taken never
+    to stick. Other Python threads run during the search.
     """
     checked = EnvOptions.from_keywords(game=game, high_difficulty=high_difficulty, **options)
     seed, budget = whole_number("seed", seed, 0, MAX_SEED), whole_number("budget", budget, 1, MAX_BUDGET)

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from typing import Any, Self
 
-from coinrun.env.checks import brief, one_of, real_number, switch, whole_number
+from coinrun.env.checks import brief, known_keywords, one_of, real_number, switch, whole_number
 from coinrun.env.game_table import GAME_TABLE, Game
 from coinrun.env.level_sets import MAX_LEVELS, LevelSet, listed_levels
 from coinrun.env.looks import Looks, parse_looks
@@ -21,6 +21,13 @@ SYMBOLS_SHAPE = (13, 13, 13)
 MAX_TIME_LIMIT = 100_000
 SIZE_LIMITS = (8, 4096)
 ZOOM_LIMITS = (0.25, 64)
+DISTRIBUTION_MODES = ("easy", "hard", "exploration")
+EXPLORATION_LEVEL = 1_949_448_038
+
+_SWITCHES = (
+    *("high_difficulty", "paint_velocity", "cutout"),
+    *("center_agent", "use_backgrounds", "restrict_themes", "use_monochrome_assets", "continue_after_coin"),
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,6 +50,15 @@ class EnvOptions:
     obs_size: int = USUAL_SIZE
     zoom: float | None = None
     observation: str = "pixels"
+    random_coin_share: float = 0.0
+    # docs/procgen.md describes these.
+    distribution_mode: str | None = None
+    center_agent: bool = True
+    use_backgrounds: bool = True
+    restrict_themes: bool = False
+    use_monochrome_assets: bool = False
+    random_percent: int | None = None
+    continue_after_coin: bool = False
 
     def __post_init__(self) -> None:
         self._check("game", one_of, GAMES)
@@ -50,7 +66,7 @@ class EnvOptions:
         self._check("set_seed", whole_number, -1, MAX_SEED)
         self._check("levels", lambda _, levels: listed_levels(levels))
         self._check("start_level", whole_number, 0, MAX_SEED + 1 - max(self.num_levels, 1))
-        for name in ("high_difficulty", "paint_velocity", "cutout"):
+        for name in _SWITCHES:
             self._check(name, switch)
         self._check("art", _folder)
         parse_looks(self.looks)
@@ -60,12 +76,28 @@ class EnvOptions:
         self._check("obs_size", whole_number, *SIZE_LIMITS)
         self._check("zoom", real_number, *ZOOM_LIMITS)
         self._check("observation", one_of, ("pixels", "symbolic"))
+        self._check("random_coin_share", real_number, 0, 1)
+        self._check("distribution_mode", one_of, DISTRIBUTION_MODES)
+        self._check("random_percent", whole_number, 0, 100)
+        self._check_game_has_options()
         self._check_combinations()
 
     def _check(self, name: str, checked: Callable[..., Any], *limits: Any) -> None:
         value = getattr(self, name)
         if value is not None or getattr(EnvOptions, name) is not None:
             object.__setattr__(self, name, checked(name, value, *limits))
+
+    def _check_game_has_options(self) -> None:
+        for name in (field.name for field in dataclasses.fields(self) if field.name not in self.traits.options):
+            owners = [game for game, traits in GAME_TABLE.items() if name in traits.options]
+            if owners and self._is_set(name):
+                games = " and ".join(f"the {game} game" for game in owners)
+                raise SettingsError(f"the {self.game} game has no option {name}, which is for {games}")
+
+    def _is_set(self, name: str) -> bool:
+        if name == "looks":
+            return self.allowed_looks != Looks()
+        return bool(getattr(self, name) != getattr(EnvOptions, name))
 
     def _check_combinations(self) -> None:
         if self.levels is not None and (self.num_levels or self.start_level or self.set_seed >= 0):
@@ -74,23 +106,26 @@ class EnvOptions:
             )
         if self.start_level and self.set_seed >= 0:
             raise SettingsError("start_level is for consecutive levels, so it cannot go with set_seed")
-        if self.coin_placement == "random" and self.game != "standard":
-            raise SettingsError(
-                f"coin_placement random is for the standard game: the {self.game} game's is random already"
-            )
+        if self.distribution_mode == "exploration" and any(map(self._is_set, LevelSet.__dataclass_fields__)):
+            raise SettingsError("distribution_mode exploration is one fixed level, so it cannot go with a level set")
+        if self.coin_placement == "random":
+            for name in filter(self._is_set, ("random_coin_share", "random_percent", "continue_after_coin")):
+                raise SettingsError(f"coin_placement random moves every coin, and cannot go with {name}")
+        if not self.center_agent and self.zoom is not None:
+            raise SettingsError("without center_agent the view is the whole world, so it cannot go with zoom")
         if self.observation == "symbolic" and self.cutout:
             raise SettingsError("cutout paints over pixels, so it cannot go with a symbolic observation")
 
     @classmethod
     def from_keywords(cls, **keywords: Any) -> Self:
         """For keywords that come from a user."""
-        known = [field.name for field in dataclasses.fields(cls)]
-        if unknown := [name for name in keywords if name not in known]:
-            raise SettingsError(f"there is no option {unknown[0]!r}; the options are {', '.join(known)}")
+        known_keywords(keywords, [field.name for field in dataclasses.fields(cls)])
         return cls(**keywords)
 
     @functools.cached_property
     def level_set(self) -> LevelSet:
+        if self.distribution_mode == "exploration":
+            return LevelSet(num_levels=1, start_level=EXPLORATION_LEVEL)
         return LevelSet(self.num_levels, self.set_seed, self.start_level, self.levels)
 
     @property
@@ -124,8 +159,26 @@ class EnvOptions:
         return self.time_limit or self.traits.time_limit
 
     @property
+    def moves_coins(self) -> bool:
+        """Whether some levels have their coin away from the goal."""
+        return self.coin_placement == "random" or bool(self.random_coin_share or self.random_percent)
+
+    @property
+    def fork_percent(self) -> int:
+        """`random_percent` if the levels are those of the fork of Procgen that has it, and otherwise -1."""
+        if self.random_percent is None:
+            return 0 if self.continue_after_coin else -1
+        return self.random_percent
+
+    @property
     def camera_zoom(self) -> float:
         return self.zoom or self.traits.zoom
+
+    @property
+    def has_usual_view(self) -> bool:
+        """Which is the one that is quick to draw."""
+        usual = self.obs_size == USUAL_SIZE and self.camera_zoom == self.traits.zoom
+        return usual and self.center_agent and not self.use_monochrome_assets
 
     @property
     def paints_velocity(self) -> bool:

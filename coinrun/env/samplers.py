@@ -12,6 +12,7 @@ import numpy as np
 from coinrun.env.episodes import Ending, Episode
 from coinrun.env.level_sets import listed_levels
 from coinrun.env.seed_lists import MAX_SEED
+from coinrun.errors import StateError
 
 Levels = Collection[int] | str | os.PathLike[str]
 
@@ -27,7 +28,10 @@ class LevelSampler(abc.ABC):
         """Called once for each finished episode, before its slot's next level is sampled."""
 
     def abandon(self, level_seed: int) -> None:  # noqa: B027
-        """Called when a reset cuts an episode short."""
+        """Called when a reset, `set_state` or `close` cuts an episode short, or when `observe` has raised for it."""
+
+    def adopt(self, level_seed: int) -> None:  # noqa: B027
+        """Called when a slot takes up a level that `sample` did not give it: from a state, or named in a reset."""
 
     def get_state(self) -> Any:
         """What `set_state` needs to continue from here, as plain data. An environment's state does not include it."""
@@ -69,6 +73,10 @@ class OrderedLevels(LevelSampler):
 
     def __init__(self, levels: Levels) -> None:
         self._levels = listed_levels(levels)
+        listed = self._listed = frozenset(self._levels)
+        self._spare = next(seed for seed in range(MAX_SEED, -1, -1) if seed not in listed)
+        # How many slots are playing each level. This describes the environments, so it is no part of the state.
+        self._playing: collections.Counter[int] = collections.Counter()
         self.set_state({"waiting": self._levels, "episodes": []})
 
     @property
@@ -81,29 +89,50 @@ class OrderedLevels(LevelSampler):
         return [self._episodes[seed] for seed in self._levels if seed in self._episodes]
 
     def sample(self, rng: np.random.Generator) -> int:
-        if not self._waiting:
-            return self._spare
-        self._playing.add(self._waiting[0])
-        return self._waiting.popleft()
+        while self._waiting and not self._is_due(self._waiting[0]):
+            self._waiting.popleft()
+        level = self._waiting.popleft() if self._waiting else self._spare
+        self._playing[level] += 1
+        return level
+
+    def adopt(self, level_seed: int) -> None:
+        self._playing[level_seed] += 1
 
     def observe(self, episode: Episode) -> None:
-        if episode.level_seed in self._playing:
-            self._playing.remove(episode.level_seed)
-            self._episodes[episode.level_seed] = episode
+        self._release(episode.level_seed)
+        if episode.level_seed in self._listed:
+            self._episodes.setdefault(episode.level_seed, episode)
 
     def abandon(self, level_seed: int) -> None:
-        if level_seed in self._playing:
-            self._playing.remove(level_seed)
+        self._release(level_seed)
+        if self._is_due(level_seed):
             self._waiting.appendleft(level_seed)
+
+    def _release(self, level: int) -> None:
+        self._playing[level] -= 1
+        if self._playing[level] <= 0:
+            del self._playing[level]
+
+    def _is_due(self, level: int) -> bool:
+        return level in self._listed and level not in self._episodes and level not in self._playing
 
     def get_state(self) -> dict[str, Any]:
         episodes = [dataclasses.asdict(episode) | {"ending": int(episode.ending)} for episode in self.episodes]
-        return {"waiting": list(self._waiting), "episodes": episodes}
+        return {"waiting": list(filter(self._is_due, dict.fromkeys(self._waiting))), "episodes": episodes}
 
     def set_state(self, state: dict[str, Any]) -> None:
-        listed = set(self._levels)
         episodes = [Episode(**fields | {"ending": Ending(fields["ending"])}) for fields in state["episodes"]]
-        self._waiting = collections.deque(state["waiting"])
-        self._episodes = {episode.level_seed: episode for episode in episodes}
-        self._playing = listed - set(self._waiting) - set(self._episodes)
-        self._spare = next(seed for seed in range(MAX_SEED, -1, -1) if seed not in listed)
+        if not self._listed.issuperset([*state["waiting"], *(episode.level_seed for episode in episodes)]):
+            raise StateError("the state is that of an OrderedLevels with other levels")
+        self._continue_from(state["waiting"], {episode.level_seed: episode for episode in episodes})
+
+    def _continue_from(self, waiting: Collection[int], episodes: dict[int, Episode]) -> None:
+        """Levels that were being played come last, for the case that no environment is restored to finish them."""
+        self._episodes = episodes
+        self._waiting = collections.deque(dict.fromkeys([*waiting, *self._levels]))
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        vars(self).update(attributes)
+        self._listed = frozenset(self._levels)
+        self._playing = collections.Counter()  # an environment that is copied with it says again what it is playing
+        self._continue_from(self._waiting, self._episodes)

@@ -6,15 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from coinrun.env.engine import SAVED
+from coinrun.env import engine
 from coinrun.env.options import GAMES, EnvOptions
 from coinrun.errors import StateError
 
-FORMAT = 1
 _MAGIC = b"CoinRunS"
-_HEADER = struct.Struct("<8sIIB??xId")  # magic, format, slots, and then the values of _rules
+_START = struct.Struct("<8sII")  # magic, format and slots
+_RULES = {1: struct.Struct("<B??xId"), 2: struct.Struct("<B??xIdd?b?5x")}  # by format, the values of _rules
+_LATER_RULES = {
+    "random_coin_share": 0.0,
+    "distribution_mode": False,
+    "random_percent": -1,
+    "continue_after_coin": False,
+}
 _CHECKSUM = struct.Struct("<I")
-_RECORD = SAVED.newbyteorder("<")
 
 
 def _rules(options: EnvOptions) -> dict[str, Any]:
@@ -25,29 +30,59 @@ def _rules(options: EnvOptions) -> dict[str, Any]:
         "coin_placement": options.coin_placement == "random",
         "time_limit": options.last_step,
         "sticky_actions": options.sticky_actions,
+        "random_coin_share": options.random_coin_share,
+        "distribution_mode": options.distribution_mode == "easy",
+        "random_percent": options.fork_percent,
+        "continue_after_coin": options.continue_after_coin,
     }
 
 
 def encode(records: np.ndarray, options: EnvOptions) -> bytes:
-    body = _HEADER.pack(_MAGIC, FORMAT, len(records), *_rules(options).values()) + records.astype(_RECORD).tobytes()
-    return body + _CHECKSUM.pack(zlib.crc32(body))
+    """In the earliest format that can hold these rules."""
+    rules = _rules(options)
+    version = 2 if options.traits.is_procgen or options.random_coin_share else 1
+    values = [value for name, value in rules.items() if version == 2 or name not in _LATER_RULES]
+    header = _START.pack(_MAGIC, version, len(records)) + _RULES[version].pack(*values)
+    return sealed(header + records.astype(records.dtype.newbyteorder("<")).tobytes())
 
 
 def decode(state: Any, options: EnvOptions, slots: int) -> np.ndarray:
     """The engine checks the records themselves."""
+    body = unsealed(state, _MAGIC, least=_START.size + _RULES[1].size, formats=len(_RULES))
+    _, version, count = _START.unpack_from(body)
+    header_size, record = _START.size + _RULES[version].size, engine.record_of(options)
+    if len(body) < header_size:
+        raise _damaged()
+    ours = _rules(options)
+    its = _LATER_RULES | dict(zip(ours, _RULES[version].unpack_from(body, _START.size), strict=False))
+    if differing := [name for name in ours if ours[name] != its[name]]:
+        raise StateError(f"the state was saved with another {' and '.join(differing)} than this environment has")
+    if len(body) != header_size + count * record.itemsize:
+        raise _damaged()
+    if count != slots:
+        raise StateError(f"the state holds {count} games, but {slots} slots are to be restored")
+    return np.frombuffer(body, record.newbyteorder("<"), offset=header_size).astype(record)
+
+
+def sealed(body: bytes) -> bytes:
+    return body + _CHECKSUM.pack(zlib.crc32(body))
+
+
+def unsealed(state: Any, magic: bytes, least: int, formats: int) -> bytes:
+    """The body of a state, at least `least` bytes long, which starts with `magic` and a format from 1 to `formats`."""
     if not isinstance(state, bytes | bytearray | memoryview):
         raise StateError(f"a state is the bytes that get_state returned, not {type(state).__name__}")
     state = bytes(state)
-    if not state.startswith(_MAGIC) or len(state) < _HEADER.size + _CHECKSUM.size:
-        raise StateError("these bytes are not a CoinRun state, or are only the start of one")
-    _, version, count, *rules = _HEADER.unpack_from(state)
-    if version != FORMAT:
-        raise StateError(f"the state has format {version}, and this release reads only format {FORMAT}")
-    body, checksum = state[: -_CHECKSUM.size], state[-_CHECKSUM.size :]
-    if checksum != _CHECKSUM.pack(zlib.crc32(body)) or len(body) != _HEADER.size + count * _RECORD.itemsize:
-        raise StateError("the state is damaged or cut short: its checksum or length is wrong")
-    if differing := [name for (name, ours), its in zip(_rules(options).items(), rules, strict=True) if ours != its]:
-        raise StateError(f"the state was saved with another {' and '.join(differing)} than this environment has")
-    if count != slots:
-        raise StateError(f"the state holds {count} games, but {slots} slots are to be restored")
-    return np.frombuffer(body, _RECORD, offset=_HEADER.size).astype(SAVED)
+    body = state[: -_CHECKSUM.size]
+    if not body.startswith(magic) or len(body) < least:
+        raise StateError("these bytes are not a CoinRun state of this kind, or are only the start of one")
+    (version,) = struct.unpack_from("<I", body, len(magic))
+    if not 1 <= version <= formats:
+        raise StateError(f"the state has format {version}, and this release reads only up to format {formats}")
+    if sealed(body) != state:
+        raise _damaged()
+    return body
+
+
+def _damaged() -> StateError:
+    return StateError("the state is damaged or cut short: its checksum or length is wrong")

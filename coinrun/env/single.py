@@ -6,10 +6,11 @@ import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from coinrun.env.checks import brief, whole_number
+from coinrun.env.checks import brief, known_reset_options, whole_number
+from coinrun.env.options import EnvOptions
 from coinrun.env.screen import gymnasium_metadata
 from coinrun.env.vector import Info, VectorEnv
-from coinrun.errors import ActionError, SettingsError
+from coinrun.errors import ActionError
 
 _RESET_OPTIONS = ("level_seed", "noise_seed")
 
@@ -24,7 +25,7 @@ class Env(gymnasium.Env[np.ndarray, Any]):
 
     metadata = gymnasium_metadata()
 
-    def __init__(self, game: str = "standard", *, render_mode: str | None = None, **options: Any) -> None:
+    def __init__(self, game: str = EnvOptions.game, *, render_mode: str | None = None, **options: Any) -> None:
         self._slot = _OneSlot(game, 1, autoreset_mode=AutoresetMode.DISABLED, render_mode=render_mode, **options)
         self.render_mode = render_mode
         self.observation_space = self._slot.single_observation_space
@@ -33,8 +34,7 @@ class Env(gymnasium.Env[np.ndarray, Any]):
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
         """`options` may hold a level_seed and a noise_seed."""
         options = options or {}
-        if unknown := [name for name in options if name not in _RESET_OPTIONS]:
-            raise SettingsError(f"reset has no option {unknown[0]!r}; its options are {', '.join(_RESET_OPTIONS)}")
+        known_reset_options(options, _RESET_OPTIONS)
         seed = seed if seed is None else whole_number("seed", seed, 0, 2**128)
         super().reset(seed=seed)
         listed = {f"{name}s": [value] for name, value in options.items() if value is not None}

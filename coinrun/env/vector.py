@@ -1,6 +1,8 @@
 """The Gymnasium vector environment."""
 
 import copy
+import dataclasses
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,10 +10,10 @@ import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from coinrun.env.checks import brief, whole_number
+from coinrun.env.checks import brief, known_reset_options, whole_number
 from coinrun.env.engine import Restart
 from coinrun.env.frame_pool import FramePool
-from coinrun.env.games import Games, Slots
+from coinrun.env.games import USUAL_ENVS, Games, Slots
 from coinrun.env.options import EnvOptions
 from coinrun.env.samplers import LevelSampler
 from coinrun.env.screen import RENDER_SIZE, Screen, checked_render_mode, gymnasium_metadata
@@ -32,19 +34,23 @@ class VectorEnv(gymnasium.vector.VectorEnv):
 
     def __init__(
         self,
-        game: str = "standard",
-        num_envs: int = 64,
+        game: str = EnvOptions.game,
+        num_envs: int = USUAL_ENVS,
         *,
         sampler: LevelSampler | None = None,
         threads: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
+        max_episode_steps: int | None = None,
         **options: Any,
     ) -> None:
-        self._mode = _checked_mode(autoreset_mode)
-        self.metadata = self.metadata | {"autoreset_mode": self._mode}
+        self.autoreset_mode = _checked_mode(autoreset_mode)
+        self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         self.render_mode = checked_render_mode(render_mode)
         checked = EnvOptions.from_keywords(game=game, **options)
+        if max_episode_steps not in (None, -1):  # as in gymnasium.make, it can only shorten episodes
+            steps = whole_number("max_episode_steps", max_episode_steps, 1, sys.maxsize)
+            checked = dataclasses.replace(checked, time_limit=min(steps, checked.last_step))
         if sampler is not None and checked.level_set != EnvOptions().level_set:
             raise SettingsError("a sampler chooses every level, so it cannot go with num_levels, levels and the like")
         self._games = Games(checked, num_envs, threads, sampler)
@@ -64,8 +70,7 @@ class VectorEnv(gymnasium.vector.VectorEnv):
     ) -> tuple[np.ndarray, Info]:
         """Slot i gets `seed + i`, or entry i of a list. `options` may hold level_seeds, noise_seeds and reset_mask."""
         options = options or {}
-        if unknown := [name for name in options if name not in _RESET_OPTIONS]:
-            raise SettingsError(f"reset has no option {unknown[0]!r}; its options are {', '.join(_RESET_OPTIONS)}")
+        known_reset_options(options, _RESET_OPTIONS)
         mask = options.get("reset_mask")
         slots = self._games.masked(mask)
         if len(slots) < self.num_envs:
@@ -92,13 +97,17 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         games, live = self._games, self._games.live
         if not self._ready:
             self._check_ready()
-        if self._mode is AutoresetMode.DISABLED:
+        if self.autoreset_mode is AutoresetMode.DISABLED:
             self._check_not_ended()
         frames = self._frames.take()
-        games.advance(actions, frames, Restart.NEXT_STEP if self._mode is AutoresetMode.NEXT_STEP else Restart.NEVER)
+        games.advance(
+            actions, frames, Restart.NEXT_STEP if self.autoreset_mode is AutoresetMode.NEXT_STEP else Restart.NEVER
+        )
         reward = live["reward"].astype(np.float64)
         terminated, truncated = live["terminated"].copy(), live["truncated"].copy()
-        final = self._restart(terminated | truncated, frames) if self._mode is AutoresetMode.SAME_STEP else None
+        final = (
+            self._restart(terminated | truncated, frames) if self.autoreset_mode is AutoresetMode.SAME_STEP else None
+        )
         info = self._info(self._everywhere)
         if final:
             info |= final
@@ -115,8 +124,7 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         for slot in slots:
             final_frames[slot] = frames[slot].copy()
         final_info = {name: values * ended for name, values in self._info(ended).items()}
-        self._games.restart(ended)
-        frames[slots] = self._games.observe(slots=slots)
+        self._games.replace(ended, frames)
         return {"final_obs": final_frames, "_final_obs": ended, "final_info": final_info, "_final_info": ended.copy()}
 
     def _info(self, mask: np.ndarray) -> Info:
@@ -129,7 +137,7 @@ class VectorEnv(gymnasium.vector.VectorEnv):
             "ending": live["ending"].astype(np.int64),
             "_ending": mask.copy(),
         }
-        if self._games.options.coin_placement == "random":
+        if self._games.options.moves_coins:
             info |= {"reached_goal": live["reached_goal"].copy(), "_reached_goal": mask.copy()}
         return info
 
@@ -186,6 +194,7 @@ class VectorEnv(gymnasium.vector.VectorEnv):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
+        self.autoreset_mode = self.metadata["autoreset_mode"]  # which older pickles have only there
         self.observation_space = _batched(self.single_observation_space, self.num_envs)
 
 

@@ -15,6 +15,7 @@ PANEL_WIDTH = 256
 BACKGROUND, TEXT, MUTED = "#151a23", "#f1f3f7", "#96a0b3"
 _RAISED, _GOLD, _BLUE, _RED = "#283142", "#ffc83d", "#5b8fd1", "#ff6b6b"
 _LEFT, _RIGHT = 20, PANEL_WIDTH - 20
+_BARS_HEIGHT = 154
 _VERDICTS = {
     Ending.COIN: "solved",
     Ending.MONSTER: "hit a monster",
@@ -104,14 +105,17 @@ class _Pen:
 
 def _draw_decision(pen: _Pen, y: int, decision: Decision, names: Sequence[str]) -> int:
     start, length = 100, 94
-    for action, (name, probability) in enumerate(zip(names, decision.probabilities, strict=True)):
-        chosen = action == decision.action
+    chances = dict.fromkeys(names, 0.0)  # actions that do the same have one name, and one bar
+    for name, probability in zip(names, decision.probabilities, strict=True):
+        chances[name] += probability
+    for name, probability in chances.items():
+        chosen = name == names[decision.action]
         pen.text(_LEFT, y, name, 14, TEXT if chosen else MUTED)
         pen.box(start, start + length, y, 12, _RAISED)
         if probability * length >= 1:
             pen.box(start, start + probability * length, y, 12, _GOLD if chosen else _BLUE)
         pen.text(_RIGHT, y, f"{probability:.0%}", 14, TEXT if chosen else MUTED, "rm")
-        y += 22
+        y += _BARS_HEIGHT // len(chances)
     pen.fact(y + 6, "value", f"{decision.value:.2f}")
     return y + 29
 

@@ -13,8 +13,6 @@ from coinrun.view.video import Video
 from coinrun.view.window import Window
 
 _ZOOMS = {"f5": 1.0, "f6": 2.0, "f7": 3.0, "f8": 5.0}
-_PLATFORM_KEYS = (("Left, Right", "run"), ("Up", "hold, release: jump"), ("Down", "drop through a crate"))
-_MAZE_KEYS = (("Arrows", "move"),)
 _OTHER_KEYS = (
     ("Enter", "next level"),
     ("F1", "full resolution"),
@@ -90,7 +88,7 @@ class Play:
     def _show(self, window: Window) -> None:
         games, camera = self._games, self._camera
         facts = {"solved": f"{self._solved} of {self._finished}", "view": camera.name}
-        keys = (*(_MAZE_KEYS if games.options.game == "maze" else _PLATFORM_KEYS), *_OTHER_KEYS)
+        keys = (*games.options.traits.keys, *_OTHER_KEYS)
         picture = camera.picture(games, window.side)
         if self._video:
             self._video.add(picture if len(picture) == SIDE else camera.picture(games, SIDE))

@@ -17,7 +17,7 @@ _LARGEST_CELL = 32
 
 
 def contact_sheet(options: EnvOptions, seeds: Sequence[int], width: int, heading: str) -> Image.Image:
-    height = width // 2 if options.game == "standard" else width
+    height = width // 2 if options.traits.is_wide else width
     columns = math.ceil(math.sqrt(len(seeds) * height / width))
     across, down = width + _GAP, height + _CAPTION + _GAP // 2
     size = (columns * across + _GAP, math.ceil(len(seeds) / columns) * down + _HEADING)
@@ -36,7 +36,9 @@ def contact_sheet(options: EnvOptions, seeds: Sequence[int], width: int, heading
 def extent(games: Games) -> tuple[int, int]:
     """The columns and rows, from the lower left corner, that hold all of the first game's level."""
     inside, player, monsters = games.tiles()[0, 1:-1, 1:-1] != 0, games.players(), games.monsters()[0]
-    walls = inside.all(axis=0)  # a standard level ends at one as high as the world
+    walls = inside.all(axis=0)  # a course ends at one as high as the world
+    if walls.any():
+        inside[:, walls.argmax() + 1 :] = False  # Procgen's is earth from there on
     x = np.concatenate([np.flatnonzero(inside.any(axis=0)) + 1, player["x"], monsters["x"]])
     y = np.concatenate([np.flatnonzero(inside[:, ~walls].any(axis=1)) + 1, player["y"], monsters["y"]])
     margin = 0 if games.options.game == "maze" else 1

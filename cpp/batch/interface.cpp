@@ -1,6 +1,4 @@
 // The C interface: it checks every argument, and turns every exception into a status.
-#include <cstring>
-
 #include "batch/batch.h"
 #include "coinrun.h"
 #include "game/solver.h"
@@ -9,11 +7,7 @@
 using namespace coinrun;
 
 struct coinrun_art {
-    std::unique_ptr<Renderer> renderer;
-};
-
-struct coinrun_batch : Batch {
-    using Batch::Batch;
+    std::unique_ptr<Art> art;
 };
 
 namespace {
@@ -47,30 +41,64 @@ bool within(Number value, double least, double most) {
     return double(value) >= least && double(value) <= most;
 }
 
+Game checked_game(int32_t game) {
+    require(within(game, 0, kGames - 1));
+    return Game(game);
+}
+
 Rules checked_rules(const coinrun_rules* given) {
-    require(given && within(given->game, 0, 2) && within(given->time_limit, 1, kMaxTimeLimit));
-    require(within(given->sticky_actions, 0, 1) && (!given->random_coin || Game(given->game) == Game::kStandard));
+    require(given && within(given->time_limit, 1, kMaxTimeLimit) && within(given->random_percent, -1, 100));
+    const Game game = checked_game(given->game);
+    const double share = given->random_coin_share;
+    require(within(given->sticky_actions, 0, 1) && within(share, 0, 1));
+    require(share == 0 || game == Game::kStandard || (share == 1 && game == Game::kProcgen));
     const auto allows_one = [](uint64_t allowed, int looks) { return (allowed & ((uint64_t{1} << looks) - 1)) != 0; };
     require(allows_one(given->players, kPlayerLooks) && allows_one(given->grounds, kGroundLooks));
     require(allows_one(given->backgrounds, kBackgroundLooks) && allows_one(given->walkers, kWalkerLooks));
-    return {Game(given->game),       given->high_difficulty != 0,
-            given->random_coin != 0, given->time_limit,
-            given->sticky_actions,   {given->players, given->grounds, given->backgrounds, given->walkers}};
+    Rules rules;
+    rules.game = game;
+    rules.time_limit = given->time_limit;
+    rules.sticky_actions = given->sticky_actions;
+    rules.random_coin_share = share;
+    rules.looks = {given->players, given->grounds, given->backgrounds, given->walkers};
+    rules.high_difficulty = given->high_difficulty;
+    rules.easy = given->easy;
+    rules.continue_after_coin = given->continue_after_coin;
+    rules.random_percent = given->random_percent;
+    return rules;
 }
 
 Observer checked_observer(const coinrun_view* given, Game game) {
     require(given && within(given->subject, COINRUN_CAMERA, COINRUN_SYMBOLS));
     if (given->subject == COINRUN_SYMBOLS) return {};
     require(given->art && within(given->size, 8, kMaxSide) && within(given->zoom, 0.25, 64));
-    const View view{given->size, given->zoom, given->subject == COINRUN_MAP, given->paint_velocity != 0,
-                    given->cutout != 0};
-    require(given->art->renderer->can_draw(game, view));
-    return {given->art->renderer.get(), view};
+    View view{given->size, given->zoom, given->subject == COINRUN_MAP};
+    view.paint_velocity = given->paint_velocity;
+    view.cutout = given->cutout;
+    view.smooth = given->smooth;
+    view.no_background = given->no_background;
+    view.restrict_themes = given->restrict_themes;
+    view.monochrome = given->monochrome;
+    require(given->art->art->can_draw(game, view));
+    return {given->art->art.get(), view};
+}
+
+std::unique_ptr<Art> make_art(Game game, coinrun_technique technique) {
+    const bool general = technique == COINRUN_GENERAL;
+    if (game == Game::kProcgen) return general ? procgen::make_general_renderer() : procgen::make_stamp_renderer();
+    return general ? make_general_renderer() : make_stamp_renderer(technique == COINRUN_PORTABLE_STAMPS);
+}
+
+template <typename Played>
+std::vector<uint8_t> solve_level(const Rules& rules, uint32_t seed, int budget) {
+    Played episode;
+    start_episode(episode, rules, seed, 0);
+    return solve(episode, rules.time_limit, budget);
 }
 
 void check_slots(const coinrun_batch* batch, const int32_t* slots, int32_t count) {
     require(batch && slots && count >= 0);
-    for (int i = 0; i < count; ++i) require(within(slots[i], 0, batch->size() - 1));
+    for (int i = 0; i < count; ++i) require(within(slots[i], 0, batch->size - 1));
 }
 
 void check_distinct_slots(const coinrun_batch* batch, const int32_t* slots, int32_t count) {
@@ -88,19 +116,18 @@ coinrun_status coinrun_solve(const coinrun_rules* rules, uint32_t seed, int32_t 
                              int32_t* count) {
     return guarded([&] {
         require(actions && count && budget > 0);
-        Episode episode;
-        start_episode(episode, checked_rules(rules), seed, 0);
-        const std::vector<uint8_t> found = solve(episode, rules->time_limit, budget);
+        const Rules checked = checked_rules(rules);
+        const auto solver = checked.game == Game::kProcgen ? solve_level<procgen::Episode> : solve_level<Episode>;
+        const std::vector<uint8_t> found = solver(checked, seed, budget);
         std::copy(found.begin(), found.end(), actions);
         *count = int32_t(found.size());
     });
 }
 
-coinrun_status coinrun_art_create(int32_t technique, coinrun_art** art) {
+coinrun_status coinrun_art_create(int32_t game, int32_t technique, coinrun_art** art) {
     return guarded([&] {
         require(art && within(technique, COINRUN_GENERAL, COINRUN_PORTABLE_STAMPS));
-        const bool portable = technique == COINRUN_PORTABLE_STAMPS;
-        *art = new coinrun_art{technique == COINRUN_GENERAL ? make_general_renderer() : make_stamp_renderer(portable)};
+        *art = new coinrun_art{make_art(checked_game(game), coinrun_technique(technique))};
     });
 }
 
@@ -108,9 +135,9 @@ void coinrun_art_destroy(coinrun_art* art) { delete art; }
 
 coinrun_status coinrun_art_load(coinrun_art* art, int32_t image, const uint8_t* rgba, int32_t width, int32_t height) {
     return guarded([&] {
-        require(art && rgba && within(image, 0, kImages - 1));
+        require(art && rgba && within(image, 0, art->art->images() - 1));
         require(within(width, 1, kMaxSide) && within(height, 1, kMaxSide));
-        art->renderer->load(image, Image::from_straight(rgba, width, height));
+        art->art->load(image, {width, height, {rgba, rgba + size_t(width) * height * 4}});
     });
 }
 
@@ -119,7 +146,7 @@ coinrun_status coinrun_batch_create(const coinrun_rules* rules, const coinrun_le
     return guarded([&] {
         require(levels && outcomes && batch && slots > 0 && within(threads, 1, kMaxThreads));
         require(within(levels->count, 1, 0x1p32 - double(levels->first)));
-        *batch = new coinrun_batch(checked_rules(rules), *levels, slots, threads, outcomes);
+        *batch = make_batch(checked_rules(rules), *levels, slots, threads, outcomes).release();
     });
 }
 
@@ -153,9 +180,9 @@ coinrun_status coinrun_batch_step(coinrun_batch* batch, const int64_t* actions, 
                                   const coinrun_view* view, uint8_t* frames) {
     return guarded([&] {
         require(batch && actions && within(restart, COINRUN_NEVER, COINRUN_NEXT_STEP));
-        const Observer observer = frames ? checked_observer(view, batch->rules().game) : Observer{};
-        for (int i = 0; i < batch->size(); ++i)
-            if (actions[i] < 0 || actions[i] >= kActions) throw BadAction();
+        const Observer observer = frames ? checked_observer(view, batch->rules.game) : Observer{};
+        for (int i = 0; i < batch->size; ++i)
+            if (actions[i] < 0 || actions[i] >= traits(batch->rules.game).actions) throw BadAction();
         batch->step(actions, coinrun_restart(restart), observer, frames);
     });
 }
@@ -165,21 +192,19 @@ coinrun_status coinrun_batch_draw(coinrun_batch* batch, const int32_t* slots, in
     return guarded([&] {
         check_slots(batch, slots, count);
         require(frames);
-        batch->draw(slots, count, checked_observer(view, batch->rules().game), frames);
+        batch->draw(slots, count, checked_observer(view, batch->rules.game), frames);
     });
 }
 
-coinrun_status coinrun_batch_save(const coinrun_batch* batch, const int32_t* slots, int32_t count,
-                                  coinrun_saved* saved) {
+coinrun_status coinrun_batch_save(const coinrun_batch* batch, const int32_t* slots, int32_t count, void* saved) {
     return guarded([&] {
         check_slots(batch, slots, count);
         require(saved);
-        for (int i = 0; i < count; ++i) saved[i] = save(batch->slot(slots[i]));
+        batch->save(slots, count, saved);
     });
 }
 
-coinrun_status coinrun_batch_restore(coinrun_batch* batch, const int32_t* slots, int32_t count,
-                                     const coinrun_saved* saved) {
+coinrun_status coinrun_batch_restore(coinrun_batch* batch, const int32_t* slots, int32_t count, const void* saved) {
     return guarded([&] {
         check_distinct_slots(batch, slots, count);
         require(saved);
@@ -191,17 +216,7 @@ coinrun_status coinrun_batch_read(const coinrun_batch* batch, int32_t slot, coin
                                   coinrun_monster* monsters, int32_t room) {
     return guarded([&] {
         check_slots(batch, &slot, 1);
-        require(world && (monsters || room == 0));
-        const Episode& episode = batch->slot(slot).episode;
-        const Level& level = episode.level;
-        *world = {{},
-                  {level.spawn.x, level.spawn.y},
-                  {level.looks.player, level.looks.ground, level.looks.background},
-                  int32_t(episode.monsters.size())};
-        for (int y = 0; y < kWorld; ++y) std::memcpy(world->tiles[y], level.tiles.row(y), kWorld);
-        for (int i = 0; i < std::min(room, world->monsters); ++i) {
-            const Monster& monster = episode.monsters[i];
-            monsters[i] = {monster.x, monster.y, monster.kind == kSaw ? 0 : monster.speed, monster.kind, monster.look};
-        }
+        require(world && room >= 0 && (monsters || room == 0));
+        batch->read(slot, *world, monsters, room);
     });
 }

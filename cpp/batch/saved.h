@@ -1,24 +1,17 @@
-// A slot, and the record that it is saved as.
+// The records that episodes are saved as. The batch fills in their pickers.
 #pragma once
-
-#include <exception>
 
 #include "coinrun.h"
 #include "game/episode.h"
-#include "game/random.h"
+#include "game/procgen_episode.h"
 
 namespace coinrun {
 
-struct alignas(64) Slot {
-    Random picker;
-    Episode episode;
-};
+coinrun_saved saved(const Episode& episode);
+coinrun_procgen_saved saved(const procgen::Episode& episode);
 
-struct BadState : std::exception {};
-
-coinrun_saved save(const Slot& slot);
-
-// Throws BadState unless these rules could have led to such a record.
-Slot restore(const coinrun_saved& saved, const Rules& rules);
+// These throw BadState for a record that the rules could not have led to.
+Episode restored(const coinrun_saved& record, const Rules& rules);
+procgen::Episode restored(const coinrun_procgen_saved& record, const Rules& rules);
 
 }  // namespace coinrun

@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "game/random.h"
-
 namespace coinrun {
 namespace {
 
@@ -14,13 +12,9 @@ constexpr int kLastCoinBonus = 9;  // on top of the 1 that every coin pays
 void Episode::start(Game kind, Level fresh) {
     game = kind;
     level = std::move(fresh);
-    clock = 0;
     coins_left = level.coins;
     coins_taken = {};
     player = {float(level.spawn.x), float(level.spawn.y)};
-    last_action = 0;
-    ending = Ending::kNone;
-    reached_goal = false;
     monsters.clear();
     for (const MonsterStart& start : level.monsters) monsters.emplace_back(start);
 }
@@ -48,14 +42,11 @@ float Episode::total_reward() const {
 
 float Episode::step(const Rules& rules, int action) {
     if (clock == kMaxClock) return 0;
-    const bool stuck = rules.sticky_actions > 0 && clock > 0 &&
-                       Random::stream(noise_seed, Purpose::kStickiness, clock).fraction() < rules.sticky_actions;
-    if (!stuck) last_action = uint8_t(action);
-
+    const int played = action_played(rules, action);
     const float reward_before = total_reward();
     const bool caught = advance_monsters();
     bool burnt = false, solved = false, at_goal = false;
-    for (const Cell cell : move_player(player, game, level.tiles, last_action)) {
+    for (const Cell cell : move_player(player, game, level.tiles, played)) {
         const Tile tile = level.tiles.at(cell.x, cell.y);
         burnt |= is_lava(tile);
         at_goal |= cell.x == level.goal.x && cell.y == level.goal.y;
@@ -65,13 +56,7 @@ float Episode::step(const Rules& rules, int action) {
         }
     }
 
-    if (ending == Ending::kNone) {
-        reached_goal |= rules.random_coin ? at_goal : solved;
-        if (clock >= rules.time_limit) ending = Ending::kTime;
-        if (burnt) ending = Ending::kLava;
-        if (caught) ending = Ending::kMonster;
-        if (solved) ending = Ending::kCoin;
-    }
+    judge(rules, {solved, caught, burnt, rules.random_coin_share > 0 ? at_goal : solved});
     return total_reward() - reward_before;
 }
 

@@ -5,7 +5,7 @@
 
 namespace coinrun {
 
-constexpr int kActions = 7;
+constexpr int kActions = traits(Game::kStandard).actions;
 constexpr float kTopSpeed = 0.5f, kJumpSpeed = 1.5f;
 
 struct Player {

@@ -6,7 +6,7 @@
 namespace coinrun {
 
 // Each use of a seed has its own stream, so that turning one option on never disturbs another.
-enum class Purpose : uint64_t { kPicking, kLooks, kCoin, kStickiness, kCutout };
+enum class Purpose : uint64_t { kPicking, kLooks, kCoin, kStickiness, kCutout, kCoinShare };
 
 struct Random {
     uint64_t state = 0;

@@ -58,10 +58,10 @@ void move_coin(Level& level, uint32_t seed) {
 void start_episode(Episode& episode, const Rules& rules, uint32_t level_seed, uint64_t noise_seed) {
     Level level = generate_level(rules.game, level_seed, rules.high_difficulty);
     restrict_looks(level, rules.looks, level_seed);
-    if (rules.random_coin) move_coin(level, level_seed);
+    if (Random::stream(level_seed, Purpose::kCoinShare).fraction() < rules.random_coin_share)
+        move_coin(level, level_seed);
     episode.start(rules.game, std::move(level));
-    episode.level_seed = level_seed;
-    episode.noise_seed = noise_seed;
+    episode.begin(level_seed, noise_seed);
 }
 
 }  // namespace coinrun

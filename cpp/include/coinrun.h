@@ -18,7 +18,7 @@ extern "C" {
 #endif
 
 // Raised with every change to this file, so that a stale build is noticed.
-#define COINRUN_INTERFACE 1
+#define COINRUN_INTERFACE 2
 COINRUN_API int32_t coinrun_interface(void);
 
 typedef enum coinrun_status {
@@ -34,10 +34,14 @@ typedef enum coinrun_status {
 typedef struct coinrun_rules {
     uint64_t players, grounds, backgrounds, walkers;  // bit i allows look i; usually all bits are set
     double sticky_actions;                            // chance that the previous action is played again; usually 0
-    int32_t game;                                     // 0 standard, 1 platform, 2 maze
+    double random_coin_share;  // of levels, whose coin is moved: any in the standard game, 0 or 1 in Procgen's
+    int32_t game;              // a row of levels/games.h: 0 standard, 1 platform, 2 maze, 3 Procgen's
     int32_t high_difficulty;
-    int32_t random_coin;  // standard only
-    int32_t time_limit;   // the step that ends an episode; usually 1001, or 501 in the maze
+    int32_t time_limit;  // the step that ends an episode
+    // Procgen's game has these, and ignores the looks and high_difficulty.
+    int32_t easy;
+    int32_t random_percent;  // -1, or for the fork's levels, the chance that the coin is moved
+    int32_t continue_after_coin;
 } coinrun_rules;
 
 // Searches for actions that win the level, expanding at most `budget` positions. `actions` has room for
@@ -55,11 +59,12 @@ typedef enum coinrun_technique {
     COINRUN_PORTABLE_STAMPS  // the same bytes without AVX2
 } coinrun_technique;
 
-COINRUN_API coinrun_status coinrun_art_create(int32_t technique, coinrun_art** art);
+// The three games of 2018 can share their art.
+COINRUN_API coinrun_status coinrun_art_create(int32_t game, int32_t technique, coinrun_art** art);
 COINRUN_API void coinrun_art_destroy(coinrun_art* art);
 
-// Gives the art one image, numbered as in render/sprites.h, as rows of straight RGBA from the top. Drawing what was
-// never loaded is a bad argument. Images that are not being drawn may be loaded while others are.
+// Gives the art one image, numbered as in render/sprites.h or render/procgen_scene.h, as rows of straight RGBA from the
+// top. Drawing what was never loaded is a bad argument. Images that are not being drawn may be loaded while others are.
 COINRUN_API coinrun_status coinrun_art_load(coinrun_art* art, int32_t image, const uint8_t* rgba, int32_t width,
                                             int32_t height);
 
@@ -71,11 +76,13 @@ typedef enum coinrun_subject {
 
 typedef struct coinrun_view {
     const coinrun_art* art;  // the maze needs one too, though with no images
-    double zoom;             // usually 5, or 7.5 in the maze
+    double zoom;             // the view spans 64 / zoom cells
     int32_t subject;
     int32_t size;  // usually 64
     int32_t paint_velocity;
     int32_t cutout;
+    // Only Procgen's game has these. Smoothing and monochrome need general art.
+    int32_t smooth, no_background, restrict_themes, monochrome;
 } coinrun_view;
 
 // -------------------------------------------------------------------------------------------------------- Batches
@@ -90,6 +97,7 @@ typedef struct coinrun_outcome {
     uint32_t playing_seed;  // differs from `level_seed` only after a restart in the same step
     uint8_t ending;         // 0 none, 1 coin, 2 monster, 3 lava, 4 time
     uint8_t solved, reached_goal, terminated, truncated;
+    uint8_t coin_moved, ghost_coin;  // in Procgen's game; the second is whether it has been touched
 } coinrun_outcome;
 
 // Levels are drawn from `count` seeds: those of `seeds`, or if that is null, the consecutive ones from `first`.
@@ -120,7 +128,7 @@ typedef enum coinrun_restart {
     COINRUN_NEXT_STEP   // a game that had ended is restarted instead of being stepped
 } coinrun_restart;
 
-// Plays an action, 0 to 6, in every slot, and then draws every slot unless `frames` is null.
+// Plays an action in every slot, and then draws every slot unless `frames` is null.
 COINRUN_API coinrun_status coinrun_batch_step(coinrun_batch* batch, const int64_t* actions, int32_t restart,
                                               const coinrun_view* view, uint8_t* frames);
 
@@ -140,16 +148,35 @@ typedef struct coinrun_saved {
     uint64_t coins_taken[64];  // bit x of entry y
 } coinrun_saved;
 
+typedef struct coinrun_saved_walker {
+    float trail[9];  // its x after each recent step, by the clock modulo 9
+    float vx;
+} coinrun_saved_walker;
+
+// The same for Procgen's game, whose walkers depend on the player.
+typedef struct coinrun_procgen_saved {
+    uint64_t picker, noise_seed;
+    uint32_t level_seed;
+    int32_t clock;
+    float x, y, vx, vy;
+    int32_t coins_paid;
+    uint8_t facing_left, on_crate, supported, pushing, last_action, ending, reached_goal, ghost_coin;
+    uint8_t padding[4];
+    coinrun_saved_walker walkers[35];
+} coinrun_procgen_saved;
+
+// `saved` is an array of the game's own kind of record.
 COINRUN_API coinrun_status coinrun_batch_save(const coinrun_batch* batch, const int32_t* slots, int32_t count,
-                                              coinrun_saved* saved);
+                                              void* saved);
 COINRUN_API coinrun_status coinrun_batch_restore(coinrun_batch* batch, const int32_t* slots, int32_t count,
-                                                 const coinrun_saved* saved);
+                                                 const void* saved);
 
 typedef struct coinrun_world {
     uint8_t tiles[64][64];  // by [y][x]
     int32_t spawn[2];
-    int32_t looks[3];  // player, ground, background
-    int32_t monsters;  // how many
+    int32_t looks[3];        // player, ground, background
+    float background_shift;  // in Procgen's game
+    int32_t monsters;        // how many; Procgen's crates count
 } coinrun_world;
 
 typedef struct coinrun_monster {

@@ -40,17 +40,9 @@ void finish(Level& level, Dice& dice) {
 Level generate_level(Game game, uint32_t seed, bool high_difficulty) {
     Level level;
     Dice dice(seed);
-    switch (game) {
-        case Game::kStandard:
-            build_standard(level, dice, high_difficulty);
-            break;
-        case Game::kPlatform:
-            build_platform(level, dice);
-            break;
-        case Game::kMaze:
-            build_maze(level, dice, high_difficulty);
-            break;
-    }
+    if (game == Game::kStandard) build_standard(level, dice, high_difficulty);
+    if (game == Game::kPlatform) build_platform(level, dice);
+    if (game == Game::kMaze) build_maze(level, dice, high_difficulty);
     level.looks.player = dice.below(kPlayerLooks);
     level.looks.ground = dice.below(kGroundLooks);
     level.looks.background = dice.below(kBackgroundLooks);

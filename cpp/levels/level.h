@@ -1,15 +1,16 @@
 // What a level is made of, and how a seed becomes one.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <vector>
 
+#include "levels/games.h"
+
 namespace coinrun {
 
 constexpr int kWorld = 64;  // cells along each side; x runs right and y up
-
-enum class Game { kStandard, kPlatform, kMaze };
 
 enum Tile : uint8_t {
     kEmpty,
@@ -41,6 +42,12 @@ struct Cell {
 
 constexpr bool in_world(int x, int y) { return unsigned(x) < unsigned(kWorld) && unsigned(y) < unsigned(kWorld); }
 
+// As std::floor, which is a call into a library on the processors that we build for.
+template <typename Real>
+constexpr int rounded_down(Real value) {
+    return int(value) - (value < Real(int(value)));
+}
+
 using CellSet = std::array<uint64_t, kWorld>;  // bit x of entry y
 
 class Tiles {
@@ -56,8 +63,13 @@ class Tiles {
     }
 
     void fill(int x, int y, int width, int height, Tile tile) {
-        for (int row = y; row < y + height; ++row)
-            for (int column = x; column < x + width; ++column) set(column, row, tile);
+        const int left = std::max(x, 0), count = std::min(x + width, kWorld) - left;
+        if (count <= 0) return;
+        const uint64_t columns = ~uint64_t{0} >> (kWorld - count) << left;
+        for (int row = std::max(y, 0); row < std::min(y + height, kWorld); ++row) {
+            std::fill_n(&rows_[row][left], count, tile);
+            filled_[row] = tile == kEmpty ? filled_[row] & ~columns : filled_[row] | columns;
+        }
     }
 
     // The cells that are not empty, so that the renderer can skip the others.
@@ -98,6 +110,7 @@ struct Level {
     }
 };
 
+// For the three games of 2018.
 Level generate_level(Game game, uint32_t seed, bool high_difficulty);
 
 }  // namespace coinrun

@@ -6,8 +6,6 @@
 namespace coinrun {
 namespace {
 
-constexpr uint64_t kLowBytes = 0x00ff00ff00ff00ff;
-
 // A shape's extent along one axis, and the pixels of the canvas that it touches.
 struct Span {
     double start, length;
@@ -37,15 +35,6 @@ Tap tap(const Span& span, int pixel, int texels, Slice slice) {
     const int before = int(position);
     return {before, std::min(before + 1, texels - 1), unsigned((position - before) * 256), span.share(pixel)};
 }
-
-// A texel with 16 bits for each channel, so that one multiplication weighs all four.
-uint64_t spread(const uint8_t* row, int x) {
-    const uint8_t* rgba = row + 4 * x;
-    const uint64_t bits = rgba[0] | rgba[1] << 8 | rgba[2] << 16 | uint32_t{rgba[3]} << 24;
-    return (bits | bits << 24) & kLowBytes;
-}
-
-uint8_t channel(uint64_t texel, int index) { return uint8_t(texel >> (index % 2 * 32 + index / 2 * 16)); }
 
 // Rounds down, as the 2018 renderer did.
 uint64_t mix(uint64_t before, uint64_t after, unsigned weight) {
@@ -96,7 +85,7 @@ void Canvas::fill(Rect rect, Colour colour) {
         for (int x = across.first; x < across.end; ++x) blend(x, y, rgba, across.share(x) * down.share(y));
 }
 
-void Canvas::draw(Rect rect, const Image& image, Slice slice) {
+void Canvas::draw(Rect rect, const Image& image, Slice slice, float opacity) {
     const Span across(rect.x, rect.width, width_), down(rect.y, rect.height, height_);
     constexpr int kBand = 64;  // columns whose taps are worked out together
     Tap columns[kBand];
@@ -108,11 +97,11 @@ void Canvas::draw(Rect rect, const Image& image, Slice slice) {
             const uint8_t *upper = image.row(row.before), *lower = image.row(row.after);
             for (int i = 0; i < count; ++i) {
                 const Tap& column = columns[i];
-                const uint64_t texel =
-                    mix(mix(spread(upper, column.before), spread(lower, column.before), row.weight),
-                        mix(spread(upper, column.after), spread(lower, column.after), row.weight), column.weight);
+                const uint64_t texel = mix(
+                    mix(spread(upper + 4 * column.before), spread(lower + 4 * column.before), row.weight),
+                    mix(spread(upper + 4 * column.after), spread(lower + 4 * column.after), row.weight), column.weight);
                 const uint8_t colour[] = {channel(texel, 0), channel(texel, 1), channel(texel, 2), channel(texel, 3)};
-                blend(left + i, y, colour, column.share * row.share);
+                blend(left + i, y, colour, column.share * row.share * opacity);
             }
         }
     }

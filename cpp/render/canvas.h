@@ -1,4 +1,4 @@
-// The one way of drawing: each pixel takes a sample at its centre, scaled by the share of it that the shape covers.
+// Smooth drawing: each pixel takes a sample at its centre, scaled by the share of it that the shape covers.
 #pragma once
 
 #include "render/image.h"
@@ -18,6 +18,8 @@ struct Slice {
     double from = 0, to = 1;
 };
 
+inline Slice facing(bool mirrored) { return mirrored ? Slice{1, 0} : Slice{0, 1}; }
+
 // Draws over pixels that it does not own: RGB for a frame, or premultiplied RGBA for what becomes a stamp.
 class Canvas {
   public:
@@ -26,7 +28,7 @@ class Canvas {
 
     void clear(Colour colour);
     void fill(Rect rect, Colour colour);
-    void draw(Rect rect, const Image& image, Slice slice = {});
+    void draw(Rect rect, const Image& image, Slice slice = {}, float opacity = 1);
     void white_disc(double centre_x, double centre_y, double radius, float opacity);
 
   private:

@@ -10,11 +10,6 @@ namespace {
 
 using Images = std::array<Image, kImages>;
 
-const Image& loaded(const Images& images, int number) {
-    if (images[number].bytes.empty()) missing_image();
-    return images[number];
-}
-
 // Calls `draw` with each tile that may be in the picture, and its square.
 template <typename Draw>
 void for_visible_tiles(const Tiles& tiles, const Camera& camera, int size, Draw draw) {
@@ -44,7 +39,7 @@ void draw_background(Canvas& canvas, const Image& image, Rect copy, int size) {
 
 void draw_sprites(Canvas& canvas, const Episode& episode, const Camera& camera, int size, const Images& images) {
     for_visible_tiles(episode.level.tiles, camera, size, [&](Tile tile, Square square) {
-        const Image& image = loaded(images, tile_image(tile, episode.level.looks.ground));
+        const Image& image = loaded(images[tile_image(tile, episode.level.looks.ground)]);
         if (is_lava(tile)) {
             draw_lava(canvas, square, image, episode.clock % kLavaFrames);
         } else {
@@ -52,18 +47,21 @@ void draw_sprites(Canvas& canvas, const Episode& episode, const Camera& camera, 
         }
     });
     const Player& player = episode.player;
-    draw_player(canvas, camera.square(player.x, player.y), loaded(images, player_image(episode)), player.facing_left);
+    draw_player(canvas, camera.square(player.x, player.y), loaded(images[player_image(episode)]), player.facing_left);
     for (const Monster& monster : episode.monsters) {
         for (int puff = 0; puff < kPuffs && monster.kind != kSaw; ++puff)
             draw_puff(canvas, camera.square(monster.x_at(episode.clock - puff_age(puff)), monster.y), puff);
-        canvas.draw(camera.square(monster.x, monster.y).rect(), loaded(images, monster_image(monster, episode.clock)),
+        canvas.draw(camera.square(monster.x, monster.y).rect(), loaded(images[monster_image(monster, episode.clock)]),
                     facing(monster.speed > 0));
     }
 }
 
-class GeneralRenderer final : public Renderer {
+class GeneralRenderer final : public Renderer<Episode> {
   public:
+    int images() const override { return kImages; }
+
     void load(int number, Image image) override {
+        image.premultiply();
         if (number < kFirstBackgroundImage) small_[number] = small_sprite(number, image);
         full_[number] = std::move(image);
     }
@@ -79,7 +77,7 @@ class GeneralRenderer final : public Renderer {
             draw_maze(canvas, episode, camera, view.size);
         } else {
             const bool small = view.whole_world ? camera.cell < 16 : view.size < 200;
-            draw_background(canvas, loaded(full_, background_image(episode)), camera.backdrop, view.size);
+            draw_background(canvas, loaded(full_[background_image(episode)]), camera.backdrop, view.size);
             draw_sprites(canvas, episode, camera, view.size, small ? small_ : full_);
         }
         if (view.cutout) paint_cutout(episode, view.size, frame);
@@ -92,6 +90,6 @@ class GeneralRenderer final : public Renderer {
 
 }  // namespace
 
-std::unique_ptr<Renderer> make_general_renderer() { return std::make_unique<GeneralRenderer>(); }
+std::unique_ptr<Art> make_general_renderer() { return std::make_unique<GeneralRenderer>(); }
 
 }  // namespace coinrun

@@ -4,13 +4,11 @@
 
 namespace coinrun {
 
-Image Image::from_straight(const uint8_t* rgba, int width, int height) {
-    Image image{width, height, {rgba, rgba + size_t(width) * height * 4}};
-    for (uint8_t *pixel = image.bytes.data(), *end = pixel + image.bytes.size(); pixel != end; pixel += 4) {
+void Image::premultiply() {
+    for (uint8_t *pixel = bytes.data(), *end = pixel + bytes.size(); pixel != end; pixel += 4) {
         if (pixel[3] == 255) continue;
-        for (int channel = 0; channel < 3; ++channel) pixel[channel] = uint8_t((pixel[channel] * pixel[3] + 127) / 255);
+        for (int i = 0; i < 3; ++i) pixel[i] = uint8_t((pixel[i] * pixel[3] + 127) / 255);
     }
-    return image;
 }
 
 Image Image::shrunk(int new_width, int new_height) const {

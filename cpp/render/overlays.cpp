@@ -11,14 +11,14 @@ void paint_velocity(const Player& player, int size, uint8_t* frame) {
     Canvas canvas(frame, size, size, 3);
     const double side = kVelocitySquare * size;
     double x = 0;
-    for (const uint8_t grey : velocity_greys(player)) {
+    for (const uint8_t grey : velocity_greys(player.vx, player.vy)) {
         canvas.fill({x, 0, side, side}, {grey, grey, grey});
         x += side;
     }
 }
 
-void paint_cutout(const Episode& episode, int size, uint8_t* frame) {
-    Random random = Random::stream(episode.noise_seed, Purpose::kCutout, episode.clock);
+void paint_cutout(const Progress& progress, int size, uint8_t* frame) {
+    Random random = Random::stream(progress.noise_seed, Purpose::kCutout, progress.clock);
     const auto side = [&] { return int((0.1 + 0.25 * random.fraction()) * size + 0.5); };
     for (int boxes = random.below(6); boxes > 0; --boxes) {
         const int x = random.below(size), y = random.below(size);

@@ -39,11 +39,12 @@ struct Camera {
 
 constexpr Colour kMazeFloor{30, 30, 30}, kMazeWall{150, 150, 150}, kMazeCoin{255, 255, 0}, kMazePlayer{0, 255, 199};
 
+// Small pictures are drawn from 8 pixels to a cell, as in 2018.
+inline Image small_sprite(int number, const Image& image) { return image.shrunk(8, is_player_image(number) ? 16 : 8); }
+
 // A moving monster leaves puffs behind, numbered from the oldest.
 constexpr int kPuffs = 6;
 constexpr int puff_age(int puff) { return 11 - 2 * puff; }
-
-inline Slice facing(bool mirrored) { return mirrored ? Slice{1, 0} : Slice{0, 1}; }
 
 inline void draw_lava(Canvas& canvas, Square square, const Image& image, int frame) {
     const Rect whole = square.grown();

@@ -8,10 +8,10 @@
 
 #include "render/canvas.h"
 #include "render/prefetch.h"
+#include "render/view.h"
 
 namespace coinrun {
 
-constexpr int kFrameSide = 64, kFrameRow = 3 * kFrameSide;
 constexpr int kStampWidth = 7;
 constexpr int kAllKept = 128;
 

@@ -23,7 +23,7 @@ constexpr int kTileHeight = 7, kMonsterHeight = 6, kPlayerHeight = 11;
 constexpr int kScroll = 2;
 static_assert(kBackdropSide == kScroll * kWorld + kFrameSide);
 
-Camera camera_at(double x, double y) { return Camera::following(x, y, kFrameSide, usual_zoom(Game::kStandard)); }
+Camera camera_at(double x, double y) { return Camera::following(x, y, kFrameSide, traits(Game::kStandard).zoom); }
 
 // The stamp for a square: where it goes, and which phase. It starts a little before the square, as tiles do.
 struct Spot {
@@ -62,7 +62,7 @@ int lowest_bit(uint64_t bits) {
 
 // What `paint_velocity` draws, in integers: squares of 12.8 pixels.
 void stamp_velocity(const Player& player, uint8_t* frame) {
-    const auto [left, right] = velocity_greys(player);
+    const auto [left, right] = velocity_greys(player.vx, player.vy);
     const auto tint = [](uint8_t* bytes, int count, uint8_t grey, double share) {
         const auto weight = uint16_t(share * 256 + 0.5), added = uint16_t(grey * weight + 128);
         for (int i = 0; i < count; ++i) bytes[i] = uint8_t(uint16_t(bytes[i] * (256 - weight) + added) >> 8);
@@ -81,11 +81,14 @@ void stamp_velocity(const Player& player, uint8_t* frame) {
     tint(frame + 75, 3, right, 0.48);
 }
 
-class StampRenderer final : public Renderer {
+class StampRenderer final : public Renderer<Episode> {
   public:
     explicit StampRenderer(const Kernels& kernels) : kernels_(kernels) {}
 
+    int images() const override { return kImages; }
+
     void load(int number, Image image) override {
+        image.premultiply();
         if (number >= kFirstBackgroundImage) {
             backdrops_[number - kFirstBackgroundImage] = make_backdrop(image);
         } else {
@@ -95,8 +98,7 @@ class StampRenderer final : public Renderer {
     }
 
     bool can_draw(Game game, const View& view) const override {
-        const bool usual = view.size == kFrameSide && view.zoom == usual_zoom(game) && !view.whole_world;
-        return usual && (game == Game::kMaze || sprites_loaded_.all());
+        return is_usual(view, game) && (!traits(game).has_art || sprites_loaded_.all());
     }
 
     void draw(const Episode& episode, const View& view, uint8_t* frame, const Episode* next) const override {
@@ -197,7 +199,7 @@ class StampRenderer final : public Renderer {
 
 }  // namespace
 
-std::unique_ptr<Renderer> make_stamp_renderer(bool portable) {
+std::unique_ptr<Art> make_stamp_renderer(bool portable) {
     return std::make_unique<StampRenderer>(portable ? portable_kernels() : fastest_kernels());
 }
 

@@ -13,7 +13,7 @@ bool in_sight(int x, int y) { return x >= 0 && x < kSight && y >= 0 && y < kSigh
 
 // The square of a cell, counted from the bottom left of the view.
 Square square_of(int x, int y) {
-    return Camera::following(kReach, kReach, kFrameSide, usual_zoom(Game::kMaze)).square(x, y);
+    return Camera::following(kReach, kReach, kFrameSide, traits(Game::kMaze).zoom).square(x, y);
 }
 
 Cell first_pixel(Square square) { return {int(std::floor(square.grown().x)), int(std::floor(square.grown().y))}; }

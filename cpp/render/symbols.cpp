@@ -43,31 +43,60 @@ void add_body(uint8_t* symbols, Cell corner, float x, float y, Plane plane) {
     }
 }
 
+// What the last four planes hold in every cell.
+struct Feel {
+    float vx, vy, charge;
+    bool climbing;
+};
+
+// Writes the tiles round a player whose lower left corner is (x, y), and the player. Returns the top left cell.
+Cell write_window(uint8_t* symbols, const Tiles& tiles, float x, float y, Feel feel) {
+    uint8_t by_tile[procgen::kGhostCoin + 1][kSymbolPlanes] = {};
+    by_tile[kEmpty][kVxPlane] = to_byte(0.5f + feel.vx / (2 * kTopSpeed));
+    by_tile[kEmpty][kVyPlane] = to_byte(0.5f + feel.vy / (2 * kJumpSpeed));
+    by_tile[kEmpty][kChargePlane] = to_byte(feel.charge / kJumpSpeed);
+    by_tile[kEmpty][kClimbingPlane] = to_byte(feel.climbing);
+    for (int tile = kEarth; tile <= procgen::kGhostCoin; ++tile) {
+        std::memcpy(by_tile[tile], by_tile[kEmpty], kSymbolPlanes);
+        if (tile <= kCoin) by_tile[tile][plane_of(Tile(tile))] = 255;
+    }
+
+    const Cell corner{int(x + 0.5f) - kSymbolSide / 2, int(y + 0.5f) + kSymbolSide / 2};
+    uint8_t* cell = symbols;
+    for (int row = 0; row < kSymbolSide; ++row)
+        for (int column = 0; column < kSymbolSide; ++column, cell += kSymbolPlanes)
+            std::memcpy(cell, by_tile[tiles.at(corner.x + column, corner.y - row)], kSymbolPlanes);
+    add_body(symbols, corner, x, y, kPlayerPlane);
+    return corner;
+}
+
+Plane heading_plane(float vx) { return vx > 0 ? kRightwardPlane : kLeftwardPlane; }
+
 }  // namespace
 
 void write_symbols(const Episode& episode, uint8_t* symbols) {
     const Player& player = episode.player;
-    uint8_t by_tile[kCoin + 1][kSymbolPlanes] = {};
-    by_tile[kEmpty][kVxPlane] = to_byte(0.5f + player.vx / (2 * kTopSpeed));
-    by_tile[kEmpty][kVyPlane] = to_byte(0.5f + player.vy / (2 * kJumpSpeed));
-    by_tile[kEmpty][kChargePlane] = to_byte(player.charge / kJumpSpeed);
-    by_tile[kEmpty][kClimbingPlane] = to_byte(player.climbing);
-    for (int tile = kEarth; tile <= kCoin; ++tile) {
-        std::memcpy(by_tile[tile], by_tile[kEmpty], kSymbolPlanes);
-        by_tile[tile][plane_of(Tile(tile))] = 255;
-    }
+    const Feel feel{player.vx, player.vy, player.charge, player.climbing};
+    const Cell corner = write_window(symbols, episode.level.tiles, player.x, player.y, feel);
+    for (const Monster& monster : episode.monsters)
+        add_body(symbols, corner, monster.x, monster.y,
+                 monster.kind == kSaw ? kSawPlane : heading_plane(monster.speed));
+}
 
-    const Cell corner{int(player.x + 0.5f) - kSymbolSide / 2, int(player.y + 0.5f) + kSymbolSide / 2};
-    uint8_t* cell = symbols;
-    for (int row = 0; row < kSymbolSide; ++row)
-        for (int column = 0; column < kSymbolSide; ++column, cell += kSymbolPlanes)
-            std::memcpy(cell, by_tile[episode.level.tiles.at(corner.x + column, corner.y - row)], kSymbolPlanes);
-
-    for (const Monster& monster : episode.monsters) {
-        const Plane heading = monster.speed > 0 ? kRightwardPlane : kLeftwardPlane;
-        add_body(symbols, corner, monster.x, monster.y, monster.kind == kSaw ? kSawPlane : heading);
-    }
-    add_body(symbols, corner, player.x, player.y, kPlayerPlane);
+void write_symbols(const procgen::Episode& episode, uint8_t* symbols) {
+    using procgen::kHalf;
+    const procgen::Player& player = episode.bodies.player;
+    const procgen::Level& level = episode.level;
+    // Its jumps need no charging: they are ready whenever the player is supported.
+    const Feel feel{player.vx, player.vy, is_supported(player, level.tiles) ? kJumpSpeed : 0, false};
+    const Cell corner =
+        write_window(symbols, level.tiles, player.x - kHalf, player.y - procgen::kPlayerHalfHeight, feel);
+    const auto add = [&](const auto& body, Plane plane) {
+        add_body(symbols, corner, body.x - kHalf, body.y - kHalf, plane);
+    };
+    for (const procgen::Thing& crate : level.crates) add(crate, kCratePlane);
+    for (const procgen::Thing& saw : level.saws) add(saw, kSawPlane);
+    for (const procgen::Walker& walker : episode.bodies.walkers) add(walker, heading_plane(walker.vx));
 }
 
 }  // namespace coinrun

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "game/episode.h"
+#include "game/procgen_episode.h"
 
 namespace coinrun {
 
@@ -9,5 +10,6 @@ constexpr int kSymbolSide = 13, kSymbolPlanes = 13;
 constexpr int kSymbolBytes = kSymbolSide * kSymbolSide * kSymbolPlanes;
 
 void write_symbols(const Episode& episode, uint8_t* symbols);
+void write_symbols(const procgen::Episode& episode, uint8_t* symbols);
 
 }  // namespace coinrun

@@ -1,0 +1,258 @@
+"""Procgen's own interface to its coinrun, quirks included: `from coinrun.procgen import ProcgenEnv, ProcgenGym3Env`.
+
+docs/procgen.md describes it. New programs are better served by `coinrun/Procgen-v0`.
+"""
+
+import functools
+import importlib
+import importlib.util
+import inspect
+import os
+import secrets
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+
+from coinrun.env import gym3_types
+from coinrun.env.checks import brief, known_keywords, one_of, switch, whole_number
+from coinrun.env.games import MAX_ENVS, MAX_THREADS, Games, useful_threads
+from coinrun.env.options import EXPLORATION_LEVEL, EnvOptions
+from coinrun.env.procgen_batch import MAX_INT32, ProcgenBatch
+from coinrun.env.screen import RENDER_MODES, RENDER_SIZE, STEPS_PER_SECOND, Screen, checked_render_mode
+from coinrun.errors import SettingsError
+
+__all__ = ["ProcgenEnv", "ProcgenGym3Env"]
+
+_COIN_PLACEMENTS = {"coinrun": "goal", "coinrun_aisc": "random"}
+_COMBOS = (
+    *((*sideways, *upright) for sideways in (["LEFT"], [], ["RIGHT"]) for upright in (["DOWN"], [], ["UP"])),
+    *((key,) for key in "DAWSQE"),
+)
+_HAS_GYM = importlib.util.find_spec("gym") is not None
+_spaces = importlib.import_module("gym.spaces" if _HAS_GYM else "gymnasium.spaces")  # old wrappers test their classes
+
+_Frames = dict[str, np.ndarray]
+_Info = dict[str, Any]
+
+
+class ProcgenGym3Env:
+    """`num` games behind the interface of gym3."""
+
+    def __init__(
+        self,
+        num: int,
+        env_name: str,
+        center_agent: bool = True,
+        use_backgrounds: bool = True,
+        use_monochrome_assets: bool = False,
+        restrict_themes: bool = False,
+        use_generated_assets: bool = False,
+        paint_vel_info: bool = False,
+        distribution_mode: str = "hard",
+        *,
+        num_levels: int | None = None,
+        start_level: int | None = None,
+        rand_seed: int | None = None,
+        use_sequential_levels: bool = False,
+        num_threads: int = 4,
+        render_mode: str | None = None,
+        random_percent: int | None = None,
+        continue_after_coin: bool | None = None,
+        art: str | os.PathLike[str] | None = None,
+        resource_root: str | os.PathLike[str] | None = None,
+        debug: bool = False,
+        debug_mode: int = 0,
+        **unknown: Any,
+    ) -> None:
+        known_keywords(unknown, _keywords())
+        if not isinstance(env_name, str) or env_name not in _COIN_PLACEMENTS:
+            raise SettingsError(f"of Procgen's games we have only coinrun and coinrun_aisc, not {brief(env_name)}")
+        if use_generated_assets or debug_mode:
+            raise SettingsError("use_generated_assets and debug_mode are the two options of Procgen's that we lack")
+        if env_name == "coinrun_aisc":
+            random_percent = None  # the fork takes it, and moves every coin whatever it is
+        elif random_percent is None and continue_after_coin is not None:
+            random_percent = 0  # only a program for the fork names that option, and it expects the fork's levels
+        options = EnvOptions(
+            "procgen",
+            distribution_mode=distribution_mode,
+            center_agent=center_agent,
+            use_backgrounds=use_backgrounds,
+            use_monochrome_assets=use_monochrome_assets,
+            restrict_themes=restrict_themes,
+            paint_velocity=switch("paint_vel_info", paint_vel_info),
+            coin_placement=_COIN_PLACEMENTS[env_name],
+            random_percent=random_percent,
+            continue_after_coin=continue_after_coin or False,
+            art=resource_root if art is None else art,
+        )
+        self.num = whole_number("num", num, 1, MAX_ENVS)
+        self.combos = self.get_combos()
+        self._has_pictures = render_mode is not None
+        if self._has_pictures:
+            one_of("render_mode", render_mode, ["rgb_array"])
+        seed = secrets.randbelow(MAX_INT32 + 1) if rand_seed is None else rand_seed
+        seed = whole_number("rand_seed", seed, -MAX_INT32 - 1, MAX_INT32)
+        levels = _level_range(distribution_mode, start_level, num_levels)
+        sequential = switch("use_sequential_levels", use_sequential_levels)
+        most_threads = max(1, whole_number("num_threads", num_threads, 0, MAX_THREADS))
+        games = Games(options, self.num, min(most_threads, useful_threads(self.num, options)))
+        self._batch = ProcgenBatch(games, seed, *levels, sequential)
+
+    @functools.cached_property
+    def ob_space(self) -> Any:
+        types, shape = gym3_types.module(), self._batch.games.options.observation_shape
+        return types.DictType(rgb=types.TensorType(eltype=types.Discrete(256, dtype_name="uint8"), shape=shape))
+
+    @functools.cached_property
+    def ac_space(self) -> Any:
+        types = gym3_types.module()
+        return types.TensorType(eltype=types.Discrete(len(_COMBOS), dtype_name="int32"), shape=())
+
+    def act(self, ac: Any) -> None:
+        self._batch.step(ac)
+
+    def observe(self) -> tuple[np.ndarray, _Frames, np.ndarray]:
+        """The last step's rewards, the frames, and which of them begin an episode."""
+        return self._batch.reward.copy(), {"rgb": self._batch.frames()}, self._batch.first.copy()
+
+    def get_info(self) -> list[_Info]:
+        infos = self._batch.infos()
+        if self._has_pictures:
+            for info, picture in zip(infos, self._batch.games.render(RENDER_SIZE), strict=True):
+                info["rgb"] = picture
+        return infos
+
+    def get_state(self) -> list[bytes]:
+        return self._batch.get_states()
+
+    def set_state(self, states: Sequence[bytes]) -> None:
+        self._batch.set_states(states)
+
+    def callmethod(self, method: str, *arguments: Any, **keywords: Any) -> Any:
+        return getattr(self, method)(*arguments, **keywords)
+
+    def get_combos(self) -> list[tuple[str, ...]]:
+        """The keys of each action."""
+        return list(_COMBOS)
+
+    def keys_to_act(self, keys_list: Sequence[Collection[str]]) -> list[np.ndarray]:
+        """For each game, the action that uses the most of its keys."""
+        playable = ([combo for combo in _COMBOS if set(combo) <= set(keys)] for keys in keys_list)
+        return [np.array([_COMBOS.index(max(combos, key=len))]) for combos in playable]
+
+    def close(self) -> None:
+        self._batch.games.close()
+
+
+class ProcgenEnv:
+    """The same behind the vector interface of baselines. It takes the options of `ProcgenGym3Env`."""
+
+    def __init__(self, num_envs: int, env_name: str, **options: Any) -> None:
+        self.env = ProcgenGym3Env(num_envs, env_name, **options)
+        self.num_envs = self.env.num
+        self.observation_space = _spaces.Dict({"rgb": _frame_space()})
+        self.action_space = _spaces.Discrete(len(_COMBOS))
+        self.metadata = _metadata()
+
+    def reset(self) -> _Frames:
+        return _without_resetting(self.env)
+
+    def step_async(self, ac: Any) -> None:
+        self.env.act(ac)
+
+    def step_wait(self) -> tuple[_Frames, np.ndarray, np.ndarray, list[_Info]]:
+        reward, frames, first = self.env.observe()
+        return frames, reward, first, self.env.get_info()
+
+    def step(self, ac: Any) -> tuple[_Frames, np.ndarray, np.ndarray, list[_Info]]:
+        self.step_async(ac)
+        return self.step_wait()
+
+    def render(self, mode: str = "human") -> np.ndarray | None:
+        """The first game's large picture if there is one, and otherwise its frame."""
+        if mode != "rgb_array":
+            return None
+        picture = self.env.get_info()[0].get("rgb")
+        return self.env.observe()[1]["rgb"][0] if picture is None else picture
+
+    def close(self) -> None:
+        """Does nothing."""
+
+
+class _GymEnv:
+    """One game in the style of Gym before 0.26."""
+
+    reward_range = (-np.inf, np.inf)
+    spec = None
+
+    def __init__(self, env_name: str, render_mode: str | None = None, render: bool = False, **options: Any) -> None:
+        mode = "human" if render else checked_render_mode(render_mode)
+        self.env = ProcgenGym3Env(1, env_name, render_mode=mode if mode == "rgb_array" else None, **options)
+        self.observation_space, self.action_space = _frame_space(), _spaces.Discrete(len(_COMBOS))
+        self.metadata = _metadata()
+        self._screen = Screen() if mode == "human" else None
+
+    @property
+    def unwrapped(self) -> "_GymEnv":
+        return self
+
+    def reset(self) -> np.ndarray:
+        return _without_resetting(self.env)["rgb"][0]
+
+    def step(self, action: Any) -> tuple[np.ndarray, np.float32, np.bool_, _Info]:
+        """An episode's last step shows the frame before it again."""
+        _, before, _ = self.env.observe()
+        self.env.act([action])
+        reward, after, first = self.env.observe()
+        if self._screen:
+            self._screen.show(self.env._batch.games)
+        return (before if first[0] else after)["rgb"][0], reward[0], first[0], self.env.get_info()[0]
+
+    def render(self, mode: str = "human") -> np.ndarray | None:
+        return self.env.get_info()[0].get("rgb") if mode == "rgb_array" else None
+
+    def seed(self, seed: int | None = None) -> None:
+        """Ignored: rand_seed is the seed."""
+
+    def close(self) -> None:
+        if self._screen:
+            self._screen.close()
+
+
+def _without_resetting(env: ProcgenGym3Env) -> _Frames:
+    _, frames, first = env.observe()
+    if not first.all():
+        print("Warning: this reset is ignored, as a game of Procgen's resets only by ending")
+    return frames
+
+
+@functools.cache
+def _keywords() -> list[str]:
+    return [name for name in inspect.signature(ProcgenGym3Env).parameters if name != "unknown"]
+
+
+def _level_range(distribution_mode: str, start_level: int | None, num_levels: int | None) -> tuple[int, int]:
+    if distribution_mode != "exploration":
+        given = {"start_level": start_level, "num_levels": num_levels}
+        start, count = (whole_number(name, value or 0, 0, MAX_INT32) for name, value in given.items())
+        return start, count
+    if start_level is not None or num_levels is not None:
+        raise SettingsError("distribution_mode exploration is one fixed level: leave out num_levels and start_level")
+    return EXPLORATION_LEVEL, 1
+
+
+def _frame_space() -> Any:
+    return _spaces.Box(0, 255, EnvOptions("procgen").observation_shape, np.uint8)
+
+
+def _metadata() -> dict[str, Any]:
+    return {"render.modes": list(RENDER_MODES), "video.frames_per_second": STEPS_PER_SECOND}
+
+
+if _HAS_GYM:
+    for _name in _COIN_PLACEMENTS:
+        importlib.import_module("gym").register(
+            f"procgen-{_name}-v0", entry_point=f"{__name__}:_GymEnv", kwargs={"env_name": _name}
+        )

@@ -1,0 +1,30 @@
+#include "game/procgen_episode.h"
+
+namespace coinrun::procgen {
+
+void start_episode(Episode& episode, const Rules& rules, uint32_t level_seed, uint64_t noise_seed) {
+    episode.begin(level_seed, noise_seed);
+    episode.coins_paid = 0;
+    episode.touched_ghost_coin = false;
+    episode.level = generate_level(level_seed, {rules.easy, rules.random_coin_share > 0, rules.random_percent});
+    episode.bodies = starting_bodies(episode.level);
+}
+
+void Episode::pay_coins(const Rules& rules, int count) {
+    coins_paid += count;
+    if (count > 0 && !rules.continue_after_coin) level.tiles.set(level.coin.x, level.coin.y, kEmpty);
+}
+
+float Episode::step(const Rules& rules, int action) {
+    if (clock == kMaxClock) return 0;
+    const Contact contact = advance(bodies, level, level_seed, action_played(rules, action));
+    clock = bodies.clock;
+    pay_coins(rules, contact.coin);
+    touched_ghost_coin |= contact.ghost_coin;
+    const bool solved = contact.coin && !rules.continue_after_coin;
+    const bool caught = contact.monster && !contact.coin;
+    judge(rules, {solved, caught, contact.lava, level.coin_moved ? contact.ghost_coin : contact.coin});
+    return contact.coin ? kCoinReward : 0;
+}
+
+}  // namespace coinrun::procgen
