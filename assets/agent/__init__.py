@@ -1,1 +1,0 @@
-"""Makes the agent that ships with CoinRun, on a CPU: python -m assets.agent."""
