@@ -1,7 +1,6 @@
 """Checks a back end against the 2018 trainer's outputs: python -m benchmarks.references [--backend jax]."""
 
 import argparse
-import dataclasses
 import os
 import sys
 from pathlib import Path
@@ -24,15 +23,17 @@ TOLERANCES = {
 L2_TOLERANCE = 5e-6  # relative
 
 
-def errors(name: str, shared: Path, backend_name: str | None = None) -> dict[str, tuple[float, float]]:
+def errors(
+    name: str, shared: Path, backend_name: str | None = None, device: str = "auto"
+) -> dict[str, tuple[float, float]]:
     """The largest error of each pinned quantity, with its tolerance."""
     folder = shared / "reference"
     expected = np.load(folder / "learner" / f"{name}.npz")
     checkpoint = read_checkpoint(
         str(folder / ("agents" if name in ("impala", "nature") else "learner") / f"sav_{name}_0")
     )
-    settings = dataclasses.replace(
-        trained_settings(checkpoint), dropout=0.0, entropy_coeff=0.01, l2_weight=1e-4, backend=backend_name
+    settings = trained_settings(checkpoint).replace(
+        dropout=0.0, entropy_coeff=0.01, l2_weight=1e-4, backend=backend_name, device=device
     )
     network, backend = open_network(settings, Team(), (64, 64, 3))
     from coinrun.ppo.learner import Learner, Samples
@@ -52,6 +53,7 @@ def errors(name: str, shared: Path, backend_name: str | None = None) -> dict[str
         np.float32(expected["state"] if network.state_size else np.zeros((count, 0))),
     )
     learner = Learner(settings, network, backend)
+    learner.prepare(count // sequences, sequences)
     learner.start_from(network.read(checkpoint)[0], network.statistics.initial(np.random.default_rng()))
 
     def output_error(suffix: str) -> float:
@@ -74,13 +76,14 @@ def errors(name: str, shared: Path, backend_name: str | None = None) -> dict[str
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--backend")
+    parser.add_argument("--device", default="auto")
     parser.add_argument(
         "--shared", type=Path, default=os.environ.get("COINRUN_SHARED"), required="COINRUN_SHARED" not in os.environ
     )
     flags = parser.parse_args()
     passed = True
     for name in TOLERANCES:
-        found = errors(name, flags.shared, flags.backend)
+        found = errors(name, flags.shared, flags.backend, flags.device)
         within = all(error <= limit for error, limit in found.values())
         details = ", ".join(f"{what} {error:.1e}" for what, (error, _) in found.items())
         print(f"{name}: {'pass' if within else 'FAIL'} ({details})", flush=True)

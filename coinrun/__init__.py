@@ -5,6 +5,7 @@ from typing import Any
 
 import gymnasium
 
+from coinrun.env.game_table import GAME_TABLE as _GAME_TABLE
 from coinrun.errors import (
     ActionError,
     ArtError,
@@ -20,7 +21,11 @@ from coinrun.errors import (
 # Each is imported on first use, so that the environments never load the learner.
 _MODULE_OF = {
     "Agent": "coinrun.nets.agent",
-    "Minibatch": "coinrun.ppo.hooks",
+    "Evaluation": "coinrun.evaluation.results",
+    "Method": "coinrun.ppo.method",
+    "Minibatch": "coinrun.ppo.method",
+    "evaluate": "coinrun.evaluation.scoring",
+    "impala": "coinrun.nets.builders",
     "Settings": "coinrun.runs.settings",
     "Update": "coinrun.ppo.hooks",
     "load_agent": "coinrun.nets.agent",
@@ -66,10 +71,10 @@ def __dir__() -> list[str]:
     return sorted({*globals(), *__all__})
 
 
-for _name, _game in {"CoinRun": "standard", "Platforms": "platform", "Maze": "maze"}.items():
+for _name, _game in _GAME_TABLE.items():
     gymnasium.register(
-        f"coinrun/{_name}-v0",
+        _game.gymnasium_id,
         entry_point="coinrun.env.single:Env",
         vector_entry_point="coinrun.env.vector:VectorEnv",
-        kwargs={"game": _game},
+        kwargs={"game": _name},
     )

@@ -17,10 +17,11 @@ _GROUPS = {
     "train and measure": {
         "train": "train an agent with PPO",
         "report": "draw runs' train and test curves, with a table",
-        "study": "train on level sets of several sizes, and draw score against size",
+        "study": "compare methods or settings over seeds, on unseen levels",
     },
     "other tools": {
         "collect": "record a dataset of episodes",
+        "export": "write an agent as a .keras or .onnx file",
         "random-agent": "play random actions, to check an installation",
     },
 }

@@ -4,14 +4,21 @@ import argparse
 import os
 import signal
 import sys
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NoReturn
 
 from coinrun.cluster.team import fail
 from coinrun.errors import SettingsError
 from coinrun.runs import classic_flags
+from coinrun.runs.config_file import read_config
+from coinrun.runs.flags import Kept
 from coinrun.runs.settings import DEFAULTS, FLAGS, Settings
 
+AGENTS_DEFAULTS = {
+    keyword: "the agent's own"
+    for keyword, flag in FLAGS.items()
+    if flag.kept >= Kept.WITH_THE_AGENT and DEFAULTS[keyword] is not None
+}
 _BROKEN_PIPE_STATUS = 141  # what a shell reports for SIGPIPE
 
 
@@ -25,22 +32,40 @@ class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise SettingsError(message)
 
-    def add_settings(self, shown: Collection[str], accept_all: bool = False) -> None:
-        """Adds the flags whose group or keyword is in `shown`.
+    def add_settings(
+        self, shown: Collection[str], accept_all: bool = False, defaults: Mapping[str, object] | None = None
+    ) -> None:
+        """Adds the flags whose group, keyword or spelling is in `shown`.
 
         With `accept_all` the rest work too, unlisted, and so do the prefixes and loose values of 2018.
+        `defaults` holds, for the help, those in which this command differs from `Settings`.
         """
         self._is_classic = accept_all
+        defaults = DEFAULTS | dict(defaults or {})
         groups = {name: self.add_argument_group(name) for name in dict.fromkeys(flag.group for flag in FLAGS.values())}
         for keyword, flag in FLAGS.items():
-            listed = flag.group in shown or keyword in shown
+            listed = any(name in shown for name in (flag.group, keyword, flag.spelling(keyword)))
             if listed or accept_all:
-                flag.add_to(groups[flag.group], keyword, DEFAULTS[keyword], listed)
+                flag.add_to(groups[flag.group], keyword, defaults[keyword], listed)
+
+    def add_config(self) -> None:
+        self.add_argument(
+            "--config", metavar="FILE", help="start from a run's sav_<run>_config.toml; flags win over it"
+        )
 
     def parse(self, arguments: Sequence[str] | None) -> tuple[Settings, argparse.Namespace]:
         """The settings that were typed, and the command's own flags."""
         parsed = self.typed(arguments)
-        return Settings(**{keyword: value for keyword, value in vars(parsed).items() if keyword in FLAGS}), parsed
+        typed = {keyword: value for keyword, value in vars(parsed).items() if keyword in FLAGS}
+        if getattr(parsed, "config", None) is None:
+            return Settings(**typed), parsed
+        _, from_python = read_config(parsed.config)
+        if missing := [f"{what} {name}" for what, name in from_python.items() if what not in typed]:
+            raise SettingsError(
+                f"the run of {parsed.config} was given the {' and the '.join(missing)} from Python: "
+                "repeat it with coinrun.train(coinrun.Settings.from_config(FILE), ...)"
+            )
+        return Settings.from_config(parsed.config, **typed), parsed
 
     def typed(self, arguments: Sequence[str] | None = None) -> argparse.Namespace:
         """The flags, not yet checked against each other. Of the settings, it holds only those that were typed."""

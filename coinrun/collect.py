@@ -93,16 +93,17 @@ def _describe(checkpoint: Checkpoint, greedy: bool) -> Json:
 
 
 def _agent_player(settings: Settings, checkpoint: Checkpoint, greedy: bool) -> Player:
-    from coinrun.evaluation.playing import Evaluator
+    from coinrun.evaluation.players import PolicyPlayer
+    from coinrun.evaluation.playing import Referee
     from coinrun.evaluation.selection import Episodes
     from coinrun.nets.policy import open_policy
 
     policy = open_policy(settings, checkpoint, Team())
-    evaluator = Evaluator(policy, settings, env_options(settings), settings.num_eval, greedy)
+    referee = Referee(PolicyPlayer(policy, greedy), env_options(settings), settings.num_eval, settings)
 
     def play(level_seeds: np.ndarray, noise_seeds: np.ndarray) -> list[bytearray]:
         actions = [bytearray() for _ in level_seeds]
-        for turn in evaluator.turns(Episodes(level_seeds, noise_seeds)):
+        for turn in referee.turns(Episodes(level_seeds, noise_seeds)):
             for slot in np.flatnonzero(turn.episode >= 0):
                 actions[turn.episode[slot]].append(turn.actions[slot])
         return actions

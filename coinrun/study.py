@@ -108,8 +108,7 @@ def _study(settings: Settings, flags: argparse.Namespace) -> Study:
 def _training_flags(words: list[str]) -> dict[str, Any]:
     parser = _command.Parser("study", None)
     parser.add_settings((), accept_all=True)
-    settings, _ = parser.parse(words)
-    return given_values(settings)
+    return vars(parser.typed(words))
 
 
 def _stored_cells(study: Study, only_its_variants: bool) -> list[Cell]:

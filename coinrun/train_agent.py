@@ -20,6 +20,7 @@ _GROUPS = (
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = _command.Parser("train", __doc__)
+    parser.add_config()
     parser.add_settings(_GROUPS, accept_all=True)
     settings, _ = parser.parse(arguments)
 

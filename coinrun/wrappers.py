@@ -74,7 +74,7 @@ class EpsilonGreedyWrapper(_Wrapper):
         self._rng = np.random.default_rng([seed, 1])  # apart from the games' streams
 
     def _play(self, actions: Any) -> _Step:
-        return self.env.step(with_epsilon(actions, self.prob, self._rng))
+        return self.env.step(with_epsilon(actions, self.prob, self._rng, self.action_space.n))
 
 
 class _FrameStack(_Wrapper):

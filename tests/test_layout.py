@@ -1,18 +1,38 @@
-"""Imports run one way: commands and classic adapters -> learn, view -> runs, env."""
+"""Imports run one way, from the commands and adapters down to the engine."""
 
 import ast
 
 import pytest
 
+import coinrun
 from tests.commands import ROOT
 
+BASE = {"runs", "env", "errors"}
+LEARNER = {"nets", "cluster", *BASE}
 MAY_IMPORT = {
     "env": {"env", "errors"},
-    "runs": {"runs", "env", "errors"},
-    "view": {"view", "runs", "env", "errors"},
-    "data": {"data", "runs", "env", "errors"},
+    "runs": BASE,
+    "view": {"view", *BASE},
+    "data": {"data", *BASE},
+    "cluster": {"cluster", *BASE},
+    "nets": LEARNER,
+    "ppo": {"ppo", *LEARNER},
+    "evaluation": {"evaluation", *LEARNER},
+    "training": {"training", "evaluation", "ppo", *LEARNER},
+    "experiments": {"experiments", "view", "training", "evaluation", "ppo", *LEARNER},
+    "methods": {"the package"},
 }
-CLASSIC = {"config", "setup_utils", "main_utils", "coinrunenv", "wrappers", "policies", "ppo2", "random_agent"}
+CLASSIC = {
+    "config",
+    "setup_utils",
+    "main_utils",
+    "coinrunenv",
+    "wrappers",
+    "policies",
+    "ppo2",
+    "random_agent",
+    "procgen",
+}
 
 
 def imported_parts(path):
@@ -35,3 +55,17 @@ def test_a_layer_imports_only_what_lies_below_it(layer):
 def test_no_command_imports_a_classic_adapter():
     commands = [path for path in (ROOT / "coinrun").glob("*.py") if path.stem not in CLASSIC]
     assert {part for path in commands for part in imported_parts(path)} & CLASSIC == set()
+
+
+def test_every_package_has_a_place_in_the_order():
+    assert {path.parent.name for path in (ROOT / "coinrun").glob("*/__init__.py")} == set(MAY_IMPORT)
+
+
+def test_methods_and_recipes_use_only_public_names():
+    for path in [*(ROOT / "coinrun" / "methods").glob("*.py"), *(ROOT / "recipes").glob("*.py")]:
+        assert set(imported_parts(path)) <= {"the package"}
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Attribute):
+                owner = getattr(node.value, "id", None)
+                assert owner != "coinrun" or node.attr in coinrun.__all__
+                assert owner == "self" or not node.attr.startswith("_"), f"{path} reads {node.attr}"

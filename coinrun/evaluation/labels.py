@@ -1,107 +1,184 @@
-"""The evaluation that `enjoy --train-eval` and `--test-eval` run, and how it is reported."""
+"""Which levels a player is scored or shown on, and what to call them, so that no score passes for another."""
 
 import dataclasses
-import json
+import functools
 from typing import Any
 
 import numpy as np
 
-from coinrun.env.art import load_art
 from coinrun.env.options import EnvOptions
-from coinrun.evaluation.scores import Score
-from coinrun.evaluation.selection import Episodes, describe_distribution, held_out_episodes, training_episodes
+from coinrun.errors import SettingsError
+from coinrun.evaluation.selection import Episodes, held_out_episodes, training_episodes
 from coinrun.runs.checkpoint import Checkpoint
 from coinrun.runs.generators import Purpose
-from coinrun.runs.restoring import trained_settings
-from coinrun.runs.settings import Settings, env_options, unseen_options
-from coinrun.training.header import changed_options
+from coinrun.runs.restoring import shown_art, trained_settings
+from coinrun.runs.settings import FLAGS, LEVEL_SET, Settings, env_options, spelling, unseen_options
+from coinrun.runs.wording import changed_options, describe_distribution
 
-JSON_FORMAT = 1
-_FEW_EPISODES = 100  # below this the interval can be wider than 20 points
+HIGH_DIFFICULTY = "high difficulty"
+# Options whose value may be left to the game, with the property that says what they come to.
+_IN_EFFECT = {
+    "looks": "allowed_looks",
+    "time_limit": "last_step",
+    "zoom": "camera_zoom",
+    "paint_velocity": "paints_velocity",
+}
+_MAKE_THE_LEVELS = ("game", "high_difficulty")
+_KEYWORDS = {"game": "game_type", "paint_velocity": "paint_vel_info"}
+_ONLY_IN_PIXELS = ("looks", "zoom", "paint_velocity", "obs_size")
 
 
 @dataclasses.dataclass(frozen=True)
-class Exam:
-    """Which levels an agent is scored or shown on."""
+class Trial:
+    """A player's episodes. Without a checkpoint, `settings` are taken to describe the player's training."""
 
     settings: Settings
-    checkpoint: Checkpoint
-    greedy: bool
+    checkpoint: Checkpoint | None
+    greedy: bool = False
+    names_test_levels: bool = False  # whether the level set of `settings` is to be played as the test set
+
+    @functools.cached_property
+    def trained(self) -> EnvOptions:
+        return env_options(trained_settings(self.checkpoint) if self.checkpoint else self.settings)
+
+    @functools.cached_property
+    def options(self) -> EnvOptions:
+        given = env_options(self.settings)
+        if not self.settings.test_eval:
+            return given
+        unseen = unseen_options(self.settings)
+        if not self._plays_named_levels:
+            return unseen
+        return dataclasses.replace(unseen, **{keyword: getattr(given, keyword) for keyword in LEVEL_SET})
 
     @property
-    def options(self) -> EnvOptions:
-        return unseen_options(self.settings) if self.settings.test_eval else env_options(self.settings)
+    def provenance(self) -> dict[str, str]:
+        return (self.checkpoint and self.checkpoint.provenance) or {}
+
+    @property
+    def knows_training_set(self) -> bool:
+        return not self.provenance.keys() & {"sampler", "teaching"}
 
     @property
     def split(self) -> str:
         """Train, test or given: where flags changed the levels, the score must not pass for the training score."""
         if self.settings.test_eval:
             return "test"
-        options, trained = self.options, env_options(trained_settings(self.checkpoint))
-        same_game = (options.game, options.high_difficulty) == (trained.game, trained.high_difficulty)
-        levels, own = options.level_set, trained.level_set
-        same_levels = (
-            levels == own if levels.seeds is None or own.seeds is None else np.array_equal(levels.seeds, own.seeds)
-        )
-        return "train" if same_game and same_levels else "given"
+        options, trained = self.options, self.trained
+        same_rules = all(getattr(options, name) == getattr(trained, name) for name in _MAKE_THE_LEVELS)
+        return "train" if same_rules and self.knows_training_set and self._is_training_set else "given"
+
+    @functools.cached_property
+    def differences(self) -> list[str]:
+        """Each condition in which these episodes are not like those of training."""
+        options, trained = self.options, self.trained
+        ignored = {*LEVEL_SET, "art", "high_difficulty", "cutout"}
+        if options.observation == "symbolic":
+            ignored |= set(_ONLY_IN_PIXELS)
+        found = []
+        if options.high_difficulty != trained.high_difficulty and options.game != "platform":
+            found.append(HIGH_DIFFICULTY if options.high_difficulty else "all difficulties")
+        for field in dataclasses.fields(EnvOptions):
+            in_effect = _IN_EFFECT.get(field.name, field.name)
+            differs = getattr(options, in_effect) != getattr(trained, in_effect)
+            if differs and field.name not in ignored and getattr(options, field.name) != getattr(trained, field.name):
+                keyword = _KEYWORDS.get(field.name, field.name)
+                name = spelling(keyword) if keyword in FLAGS else keyword
+                found.append(f"{name} {getattr(self.settings, keyword, getattr(options, field.name))}")
+        if self._has_other_art:
+            found.append(f"the art {shown_art(self.settings).name}")
+        if "teaching" in self.provenance:
+            found.append("how the agent was taught")
+        if "sampler" in self.provenance:
+            found.append(f"the level sampler {self.provenance['sampler']}")
+        return found
+
+    @property
+    def distribution(self) -> str:
+        if not self.differences:
+            return "same"
+        return "high" if self.differences == [HIGH_DIFFICULTY] else "other"
 
     def episodes(self, count: int) -> Episodes:
-        levels, seed = env_options(self.settings).level_set.seeds, self.settings.seed or 0
-        if not self.settings.test_eval:
+        seed = self.settings.seed or 0
+        if not self.settings.test_eval or (self._plays_named_levels and self.options.level_set.seeds is not None):
             return training_episodes(self.options.level_set, count, seed)
-        trained_on = env_options(trained_settings(self.checkpoint)).level_set.seeds
-        return held_out_episodes([levels, trained_on], count, seed, Purpose.TEST_EPISODES)
+        if self._plays_named_levels:
+            raise SettingsError("--test-eval with --start-level plays a finite set: give --num-levels too")
+        taken = [env_options(self.settings).level_set.seeds, self.trained.level_set.seeds]
+        return held_out_episodes(taken, count, seed, Purpose.TEST_EPISODES)
 
     def header(self) -> dict[str, str]:
-        options, settings = self.options, self.settings
+        options, level_set = self.options, self.options.level_set.describe()
         levels = {
-            "train": f"its training levels ({options.level_set.describe()})",
-            "given": f"{options.level_set.describe()}, which is not the set that it was trained on",
-            "test": "unseen levels",
+            "train": f"its training levels ({level_set})",
+            "given": f"{level_set}, which is not the set that it was trained on",
+            "test": f"unseen {level_set}" if self._plays_named_levels else "unseen levels",
         }[self.split]
-        distribution = describe_distribution(options)
-        if settings.test_eval and options.game != "platform":
-            harder = options.high_difficulty and not settings.high_difficulty
-            distribution += (
-                " (harder than in training; see --test-distribution)" if harder else " (the same as in training)"
-            )
+        conditions = "the same as in training"
+        if self.differences:
+            conditions = f"not as in training: {', '.join(self.differences)}"
+        if HIGH_DIFFICULTY in self.differences and not self.settings.high_difficulty:
+            conditions = f"harder than in training; see --test-distribution; {conditions}"
         rows = {
-            "agent": self.checkpoint.source,
-            "levels": f"{options.game}, {levels}, {distribution}",
-            "art": "" if options.game == "maze" else load_art(options.art).name,
-            "options": changed_options(dataclasses.replace(settings, dropout=0.0)),
-            "actions": f"{'the likeliest' if self.greedy else 'sampled'}, seed {settings.seed or 0}",
+            "agent": self.checkpoint.source if self.checkpoint else "",
+            "taught": self.provenance.get("teaching", ""),
+            "levels": f"{options.game}, {levels}, {describe_distribution(options)} ({conditions})",
+            "art": shown_art(self.settings).name if self._sees_art else "",
+            "options": changed_options(self.settings.replace(dropout=0.0)),
+            "actions": f"{'the likeliest' if self.greedy else 'sampled'}, seed {self.settings.seed or 0}",
         }
         return {name: text for name, text in rows.items() if text}
 
-    def as_json(self, score: Score) -> bytes:
-        options, art = self.options, load_art(self.options.art)
-        high = options.high_difficulty and not self.settings.high_difficulty
-        context: dict[str, Any] = {
-            "checkpoint": self.checkpoint.source,
-            "step": self.checkpoint.step if self.checkpoint.version else None,
+    def labels(self) -> dict[str, Any]:
+        """For the JSON file."""
+        checkpoint, options, art = self.checkpoint, self.options, shown_art(self.settings)
+        return {
+            "checkpoint": checkpoint.source if checkpoint else None,
+            "step": checkpoint.step if checkpoint and checkpoint.version else None,
+            "provenance": self.provenance,
             "game": options.game,
             "split": self.split,
             "levels": options.level_set.describe(),
-            "distribution": "high" if high else "same",
+            "distribution": self.distribution,
+            "differences": self.differences,
             "high_difficulty": options.high_difficulty,
             "options": self.header().get("options", ""),
             "art": {"name": art.name, "digest": art.digest},
             "greedy": self.greedy,
             "seed": self.settings.seed or 0,
         }
-        contents = {"format": JSON_FORMAT} | score.summary() | context | {"per_episode": score.rows()}
-        return json.dumps(contents, indent=1).encode() + b"\n"
 
+    @property
+    def _sees_art(self) -> bool:
+        return self.options.traits.has_art and self.options.observation == "pixels"
 
-def result_rows(score: Score) -> dict[str, str]:
-    low, high = score.interval
-    count = len(score.episodes)
-    too_few = ", too few to mean much: --episodes 1000 narrows the interval to 3 points either way"
-    return {
-        "solved": f"{score.solved:.1%} (95% interval {low:.1%} to {high:.1%})",
-        "episodes": f"{count:,}{too_few if count < _FEW_EPISODES else ''}",
-        "return": f"{score.mean_return:.2f} on average",
-        "length": f"{score.mean_length:.1f} steps on average",
-        "endings": ", ".join(f"{name} {number:,}" for name, number in score.endings.items()),
-    }
+    @property
+    def _has_other_art(self) -> bool:
+        if not self.checkpoint or not self._sees_art:
+            return False
+        art = shown_art(self.settings)
+        return art.digest != self.checkpoint.art["digest"] if self.checkpoint.art else not art.is_classic
+
+    @property
+    def _is_training_set(self) -> bool:
+        given, own = env_options(self.settings).level_set, self.trained.level_set
+        if given.seeds is None or own.seeds is None:
+            return given.span == own.span
+        return np.array_equal(np.sort(given.seeds), np.sort(own.seeds))
+
+    @functools.cached_property
+    def _plays_named_levels(self) -> bool:
+        """Flags that only repeat the training set name no test set."""
+        if not self.names_test_levels or self._is_training_set:
+            return False
+        given, own = env_options(self.settings).level_set.seeds, self.trained.level_set.seeds
+        if given is not None and own is not None and self.settings.game_type == self.trained.game:
+            own = np.sort(own)
+            shared = given[own[np.searchsorted(own, given) % len(own)] == given]
+            if len(shared):
+                raise SettingsError(
+                    f"--test-eval plays unseen levels, and {len(shared):,} of those named, such as {shared[0]}, are "
+                    "training levels; --train-eval plays any list"
+                )
+        return True

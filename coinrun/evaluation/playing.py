@@ -9,17 +9,19 @@ import numpy as np
 
 from coinrun.cluster.team import Team
 from coinrun.env.episodes import Outcome
+from coinrun.env.filters import FrameFilter
 from coinrun.env.games import Games
-from coinrun.env.options import NUM_ACTIONS, EnvOptions
+from coinrun.env.options import EnvOptions
+from coinrun.evaluation.players import BlindPlayer, Decision, Player
 from coinrun.evaluation.scores import EPISODE, Score
 from coinrun.evaluation.selection import Episodes
-from coinrun.nets.policy import Player, Policy
-from coinrun.runs.settings import Settings
+from coinrun.runs.settings import Settings, frame_filter
 
 _IDLE = -1
+_BLIND_ENVS = 256
 
-# Called before each step with the games, and the logits, values and actions of the slots that were served.
-OnDecision = Callable[[Games, np.ndarray, np.ndarray, np.ndarray], None]
+# Called before each step, with the decision for the slots that were served.
+OnDecision = Callable[[Games, Decision], None]
 
 
 class Turn(NamedTuple):
@@ -32,17 +34,14 @@ class Turn(NamedTuple):
     actions: np.ndarray
 
 
-def efficient_batch(policy: Policy) -> int:
-    return 256 if policy.backend.gpu else 64
-
-
 @dataclasses.dataclass(frozen=True)
-class Evaluator:
-    policy: Policy
-    settings: Settings
+class Referee:
+    """Has a player play episodes of the games that `options` describe."""
+
+    player: Player
     options: EnvOptions
     num_envs: int
-    greedy: bool = False
+    settings: Settings | None = None  # for the player's frame stack and greys
 
     def score(
         self,
@@ -59,9 +58,9 @@ class Evaluator:
                 if abandon():
                     break
                 outcome = turn.outcome
+                fields = (outcome.level_seed, outcome.episode_return, outcome.length, outcome.ending)
                 for slot in np.flatnonzero((outcome.ending != 0) & (turn.episode != _IDLE)):
-                    fields = (outcome.level_seed, outcome.episode_return, outcome.length, outcome.ending)
-                    results[turn.episode[slot]] = tuple(field[slot] for field in fields)
+                    results[turn.episode[slot]] = (*(field[slot] for field in fields), turn.games.reached_goal[slot])
                 on_turn(turn)
         everyone = np.zeros(len(episodes.level_seeds), EPISODE)
         for rank, share in enumerate(team.allgather(results)):
@@ -73,9 +72,9 @@ class Evaluator:
         count = len(episodes.level_seeds)
         if not count:
             return
-        # Batch statistics need a full batch, so there idle slots play on, uncounted.
-        num_envs = self.num_envs if self.policy.uses_batch_statistics else min(self.num_envs, count)
-        player = Player(self.policy, self.settings, num_envs)
+        num_envs = self.num_envs if self.player.needs_full_batch else min(self.num_envs, count)
+        self.player.sit_down(num_envs)
+        stack: FrameFilter | None = frame_filter(self.settings, num_envs) if self.settings else None
         episode, starts = np.zeros(num_envs, int), np.ones(num_envs, bool)
         level_seeds, noise_seeds = np.zeros((2, num_envs), np.uint32)
         generators: dict[int, np.random.Generator] = {}
@@ -91,21 +90,31 @@ class Evaluator:
                     return
                 games.restart(starts, level_seeds, noise_seeds)
                 frames = games.observe()
+                observations = stack.push(frames, starts) if stack else frames
                 slots = self._slots_to_serve(episode)
-                logits, values, _ = player.decide(frames, starts, slots)
-                noise = 0 if self.greedy else [generators[slot].gumbel(size=NUM_ACTIONS) for slot in slots]
-                actions = np.zeros(num_envs, np.int32)
-                actions[slots] = (logits + noise).argmax(axis=1)
+                rngs = [generators[slot] for slot in slots.tolist()]
+                decision = self.player.decide(observations[slots], starts[slots], slots, rngs)
+                actions = np.zeros(num_envs, decision.actions.dtype)
+                actions[slots] = decision.actions
                 if on_decision:
-                    on_decision(games, logits, values, actions[slots])
+                    on_decision(games, decision)
                 outcome = games.step(actions)
                 yield Turn(games, frames, outcome, episode, actions)
                 starts = outcome.ending != 0
 
     def _slots_to_serve(self, episode: np.ndarray) -> np.ndarray:
         """The last long episodes need only a small batch. Each size is compiled anew, so there are few sizes."""
+        if self.player.has_fixed_batch:
+            return np.arange(len(episode))
         size, busy = len(episode), np.sum(episode != _IDLE)
-        if not self.policy.backend.gpu and not self.policy.uses_batch_statistics:
-            while size // 4 >= busy:
-                size //= 4
+        while size // 4 >= busy:
+            size //= 4
         return np.argsort(episode == _IDLE, kind="stable")[:size]
+
+
+def blind_score(options: EnvOptions, episodes: Episodes) -> Score:
+    """The score of a player who never looks, and tosses a coin between right and right-jump at every step."""
+    undrawn = dataclasses.replace(options, observation="symbolic")
+    score = Referee(BlindPlayer(options.blind_actions), undrawn, _BLIND_ENVS).score(episodes, Team())
+    assert score
+    return score

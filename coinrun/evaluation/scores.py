@@ -8,18 +8,44 @@ from typing import Any
 import numpy as np
 
 from coinrun.env.episodes import Ending
+from coinrun.env.held_out import distinct
 
-EPISODE = np.dtype([("level_seed", np.uint32), ("return", np.float32), ("length", np.int32), ("ending", np.uint8)])
+EPISODE = np.dtype(
+    [
+        ("level_seed", np.uint32),
+        ("return", np.float32),
+        ("length", np.int32),
+        ("ending", np.uint8),
+        ("reached_goal", bool),
+    ]
+)
 ENDINGS = {ending.name.lower(): ending for ending in Ending if ending}
 _Z = NormalDist().inv_cdf(0.975)
 
 
-def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
+def wilson_interval(successes: float, trials: float) -> tuple[float, float]:
     """The 95% interval of a share: (s + z²/2 ± z √(s (n - s) / n + z²/4)) / (n + z²)."""
     centre = successes + _Z**2 / 2
     reach = _Z * math.sqrt(successes * (trials - successes) / trials + _Z**2 / 4)
     low, high = ((centre + sign * reach) / (trials + _Z**2) for sign in (-1, 1))
     return (low if successes else 0.0), (high if successes < trials else 1.0)
+
+
+def effective_trials(solved: np.ndarray, levels: np.ndarray) -> float:
+    """How many independent episodes these are worth, as episodes of one level tend to end alike.
+
+    It is p (1 - p) over the variance of the share p with levels as clusters, from the levels' to the episodes' number.
+    """
+    order = np.argsort(levels, kind="stable")
+    firsts = np.flatnonzero(np.r_[True, np.diff(levels[order]) != 0])
+    share, count = solved.mean(), len(firsts)
+    if count in (1, len(solved)) or share in (0, 1):
+        return count
+    surprises = np.add.reduceat(solved[order] - share, firsts)
+    variance = count / (count - 1) * np.sum(surprises**2) / len(solved) ** 2
+    # The variance is itself an estimate from few levels: (z / t)², with Student's t to first order in 1 / (count - 1).
+    doubt = (1 + (_Z**2 + 1) / (4 * (count - 1))) ** 2
+    return float(np.clip(share * (1 - share) / max(variance * doubt, 1e-12), count, len(solved)))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,7 +62,13 @@ class Score:
 
     @property
     def interval(self) -> tuple[float, float]:
-        return wilson_interval(self.endings["coin"], len(self.episodes))
+        trials = effective_trials(self.episodes["ending"] == Ending.COIN, self.episodes["level_seed"])
+        return wilson_interval(self.solved * trials, trials)
+
+    @property
+    def missed_the_coin(self) -> float:
+        """The share of episodes that reached the coin's usual place without having taken the coin."""
+        return float(self.episodes["reached_goal"].mean())
 
     @property
     def mean_return(self) -> float:
@@ -54,10 +86,11 @@ class Score:
             "mean_score": self.mean_return,
             "mean_length": self.mean_length,
             "endings": self.endings,
+            "distinct_levels": len(distinct(self.episodes["level_seed"])),
         }
 
     def rows(self) -> list[dict[str, Any]]:
         return [
             {"level_seed": seed, "return": total, "length": length, "ending": Ending(ending).name.lower()}
-            for seed, total, length, ending in self.episodes.tolist()
+            for seed, total, length, ending, _ in self.episodes.tolist()
         ]

@@ -1,13 +1,12 @@
 """Which episodes an evaluation plays. All are chosen before any is played, so that short ones are not favoured."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
 from coinrun.env.held_out import any_seeds, held_out_seeds
 from coinrun.env.level_sets import LevelSet
-from coinrun.env.options import EnvOptions
 from coinrun.runs.generators import Purpose, generator
 
 
@@ -15,8 +14,8 @@ class Episodes(NamedTuple):
     level_seeds: np.ndarray
     noise_seeds: np.ndarray  # of sticky actions and of the agent's own choices
 
-    def share(self, rank: int, ranks: int) -> Self:
-        return type(self)(self.level_seeds[rank::ranks], self.noise_seeds[rank::ranks])
+    def share(self, rank: int, ranks: int) -> "Episodes":
+        return Episodes(self.level_seeds[rank::ranks], self.noise_seeds[rank::ranks])
 
 
 def training_episodes(level_set: LevelSet, count: int, seed: int) -> Episodes:
@@ -32,9 +31,3 @@ def held_out_episodes(trained_on: Sequence[np.ndarray | None], count: int, seed:
     level_rng, noise_rng = generator(seed, purpose).spawn(2)
     levels = held_out_seeds(level_rng, count, trained_on, odd=purpose == Purpose.VALIDATION_EPISODES)
     return Episodes(levels, any_seeds(noise_rng, count))
-
-
-def describe_distribution(options: EnvOptions) -> str:
-    if options.game == "platform":
-        return "the game's one difficulty"
-    return "high difficulty only" if options.high_difficulty else "all difficulties"

@@ -11,7 +11,7 @@ from coinrun.experiments.cells import Cell
 from coinrun.experiments.grid import Study, Task
 from coinrun.runs.folder import RunFolder
 from coinrun.runs.settings import Settings, observation_shape, save_folder
-from coinrun.training.plan import rollout_bytes
+from coinrun.training.memory import rollout_bytes
 
 _BYTES_BESIDE_ROLLOUTS = 1_500_000_000
 # Orders of magnitude for one core, which serve only until a cell has finished.

@@ -11,7 +11,7 @@ from coinrun.experiments.cells import Cell, cell_name, read_cells
 from coinrun.experiments.variants import Variant
 from coinrun.runs.conditions import Condition, differing_keys, planned_condition, spell_out, without_size
 from coinrun.runs.restoring import recorded_args, recorded_art
-from coinrun.runs.settings import Settings, changed
+from coinrun.runs.settings import Settings
 
 _SET_THE_BATCH = {"num_envs", "total_envs", "num_steps", "test"}
 
@@ -36,7 +36,7 @@ class Task:
 
     @property
     def settings(self) -> Settings:
-        return changed(self.variant_settings, run_id=self.run_id, num_levels=self.size, seed=self.seed, resume=True)
+        return self.variant_settings.replace(run_id=self.run_id, num_levels=self.size, seed=self.seed, resume=True)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -16,7 +16,7 @@ from coinrun.experiments.processes import Processes
 from coinrun.experiments.scoring import score_cell
 from coinrun.ppo.hooks import Extensions
 from coinrun.runs.conditions import settings_condition
-from coinrun.runs.settings import Settings, changed
+from coinrun.runs.settings import Settings
 from coinrun.training.launch import launch
 from coinrun.training.plan import make_plan
 
@@ -54,7 +54,7 @@ class Job:
         if (minutes := self._minutes_left()) is not None:
             if minutes <= 0:
                 return False
-            settings = changed(settings, max_minutes=minutes)
+            settings = settings.replace(max_minutes=minutes)
         result = launch(settings, Extensions())
         if result.signal:
             sys.exit(128 + result.signal)

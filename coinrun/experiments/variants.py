@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from coinrun.errors import SettingsError
 from coinrun.runs.flags import whole_number
 from coinrun.runs.results import MAX_VARIANTS
-from coinrun.runs.settings import FLAGS, Settings, changed, spelling
+from coinrun.runs.settings import FLAGS, Settings, spelling
 
 NOT_FOR_A_STUDY = ("num_levels", "levels", "restore_id", "train_eval", "test_eval", "rep")
 _OF_THE_WHOLE_STUDY = ("run_id", "save_dir", "log_dir", "resume", "stop_after", "max_minutes", "threads")
@@ -57,7 +57,7 @@ def read_variants(
     _check_axes(axes)
     variants = []
     for position, choices in enumerate(itertools.product(*axes)):
-        settings = changed(base, **{keyword: value for choice in choices for keyword, value in choice.values.items()})
+        settings = base.replace(**{keyword: value for choice in choices for keyword, value in choice.values.items()})
         changes = {key: getattr(settings, key) for key in FLAGS if getattr(settings, key) != getattr(base, key)}
         variants.append((Variant(", ".join(choice.name for choice in choices), position, changes), settings))
     for (one, _), (other, _) in itertools.combinations(variants, 2):

@@ -3,18 +3,27 @@
 import dataclasses
 import os
 import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import numpy.typing as npt
 
 from coinrun.cluster.team import Team
-from coinrun.env.art import load_art
-from coinrun.errors import SettingsError
-from coinrun.nets.policy import Policy, open_policy
-from coinrun.ppo.hooks import MakeTrunk
+from coinrun.errors import CheckpointError, SettingsError
+from coinrun.nets.policy import MakeTrunk, Policy, open_policy
+from coinrun.runs.checkpoint import Checkpoint, write_checkpoint
 from coinrun.runs.folder import find_checkpoint
-from coinrun.runs.restoring import CLASSIC_ART_ADVICE, trained_settings
-from coinrun.runs.settings import DEFAULT_SAVE_DIR, Settings
+from coinrun.runs.restoring import Warn, trained_art_folder, trained_settings
+from coinrun.runs.settings import DEFAULT_SAVE_DIR, Settings, save_folder
+
+if TYPE_CHECKING:
+    import keras
+
+    from coinrun.nets.network import LinkedModel
+
+PRETRAINED = Path(__file__).with_name("pretrained") / "sav_standard_0"
+_EDITED = "its weights were changed outside the trainer"
 
 
 class Agent:
@@ -23,16 +32,42 @@ class Agent:
     `settings` are those that it was trained with, and `observation_shape` includes their frame stack.
     """
 
-    def __init__(self, _policy: Policy, _settings: Settings) -> None:
-        self._policy = _policy
+    def __init__(self, _policy: Policy, _settings: Settings, _checkpoint: Checkpoint) -> None:
+        self._policy, self._checkpoint = _policy, _checkpoint
+        self._linked: LinkedModel | None = None
         self.settings = _settings
         self.observation_shape = _policy.network.observation_shape
         self.recurrent = bool(_policy.network.state_size)
 
+    @property
+    def model(self) -> "keras.Model":
+        """The agent as a Keras model, from uint8 observations to (logits, values). Changing it changes the agent.
+
+        A recurrent one maps (observations, state, starts) to (logits, values, next state).
+        """
+        if self._policy.uses_batch_statistics:
+            raise CheckpointError(
+                f"{self._checkpoint.source} is from 2018 and has no running averages for its batch norm, so no model "
+                "gives its logits at every batch size; a short run from it with --restore-id gathers them"
+            )
+        if self._linked is None:
+            self._linked = self._policy.network.new_model()
+            self._linked.assign(np.asarray(self._policy.weights), np.asarray(self._policy.statistics))
+            self._lent = self._linked.vectors()
+        return self._linked.model
+
+    def save(self, path: str | os.PathLike[str], teaching: str | None = None) -> None:
+        """Writes a checkpoint. `teaching` says what the agent had beside the game's reward, for its scores to state."""
+        _, checkpoint = self._current()
+        if teaching:
+            provenance = (checkpoint.provenance or {}) | {"teaching": teaching}
+            checkpoint = dataclasses.replace(checkpoint, provenance=provenance)
+        write_checkpoint(os.fspath(path), dataclasses.replace(checkpoint, progress=None))
+
     def predict(
         self, obs: npt.ArrayLike, state: npt.ArrayLike | None = None, starts: npt.ArrayLike | None = None
     ) -> tuple[np.ndarray, ...]:
-        """Logits (n, 7) and values (n,) for n uint8 observations.
+        """Logits (n, actions) and values (n,) for n uint8 observations.
 
         A recurrent agent also takes its `state` (None at first) and `starts`, which is true for an observation that
         begins an episode, and returns its next state as a third result.
@@ -44,8 +79,22 @@ class Agent:
         if state is not None and not self.recurrent:
             raise SettingsError("this agent has no LSTM, so it takes no state")
         state = _array_or_zeros("state", state, (len(obs), self._policy.network.state_size))
-        prediction = self._policy.predict(obs, state, _array_or_zeros("starts", starts, (len(obs),)))
+        starts = _array_or_zeros("starts", starts, (len(obs),))
+        prediction = self._current()[0].predict(obs, state, starts)
         return tuple(prediction if self.recurrent else prediction[:2])
+
+    def _current(self) -> tuple[Policy, Checkpoint]:
+        """The policy and its checkpoint, with whatever has been done to `model`."""
+        if self._linked is None or all(map(np.array_equal, vectors := self._linked.vectors(), self._lent)):
+            return self._policy, self._checkpoint
+        network = self._policy.network
+        checkpoint = dataclasses.replace(
+            self._checkpoint,
+            weights=network.weights.split(vectors[0]),
+            statistics=network.statistics.split(vectors[1]),
+            provenance={"teaching": _EDITED} | (self._checkpoint.provenance or {}),
+        )
+        return self._policy.with_weights(*map(self._policy.backend.place, vectors)), checkpoint
 
 
 def load_agent(
@@ -59,13 +108,29 @@ def load_agent(
 
     A run with a custom trunk needs it again as `network`: the function, or its name as "module:function".
     """
-    checkpoint = find_checkpoint(os.fspath(path), DEFAULT_SAVE_DIR, warnings.warn)
+    checkpoint = find_checkpoint(os.fspath(path), DEFAULT_SAVE_DIR, _warn)
+    return agent_of(checkpoint, network, backend, device, _warn)
+
+
+def agent_of(
+    checkpoint: Checkpoint, network: MakeTrunk | str | None, backend: str | None, device: str, warn: Warn
+) -> Agent:
     name, make_trunk = (network, None) if isinstance(network, str) else (None, network)
-    settings = dataclasses.replace(trained_settings(checkpoint), network=name, backend=backend, device=device)
-    if checkpoint.art is None and settings.game_type != "maze" and not load_art(None).is_classic:
-        warnings.warn(f"{checkpoint.source} was trained on the classic art: {CLASSIC_ART_ADVICE}", stacklevel=2)
-    policy = open_policy(dataclasses.replace(settings, precision="float32"), checkpoint, Team(), make_trunk)
-    return Agent(policy, settings)
+    art = trained_art_folder(checkpoint, warn)
+    settings = trained_settings(checkpoint).replace(network=name, backend=backend, device=device, art=art)
+    policy = open_policy(settings.replace(precision="float32"), checkpoint, Team(), make_trunk)
+    return Agent(policy, settings, checkpoint)
+
+
+def named_checkpoint(settings: Settings, pretrained: bool, warn: Warn) -> Checkpoint:
+    """That of a command's --restore-id or --pretrained."""
+    if bool(settings.restore_id) == pretrained:
+        raise SettingsError("name one agent: --restore-id RUN, or --pretrained")
+    return find_checkpoint(settings.restore_id or str(PRETRAINED), save_folder(settings), warn)
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, stacklevel=2)
 
 
 def _array_or_zeros(name: str, value: npt.ArrayLike | None, shape: tuple[int, ...]) -> np.ndarray:

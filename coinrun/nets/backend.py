@@ -9,7 +9,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from coinrun.errors import SettingsError, TrainingError
-from coinrun.runs.frameworks import import_framework
+from coinrun.nets.cuda import why_no_gpu
+from coinrun.runs.frameworks import import_framework, quietly
 
 Tensor = Any
 NAMES = ("tensorflow", "jax")
@@ -19,37 +20,52 @@ _ALIGNMENT = 64
 class Backend(Protocol):
     name: str
     gpu: str | None  # its model, when one is in use
+    resident: bool  # whether it works as on a GPU: all is compiled with XLA, and the device has its own copy of arrays
+    memory_limit: int | None  # the bytes of the GPU that the framework allows itself, if it says
 
-    def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
+    def compile(self, function: Callable[..., Any], convolves: bool = True) -> Callable[..., Any]:
         """The function as one graph. It takes tensors or arrays, and may return before its results are ready."""
+
+    def trace(self, function: Callable[..., Any], *arguments: Any) -> None:
+        """Runs the function's Python on stand-ins for these arrays, and computes nothing."""
 
     def differentiate(
         self, loss: Callable[[list[Tensor]], tuple[Tensor, Any]], weights: list[Tensor]
     ) -> tuple[list[Tensor], Any]:
         """The gradient of the first result of `loss`, and its second result."""
 
+    def scan(self, step: Callable[[Tensor, Any], Tensor], state: Tensor, rows: tuple[Tensor, ...]) -> Tensor:
+        """The state after each `state = step(state, row)`."""
+
     def place(self, array: np.ndarray) -> Tensor:
-        """The array on the device. On a CPU, the tensor may share the memory of an `aligned_empty` array."""
+        """The array on the device. Unless `resident`, the tensor may share the memory of an `aligned_empty` array."""
 
 
 def open_backend(name: str | None, device: str, threads: int) -> Backend:
+    name = _choose(name)
+    for package in (name, "keras"):
+        if importlib.util.find_spec(package) is None:
+            raise TrainingError(f"the {name} back end needs a package that is missing: pip install {package}")
+    os.environ["KERAS_BACKEND"] = name
+    module = import_framework(f"coinrun.nets.on_{name}")
+    with quietly():  # CUDA complains on every machine without a GPU
+        backend: Backend = module.Backend(device, threads)
+    if device == "gpu" and not backend.gpu:
+        raise TrainingError(f"--device gpu: {why_no_gpu(name)}")
+    return backend
+
+
+def _choose(name: str | None) -> str:
     loaded = sys.modules["keras"].backend.backend() if "keras" in sys.modules else None
     preferred = sorted(NAMES, key=lambda name: name != os.environ.get("KERAS_BACKEND"))
-    name = name or loaded or next((name for name in preferred if importlib.util.find_spec(name)), NAMES[0])
+    installed = (name for name in preferred if importlib.util.find_spec(name))
+    name = name or loaded or next(installed, NAMES[0])
     if name not in NAMES or loaded not in (None, name):
         raise SettingsError(
             f"this process has already loaded Keras on {loaded}; set KERAS_BACKEND to "
             f"{name if name in NAMES else ' or '.join(NAMES)} before importing it"
         )
-    for package in (name, "keras"):
-        if importlib.util.find_spec(package) is None:
-            raise TrainingError(f"the {name} back end needs a package that is missing: pip install {package}")
-    os.environ["KERAS_BACKEND"] = name
-    backend: Backend = import_framework(f"coinrun.nets.on_{name}").Backend(device != "cpu", threads)
-    if device == "gpu" and not backend.gpu:
-        advice = "the extra cuda" if name == "tensorflow" else "JAX's CUDA plug-in"
-        raise TrainingError(f"--device gpu: {name} finds no GPU; it needs an NVIDIA driver and {advice}")
-    return backend
+    return name
 
 
 def aligned_empty(shape: tuple[int, ...]) -> np.ndarray:

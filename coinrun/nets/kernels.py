@@ -1,4 +1,4 @@
-"""Convolution, rearranged into the shape that hardware is good at. The results are the usual ones."""
+"""Convolution and bias, arranged for the hardware's speed and rounding. The results are the usual ones."""
 
 from keras import ops
 
@@ -9,6 +9,11 @@ def convolution(x: Tensor, kernel: Tensor, stride: int, padding: str) -> Tensor:
     if padding == "valid" and stride > 2 and kernel.shape[0] % stride == 0:
         x, kernel, stride = *_as_patches(x, kernel, stride), 1
     return ops.conv(x, kernel, stride, padding, data_format="channels_last")
+
+
+def biased(x: Tensor, bias: Tensor) -> Tensor:
+    """Adds in float32. The bias's gradient is a sum over all samples and places, which bfloat16 would cut short."""
+    return ops.cast(ops.cast(x, "float32") + bias, ops.dtype(x))
 
 
 def _as_patches(x: Tensor, kernel: Tensor, stride: int) -> tuple[Tensor, Tensor]:

@@ -8,24 +8,36 @@ import jax
 import numpy as np
 
 from coinrun.nets.backend import Tensor
+from coinrun.runs.settings import GPU_ON_CPU, ON_THE_CPU
 
 
 class Backend:
     name = "jax"
 
-    def __init__(self, allow_gpu: bool, threads: int) -> None:
+    def __init__(self, device: str, threads: int) -> None:
         os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # ranks may share a GPU
         os.environ.setdefault("NPROC", str(threads))  # XLA sizes its thread pool by this
-        self._device = jax.devices(None if allow_gpu else "cpu")[0]
+        if device in ON_THE_CPU:
+            jax.config.update("jax_platforms", "cpu")  # asking for any device would open all platforms
+        self._device = jax.devices("cpu" if device in ON_THE_CPU else None)[0]
         self.gpu = None if self._device.platform == "cpu" else self._device.device_kind
+        self._copies = device == GPU_ON_CPU
+        self.resident = bool(self.gpu) or self._copies
+        self.memory_limit = (self._device.memory_stats() or {}).get("bytes_limit") if self.gpu else None
 
-    def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
+    def compile(self, function: Callable[..., Any], convolves: bool = True) -> Callable[..., Any]:
         return jax.jit(function)
+
+    def trace(self, function: Callable[..., Any], *arguments: Any) -> None:
+        jax.eval_shape(function, *arguments)
 
     def differentiate(
         self, loss: Callable[[list[Tensor]], tuple[Tensor, Any]], weights: list[Tensor]
     ) -> tuple[list[Tensor], Any]:
         return jax.grad(loss, has_aux=True)(weights)
 
+    def scan(self, step: Callable[[Tensor, Any], Tensor], state: Tensor, rows: tuple[Tensor, ...]) -> Tensor:
+        return jax.lax.scan(lambda state, row: (step(state, row),) * 2, state, rows)[1]
+
     def place(self, array: np.ndarray) -> Tensor:
-        return jax.device_put(array, self._device)
+        return jax.device_put(array.copy() if self._copies else array, self._device)

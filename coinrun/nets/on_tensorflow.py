@@ -9,13 +9,15 @@ import numpy as np
 import tensorflow as tf
 
 from coinrun.nets.backend import Tensor, is_aligned
+from coinrun.runs.settings import GPU_ON_CPU, ON_THE_CPU
 
 
 class Backend:
     name = "tensorflow"
+    memory_limit = None
 
-    def __init__(self, allow_gpu: bool, threads: int) -> None:
-        gpus = tf.config.list_physical_devices("GPU")[:1] if allow_gpu else []
+    def __init__(self, device: str, threads: int) -> None:
+        gpus = [] if device in ON_THE_CPU else tf.config.list_physical_devices("GPU")[:1]
         with contextlib.suppress(RuntimeError):  # a program that has already used TensorFlow keeps its own set-up
             tf.config.set_visible_devices(gpus, "GPU")
             for gpu in gpus:
@@ -24,10 +26,16 @@ class Backend:
             tf.config.threading.set_inter_op_parallelism_threads(1)
         self.gpu = tf.config.experimental.get_device_details(gpus[0]).get("device_name", "GPU") if gpus else None
         self._device = "GPU:0" if gpus else "CPU:0"
+        self._copies = device == GPU_ON_CPU
+        self.resident = bool(self.gpu) or self._copies
 
-    def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        # On a CPU, XLA is several times slower than oneDNN.
-        return tf.function(functools.partial(self._on_device, function), autograph=False, jit_compile=bool(self.gpu))
+    def compile(self, function: Callable[..., Any], convolves: bool = True) -> Callable[..., Any]:
+        with_xla = self.resident or not convolves  # on a CPU, XLA convolves several times slower than oneDNN
+        return tf.function(functools.partial(self._on_device, function), autograph=False, jit_compile=with_xla)
+
+    def trace(self, function: Callable[..., Any], *arguments: Any) -> None:
+        specs = tf.nest.map_structure(lambda array: tf.TensorSpec(array.shape, array.dtype), arguments)
+        tf.function(function, autograph=False).get_concrete_function(*specs)
 
     def differentiate(
         self, loss: Callable[[list[Tensor]], tuple[Tensor, Any]], weights: list[Tensor]
@@ -38,11 +46,14 @@ class Backend:
         gradients = tape.gradient(value, weights, unconnected_gradients=tf.UnconnectedGradients.ZERO)
         return [tf.convert_to_tensor(gradient) for gradient in gradients], extras
 
+    def scan(self, step: Callable[[Tensor, Any], Tensor], state: Tensor, rows: tuple[Tensor, ...]) -> Tensor:
+        return tf.scan(step, rows, state)  # XLA cannot compile the gradient of Keras's own scan
+
     def place(self, array: np.ndarray) -> Tensor:
-        if not self.gpu and array.dtype == np.uint8 and is_aligned(array):
+        if not self.resident and array.dtype == np.uint8 and is_aligned(array):
             return tf.experimental.dlpack.from_dlpack(array.__dlpack__())
         with tf.device(self._device):
-            return tf.identity(array)
+            return tf.identity(array.copy() if self._copies else array)
 
     def _on_device(self, function: Callable[..., Any], *arguments: Any) -> Any:
         with tf.device(self._device):

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from coinrun.env.episodes import Outcome
+from coinrun.env.held_out import distinct
 from coinrun.env.samplers import LevelSampler
 
 TEMPERATURE = 0.1
@@ -21,7 +22,7 @@ class LevelReplay(LevelSampler):
     """
 
     def __init__(self, levels: np.ndarray) -> None:
-        self._levels = np.unique(levels)
+        self._levels = distinct(levels)
         self.set_state({"scores": np.zeros(len(self._levels)), "last_played": np.zeros(len(self._levels), np.int64)})
 
     def sample(self, rng: np.random.Generator) -> int:

@@ -1,14 +1,10 @@
-"""PPO's loss and Adam, as pure functions."""
+"""PPO's loss, as pure functions."""
 
 from typing import NamedTuple
 
 from keras import ops
 
-from coinrun.env.options import NUM_ACTIONS
 from coinrun.nets.backend import Tensor
-
-ADAM_BETAS = (0.9, 0.999)
-ADAM_EPSILON = 1e-5
 
 
 class Targets(NamedTuple):
@@ -37,12 +33,13 @@ def ppo_terms(logits: Tensor, values: Tensor, old: Targets, advantages: Tensor, 
     clipfrac    = |r - 1| > c
     """
     log_policy = ops.log_softmax(logits)
-    log_ratio = ops.sum(log_policy * ops.one_hot(old.actions, NUM_ACTIONS), axis=1) - old.log_probs
+    log_ratio = ops.sum(log_policy * ops.one_hot(old.actions, logits.shape[1]), axis=1) - old.log_probs
     ratio = ops.exp(log_ratio)
     held_values = old.values + ops.clip(values - old.values, -clip, clip)
     value_errors = ops.maximum(ops.square(values - old.returns), ops.square(held_values - old.returns))
+    held_ratio = ops.clip(ratio, 1 - clip, 1 + clip)
     return Terms(
-        policy_loss=ops.mean(ops.maximum(-advantages * ratio, -advantages * ops.clip(ratio, 1 - clip, 1 + clip))),
+        policy_loss=ops.mean(ops.maximum(-advantages * ratio, -advantages * held_ratio)),
         value_loss=ops.mean(value_errors) / 2,
         policy_entropy=-ops.mean(ops.sum(ops.exp(log_policy) * log_policy, axis=1)),
         approxkl=ops.mean(ops.square(log_ratio)) / 2,
@@ -53,22 +50,3 @@ def ppo_terms(logits: Tensor, values: Tensor, old: Targets, advantages: Tensor, 
 def standardised(values: Tensor, population: Tensor) -> Tensor:
     """(values - mean) / (deviation + 1e-8), by the mean and the population deviation of `population`."""
     return (values - ops.mean(population)) / (ops.std(population) + 1e-8)
-
-
-def clipped_by_norm(gradient: Tensor, limit: float) -> Tensor:
-    """g · limit / max(‖g‖, limit)"""
-    return gradient * (limit / ops.maximum(ops.sqrt(ops.sum(ops.square(gradient))), limit))
-
-
-def adam_step_size(rate: float, count: int) -> float:
-    """rate · √(1 - β₂ᵗ) / (1 - β₁ᵗ) for step t, counted from 1."""
-    return rate * (1 - ADAM_BETAS[1] ** count) ** 0.5 / (1 - ADAM_BETAS[0] ** count)
-
-
-def adam(
-    weights: Tensor, first: Tensor, second: Tensor, gradient: Tensor, step_size: Tensor
-) -> tuple[Tensor, Tensor, Tensor]:
-    """w - step_size · m / (√v + ε), and the uncorrected moments m and v."""
-    first = first + (1 - ADAM_BETAS[0]) * (gradient - first)
-    second = second + (1 - ADAM_BETAS[1]) * (ops.square(gradient) - second)
-    return weights - step_size * first / (ops.sqrt(second) + ADAM_EPSILON), first, second

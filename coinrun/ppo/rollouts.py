@@ -13,11 +13,11 @@ import numpy as np
 from keras import ops
 
 from coinrun.env.episodes import Outcome
-from coinrun.env.options import NUM_ACTIONS
 from coinrun.nets.backend import Backend, Tensor, aligned_empty
 from coinrun.ppo.learner import Learner, Samples
 from coinrun.ppo.losses import Targets
 from coinrun.ppo.returns import generalised_advantages, log_softmax
+from coinrun.ppo.rewards import Normaliser
 from coinrun.ppo.sources import Source
 from coinrun.runs.settings import Settings
 
@@ -51,7 +51,8 @@ class _Group:
         self, record: _Record, rng: np.random.Generator, abandon: Callable[[], bool]
     ) -> tuple[list[Tensor], list[Outcome]]:
         """Fills `record`, and returns each step's observations and outcome."""
-        noise = rng.gumbel(size=(*record.actions.shape, NUM_ACTIONS))  # argmax(logits + noise) samples the policy
+        noise = rng.gumbel(size=record.outputs[:-1, :, :-1].shape)  # argmax(logits + noise) samples the policy
+        (method_rng,) = rng.spawn(1)
         seen, outcomes = [], []
         state = self._backend.place(self.state) if self.state.size else None
         self._frames[0] = self._frames[-1]
@@ -60,19 +61,20 @@ class _Group:
                 break
             seen.append(self._observations)
             record.starts[step] = self.starts
-            record.outputs[step], state = self._act(state)
+            record.outputs[step], state = self._act(state, method_rng)
             record.actions[step] = actions = np.argmax(record.outputs[step, :, :-1] + noise[step], axis=1)
             frames = self._frames[(step + 1) % len(self._frames)]
             outcomes.append(self.source.step(actions, frames, rng))
             self._observations = self._backend.place(frames)
             self.starts = (outcomes[-1].ending != 0).astype(np.float32)
-        record.outputs[-1], _ = self._act(state)
+        record.outputs[-1], _ = self._act(state, method_rng)
         if state is not None:
             self.state = np.array(state)
         return seen, outcomes
 
-    def _act(self, state: Tensor) -> tuple[np.ndarray, Tensor]:
-        outputs, state = self._learner.act(self._observations, state, None if state is None else self.starts)
+    def _act(self, state: Tensor, rng: np.random.Generator) -> tuple[np.ndarray, Tensor]:
+        starts = None if state is None else self.starts
+        outputs, state = self._learner.act(self._observations, state, starts, self._learner.draw_seed(rng))
         return np.asarray(outputs), state
 
 
@@ -82,7 +84,9 @@ class Rollouts:
         bounds = list(itertools.accumulate((source.num_envs for source in sources), initial=0))
         self._columns = [slice(*pair) for pair in itertools.pairwise(bounds)]
         self._shape = (settings.num_steps, bounds[-1])
-        rows = 1 if backend.gpu else settings.num_steps + 1
+        self._num_actions = learner.network.num_actions
+        self.normaliser = Normaliser(np.zeros(bounds[-1]))
+        rows = 1 if backend.resident else settings.num_steps + 1
         self._frames = aligned_empty((rows, bounds[-1], *learner.network.observation_shape))
         self._groups = [
             _Group(source, self._frames[:, columns], learner, backend)
@@ -94,7 +98,7 @@ class Rollouts:
     def collect(self, rng: np.random.Generator, abandon: Callable[[], bool]) -> Rollout | None:
         """The next rollout, which lasts until the one after. None if it was abandoned."""
         steps, envs = self._shape
-        outputs = np.empty((steps + 1, envs, NUM_ACTIONS + 1), np.float32)
+        outputs = np.empty((steps + 1, envs, self._num_actions + 1), np.float32)
         record = _Record(outputs, np.empty(self._shape, np.int32), np.empty(self._shape, np.float32))
         states = np.concatenate([group.state for group in self._groups])
 
@@ -105,18 +109,13 @@ class Rollouts:
         seen, played = zip(*each(play, self._groups, self._columns, rng.spawn(len(self._groups))), strict=True)
         if abandon():
             return None
-        by_field = zip(*(zip(*outcomes, strict=True) for outcomes in played), strict=True)
-        outcomes = Outcome(*(np.concatenate(groups, axis=1) for groups in by_field))
+        outcomes = _side_by_side(played)
 
-        values = outputs[..., -1]
-        settings, place = self._settings, self._backend.place
-        advantages = generalised_advantages(
-            outcomes.reward, values, outcomes.ending != 0, settings.gamma, settings.gae_lambda
-        )
+        values, place = outputs[..., -1], self._backend.place
+        advantages = self._advantages(outcomes, values)
         log_probs = np.take_along_axis(log_softmax(outputs[:-1, :, :-1]), record.actions[..., None], axis=2)
-        targets = Targets(
-            *(place(array.ravel()) for array in (record.actions, log_probs, values[:-1], values[:-1] + advantages))
-        )
+        targets = Targets(record.actions, log_probs, values[:-1], values[:-1] + advantages)
+        targets = Targets(*(place(array.ravel()) for array in targets))
         samples = Samples(self._observations(seen), targets, place(record.starts.ravel()), place(states))
         return Rollout(samples, outcomes, advantages)
 
@@ -137,7 +136,20 @@ class Rollouts:
         for group in self._groups:
             group.source.close()
 
+    def _advantages(self, outcomes: Outcome, values: np.ndarray) -> np.ndarray:
+        settings, rewards, ended = self._settings, outcomes.reward, outcomes.ending != 0
+        if settings.normalize_reward:
+            rewards, self.normaliser = self.normaliser.normalise(rewards, ended, settings.gamma)
+        rewards = rewards * np.float32(settings.reward_scale)
+        return generalised_advantages(rewards, values, ended, settings.gamma, settings.gae_lambda)
+
     def _observations(self, seen: Sequence[list[Tensor]]) -> Tensor:
-        if self._backend.gpu:
+        if self._backend.resident:
             return self._concatenate([frames for step in zip(*seen, strict=True) for frames in step])
         return self._backend.place(self._frames[:-1].reshape(-1, *self._frames.shape[2:]))
+
+
+def _side_by_side(played: Sequence[list[Outcome]]) -> Outcome:
+    """Each group's outcome of each step, as one with a row per step and a column per environment."""
+    by_group = [Outcome(*map(np.stack, zip(*steps, strict=True))) for steps in played]
+    return Outcome(*(np.concatenate(field, axis=1) for field in zip(*by_group, strict=True)))

@@ -7,7 +7,6 @@ import numpy as np
 from coinrun.env.episodes import Outcome
 from coinrun.env.filters import filtered_shape
 from coinrun.env.games import Games
-from coinrun.env.options import NUM_ACTIONS
 from coinrun.runs.settings import Settings, frame_filter
 
 
@@ -31,9 +30,9 @@ class Source(Protocol):
     def close(self) -> None: ...
 
 
-def with_epsilon(actions: np.ndarray, epsilon: float, rng: np.random.Generator) -> np.ndarray:
+def with_epsilon(actions: np.ndarray, epsilon: float, rng: np.random.Generator, choices: int) -> np.ndarray:
     """Each action, or with chance `epsilon` a uniform one."""
-    return np.where(rng.random(len(actions)) < epsilon, rng.integers(NUM_ACTIONS, size=len(actions)), actions)
+    return np.where(rng.random(len(actions)) < epsilon, rng.integers(choices, size=len(actions)), actions)
 
 
 class GameSource:
@@ -55,7 +54,7 @@ class GameSource:
 
     def step(self, actions: np.ndarray, out: np.ndarray, rng: np.random.Generator) -> Outcome:
         if self._epsilon:
-            actions = with_epsilon(actions, self._epsilon, rng)
+            actions = with_epsilon(actions, self._epsilon, rng, self._games.options.num_actions)
         if not self._filter:
             return self._games.step(actions, out, restart=True)
         outcome = self._games.step(actions, self._frames, restart=True)

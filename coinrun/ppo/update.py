@@ -1,5 +1,6 @@
 """One rank's part in PPO: play a rollout, then take gradient steps on it together with the other ranks."""
 
+import copy
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -10,14 +11,17 @@ from coinrun.env.episodes import Ending
 from coinrun.env.games import Games
 from coinrun.env.held_out import OutsideSampler
 from coinrun.nets.backend import Backend, Tensor
-from coinrun.ppo.hooks import Extensions
+from coinrun.ppo.hooks import Extensions, Schedule
 from coinrun.ppo.learner import Learner, Samples
 from coinrun.ppo.level_replay import LevelReplay, episode_scores
+from coinrun.ppo.method import Method
+from coinrun.ppo.objective import check_metric_name
+from coinrun.ppo.rewards import Normaliser
 from coinrun.ppo.rollouts import Rollout, Rollouts
+from coinrun.ppo.shares import Shares, even_shares
 from coinrun.ppo.sources import GameSource, Source
 from coinrun.runs.generators import Purpose, generator, sequence
 from coinrun.runs.settings import Settings, training_options, unseen_options
-from coinrun.training.plan import Plan, even_shares
 
 RECENT_EPISODES = 100
 _MOST_ENGINE_THREADS = 4  # a step of a few hundred games is too short to share further
@@ -32,7 +36,7 @@ class PPO:
     def __init__(
         self,
         settings: Settings,
-        plan: Plan,
+        shares: Shares,
         team: Team,
         learner: Learner,
         backend: Backend,
@@ -41,15 +45,21 @@ class PPO:
         groups: int,
     ) -> None:
         self.position = start
-        self._settings, self._plan, self._team, self._learner, self._backend = settings, plan, team, learner, backend
-        self._learning_rate = extensions.learning_rate or (lambda left: left * settings.learning_rate)
-        self._clip_range = extensions.clip_range or (lambda left: left * settings.clip_range)
-        self._trains = team.rank in plan.trainers
-        self._envs = plan.envs[team.rank]
-        self._levels = training_options(settings).level_set.seeds
-        self.replay = (
-            LevelReplay(self._levels) if settings.level_sampler == "plr" and self._levels is not None else None
+        self._settings, self._shares, self._team, self._learner, self._backend = (
+            settings,
+            shares,
+            team,
+            learner,
+            backend,
         )
+        self._learning_rate = extensions.learning_rate or _schedule(settings.lr_schedule, settings.learning_rate)
+        self._clip_range = extensions.clip_range or _schedule(settings.clip_schedule, settings.clip_range)
+        self._method, self._sampler = extensions.method or Method(), extensions.sampler
+        self._trains = team.rank in shares.trainers
+        self._envs = shares.envs[team.rank]
+        self._levels = training_options(settings).level_set.seeds
+        replays = settings.level_sampler == "plr"
+        self.replay = LevelReplay(self._levels) if replays and self._levels is not None else None
         self._carried_scores = np.zeros(self._envs)
         self._recent = np.zeros((0, 3))  # return, length, solved
         sources = [extensions.source] if extensions.source else list(self._game_sources(groups))
@@ -59,26 +69,47 @@ class PPO:
         """Returns the update's metrics, which are the same on every rank, or None if any rank abandoned it."""
         left = 1 - self.position.step / self._settings.total_timesteps
         rate, clip = self._learning_rate(left), self._clip_range(left)
+        with self._learner.lending_variables():
+            self._method.begin_update(generator(self._settings.seed or 0, Purpose.METHOD, self.position.updates))
         self._learner.redraw_dropout(self._generator(Purpose.DROPOUT))
         rollout = self._rollouts.collect(self._generator(Purpose.ACTIONS), abandon)
-        terms = []
+        terms, loss_rng = [], self._generator(Purpose.LOSS)
         for indices in self._minibatches(self._generator(Purpose.SHUFFLE)):
-            vector = self._mean_gradient(rollout.samples if rollout else None, indices, clip, abandon)
+            vector = self._mean_gradient(rollout.samples if rollout else None, indices, clip, abandon, loss_rng)
             if vector is None:
                 return None
             terms.append(self._learner.apply(vector, rate))
         assert rollout  # or this rank would have abandoned the first step
-        self.position = Position(self.position.updates + 1, self.position.step + self._plan.batch)
+        self.position = Position(self.position.updates + 1, self.position.step + self._shares.batch)
         means = np.mean([np.asarray(row) for row in terms], axis=0, dtype=float)
-        return self._share_episodes(rollout) | dict(zip(self._learner.term_names, means.tolist(), strict=True))
+        metrics = self._share_episodes(rollout) | dict(zip(self._learner.term_names, means.tolist(), strict=True))
+        return metrics | self._end_update(metrics)
 
     def get_state(self) -> dict[str, Any]:
         """This rank's own part of a checkpoint."""
-        return {"groups": self._rollouts.get_state(), "recent": self._recent, "carried_scores": self._carried_scores}
+        return {
+            "groups": self._rollouts.get_state(),
+            "recent": self._recent,
+            "carried_scores": self._carried_scores,
+            "normaliser": self._rollouts.normaliser.get_state(),
+            "method": copy.deepcopy(self._method.get_state()),
+            "sampler": copy.deepcopy(self._sampler.get_state()) if self._sampler is not None else None,
+        }
 
     def set_state(self, state: dict[str, Any]) -> None:
         self._rollouts.set_state(state["groups"])
         self._recent, self._carried_scores = state["recent"], state["carried_scores"]
+        self.inherit(state)
+        if self._settings.normalize_reward:
+            self._rollouts.normaliser = Normaliser(**state["normaliser"])
+
+    def inherit(self, state: dict[str, Any]) -> None:
+        """Takes what does not belong to a rank's own games, and so outlives a change in the number of ranks."""
+        if self._settings.normalize_reward:
+            self._rollouts.normaliser = Normaliser(**state["normaliser"] | {"returns": np.zeros(self._envs)})
+        for name, owner in (("method", self._method), ("sampler", self._sampler)):
+            if owner is not None and state.get(name) is not None:
+                owner.set_state(copy.deepcopy(state[name]))
 
     def close(self) -> None:
         self._rollouts.close()
@@ -86,20 +117,22 @@ class PPO:
     def _generator(self, purpose: Purpose) -> np.random.Generator:
         return generator(self._settings.seed or 0, purpose, self._team.rank, self.position.updates)
 
+    def _end_update(self, metrics: dict[str, float]) -> dict[str, float]:
+        with self._learner.lending_variables():
+            logged = self._method.end_update(dict(metrics)) or {}
+        for name in logged:
+            check_metric_name(name)
+        return {name: float(value) for name, value in logged.items() if name not in metrics}
+
     def _game_sources(self, groups: int) -> Iterator[Source]:
         settings = self._settings
         cores = settings.threads or self._team.cores
-        threads = min(max(cores // groups, 1), _MOST_ENGINE_THREADS) if self._backend.gpu else 1
+        threads = min(max(cores // groups, 1), _MOST_ENGINE_THREADS) if self._backend.resident else 1
+        options, sampler = training_options(settings), self.replay or self._sampler
+        if not self._trains:
+            options, sampler = unseen_options(settings), None if self._levels is None else OutsideSampler(self._levels)
         for group, envs in enumerate(even_shares(self._envs, min(groups, self._envs))):
-            if self._trains:
-                games = Games(training_options(settings), envs, threads, self.replay)
-            else:
-                games = Games(
-                    unseen_options(settings),
-                    envs,
-                    threads,
-                    None if self._levels is None else OutsideSampler(self._levels),
-                )
+            games = Games(options, envs, threads, sampler)
             games.seed(sequence(settings.seed or 0, Purpose.GAMES, self._team.rank, self.position.updates, group))
             yield GameSource(games, settings, settings.epsilon_greedy if self._trains else 0)
 
@@ -112,16 +145,23 @@ class PPO:
             yield from np.split(sequences[:, rng.permutation(sequences.shape[1])], settings.num_minibatches, axis=1)
 
     def _mean_gradient(
-        self, samples: Samples | None, indices: np.ndarray, clip: float, abandon: Callable[[], bool]
+        self,
+        samples: Samples | None,
+        indices: np.ndarray,
+        clip: float,
+        abandon: Callable[[], bool],
+        rng: np.random.Generator,
     ) -> Tensor | None:
-        vector = self._learner.gradient(samples, indices, clip, abandon) if samples and self._trains else 0
+        vector = self._learner.gradient(samples, indices, clip, abandon, rng) if samples and self._trains else 0
         if self._team.size == 1:
             return None if abandon() else vector
         # The wish to stop travels with the gradient, so that all ranks stop at the same step.
         message = np.empty(self._learner.vector_size + 1, np.float32)
         message[:-1], message[-1] = np.asarray(vector), abandon()
         total = self._team.sum(message)
-        return None if total[-1] else self._backend.place(total[:-1] / np.float32(len(self._plan.trainers)))
+        if total[-1]:
+            return None
+        return self._backend.place(total[:-1] / np.float32(len(self._shares.trainers)))
 
     def _share_episodes(self, rollout: Rollout) -> dict[str, float]:
         """Tells the level sampler of every rank's episodes, and returns the means of the recent ones."""
@@ -139,7 +179,12 @@ class PPO:
         return _episode_means("", recent[::2]) | _episode_means("test_", recent[1::2])
 
 
+def _schedule(kind: str, start: float) -> Schedule:
+    return (lambda left: left * start) if kind == "linear" else (lambda left: start)
+
+
 def _episode_means(prefix: str, recent: tuple[np.ndarray, ...]) -> dict[str, float]:
     episodes = np.concatenate(recent)
     means = episodes.mean(axis=0).tolist() if len(episodes) else [np.nan] * 3
-    return {prefix + name: mean for name, mean in zip(("rew_mean", "ep_len_mean", "solved_mean"), means, strict=True)}
+    names = ("rew_mean", "ep_len_mean", "solved_mean", "recent_episodes")
+    return {prefix + name: value for name, value in zip(names, [*means, len(episodes)], strict=True)}

@@ -35,6 +35,7 @@ class Flag:
     limits: tuple[float, float] | None = None
     choices: Sequence[object] | None = None
     metavar: str | None = None
+    bare: object = None  # the value of the flag typed alone, if it may be
 
     def spelling(self, keyword: str) -> str:
         return self.long or "--" + keyword.replace("_", "-")
@@ -66,6 +67,8 @@ class Flag:
             metavar = self.metavar or choices or {int: "N", float: "X"}[self.kind]
             parsers: dict[type, Any] = {int: whole_number, float: float}
             options = {"type": parsers.get(self.kind, str), "metavar": metavar}
+            if self.bare is not None:
+                options |= {"nargs": "?", "const": self.bare}
             text += "" if default is None else f" (default: {default})"
         text = text.replace("%", "%%") if shown else argparse.SUPPRESS
         group.add_argument(*names, dest=keyword, default=argparse.SUPPRESS, help=text, **options)

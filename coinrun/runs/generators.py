@@ -18,6 +18,8 @@ class Purpose(enum.IntEnum):
     TRAIN_EPISODES = 5
     VALIDATION_EPISODES = 6
     TEST_EPISODES = 7
+    METHOD = 8
+    LOSS = 9
 
 
 def sequence(seed: int, purpose: Purpose, *place: int) -> np.random.SeedSequence:

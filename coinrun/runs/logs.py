@@ -5,7 +5,6 @@ import io
 import itertools
 import logging
 import math
-import re
 import time
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -14,22 +13,11 @@ import numpy as np
 
 from coinrun.errors import StorageError
 from coinrun.runs import storage
-from coinrun.runs.folder import file_stem
 from coinrun.runs.journal import Journal
 
 _EVENT_FILE_BYTES = 1 << 20  # then a new file starts, which bounds memory and each upload
 _OWNER_MARK = ".of-"
 _CLIP_FRAME_MS = 70  # the nearest that a GIF comes to the game's 15 steps a second
-
-
-def board_url(log_dir: str, run_id: str, rank: int) -> str:
-    return storage.join(log_dir, f"{file_stem(run_id)}_{rank}")
-
-
-def existing_boards(log_dir: str, run_id: str) -> list[str]:
-    """The run's TensorBoard folders, however many ranks wrote them."""
-    ours = re.compile(rf"{re.escape(file_stem(run_id))}_[0-9]+")
-    return [storage.join(log_dir, name) for name in storage.list_names(log_dir) if ours.fullmatch(name)]
 
 
 def owner_of(file_name: str) -> str | None:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+PAPER_EPISODES = 10_000  # in each of the paper's scores
+
 PRESETS: dict[str, dict[str, Any]] = {
     "quick": {
         "architecture": "mosaic",
@@ -15,4 +17,18 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
     # The defaults are the paper's; it ran 32 environments on each of 8 ranks.
     "paper": {"total_envs": 256},
+    "symbolic": {
+        "observation": "symbolic",
+        "architecture": "mlp",
+        "total_envs": 512,
+        "num_steps": 32,
+        "num_minibatches": 16,
+        "ppo_epochs": 1,
+        "learning_rate": 1e-3,
+        "clip_schedule": "constant",
+        "gae_lambda": 0.85,
+        "reward_scale": 0.1,
+        "total_timesteps": 16_000_000,
+        "save_interval": 200,
+    },
 }

@@ -4,16 +4,27 @@ from collections.abc import Callable
 from typing import Any
 
 from coinrun.env.art import PACK, Art, load_art
+from coinrun.env.game_table import GAME_TABLE
+from coinrun.env.options import EnvOptions
+from coinrun.env.renderers import art_of
 from coinrun.errors import ArtError, CheckpointError, SettingsError
 from coinrun.runs.checkpoint import Checkpoint
 from coinrun.runs.flags import Kept
-from coinrun.runs.settings import DEFAULTS, FLAGS, Settings, changed, given_values, preset_values, spelling
+from coinrun.runs.settings import DEFAULTS, FLAGS, LEVEL_SET, Settings, given_values, preset_values, spelling
+from coinrun.runs.user_code import same_name
 
 Warn = Callable[[str], None]
 
 CLASSIC_ART_ADVICE = "pass --art, or set COINRUN_ART, to the folder coinrun/assets of github.com/openai/coinrun"
-_SHAPE_THE_WEIGHTS = ("architecture", "use_lstm", "use_batch_norm", "frame_stack", "use_black_white", "obs_size")
-_LEVEL_SET = ("num_levels", "set_seed", "start_level", "levels")
+_SHAPE_THE_WEIGHTS = (
+    "architecture",
+    "use_lstm",
+    "use_batch_norm",
+    "frame_stack",
+    "use_black_white",
+    "obs_size",
+    "observation",
+)
 _PLACES = ("art", "save_dir", "log_dir")
 
 
@@ -24,6 +35,21 @@ def recorded_args(settings: Settings) -> dict[str, Any]:
 
 def recorded_art(art: Art) -> dict[str, str]:
     return {"name": art.name, "digest": art.digest, "path": "" if art.path == PACK else str(art.path)}
+
+
+def shown_art(settings: Settings) -> Art:
+    """What the game is drawn with. A game without images still has a pack to record."""
+    return _art(settings.game_type, settings.art)
+
+
+def trained_art_folder(checkpoint: Checkpoint, warn: Warn) -> str | None:
+    """The `art` that shows an agent what it was trained on; or where that was, if it is no longer to be found."""
+    try:
+        return _art_folder(Settings(), checkpoint, warn)
+    except ArtError:
+        if not checkpoint.art:
+            raise
+        return checkpoint.art["path"] or str(PACK)
 
 
 def trained_settings(checkpoint: Checkpoint) -> Settings:
@@ -37,12 +63,17 @@ def restored_settings(settings: Settings, checkpoint: Checkpoint, warn: Warn) ->
     saved = _saved(checkpoint, Kept.WITH_THE_AGENT)
     if misfits := _differences(given, {keyword: saved[keyword] for keyword in _SHAPE_THE_WEIGHTS}):
         raise SettingsError(f"the weights in {checkpoint.source} cannot fit {misfits}")
+    game = GAME_TABLE[given.get("game_type", saved["game_type"])]
+    if len(game.actions) != len(GAME_TABLE[saved["game_type"]].actions):
+        raise SettingsError(
+            f"the weights in {checkpoint.source} cannot fit the {len(game.actions)} actions of {game.title}"
+        )
     if "levels" in given:
-        saved |= {keyword: DEFAULTS[keyword] for keyword in _LEVEL_SET}
-    elif given.keys() & set(_LEVEL_SET):
+        saved |= {keyword: DEFAULTS[keyword] for keyword in LEVEL_SET}
+    elif given.keys() & set(LEVEL_SET):
         saved["levels"] = None
     preset = preset_values(settings)
-    return changed(Settings(**preset | saved | given), art=_art_folder(settings, checkpoint, warn))
+    return Settings(**preset | saved | given).replace(art=_art_folder(settings, checkpoint, warn))
 
 
 def resumed_settings(settings: Settings, checkpoint: Checkpoint, warn: Warn) -> Settings:
@@ -50,16 +81,19 @@ def resumed_settings(settings: Settings, checkpoint: Checkpoint, warn: Warn) -> 
     asked = preset_values(settings) | given_values(settings)
     fixed = _saved(checkpoint, Kept.FOR_THE_RUN)
     asked = {keyword: value for keyword, value in asked.items() if value is not None or keyword not in fixed}
+    if same_name(asked.get("method", ""), fixed["method"]):
+        fixed["method"] = asked["method"]
     if settings.restore_id:  # the restored agent's settings won over the preset when the run began
         asked = {k: v for k, v in asked.items() if k in given_values(settings) or FLAGS[k].kept < Kept.WITH_THE_AGENT}
     if contradictions := _differences(asked, fixed):
         raise SettingsError(f"--resume cannot continue {checkpoint.source} with {contradictions}")
-    if settings.art and checkpoint.art and load_art(settings.art).digest != checkpoint.art["digest"]:
+    if settings.art and checkpoint.art and _art(fixed["game_type"], settings.art).digest != checkpoint.art["digest"]:
         raise SettingsError(
             f"--resume cannot continue {checkpoint.source} with --art {settings.art}: it has {checkpoint.art['name']}"
         )
     saved = _saved(checkpoint, Kept.UNTIL_CHANGED)
-    return changed(Settings(**saved | asked), art=_art_folder(settings, checkpoint, warn))
+    origin = {"restore_id": checkpoint.args.get("restore_id") or None}  # a warm start stays one
+    return Settings(**saved | asked | origin).replace(art=_art_folder(settings, checkpoint, warn))
 
 
 def _saved(checkpoint: Checkpoint, kept: Kept) -> dict[str, Any]:
@@ -89,10 +123,16 @@ def _differences(asked: dict[str, Any], saved: dict[str, Any]) -> str:
     )
 
 
+def _art(game: str, folder: str | None) -> Art:
+    return art_of(EnvOptions(game=game, art=folder)) or load_art(folder)
+
+
 def _art_folder(settings: Settings, checkpoint: Checkpoint, warn: Warn) -> str | None:
-    if (settings.game_type if "game_type" in given_values(settings) else checkpoint.args.get("game_type")) == "maze":
-        return settings.art  # the maze is drawn without images
-    art = load_art(settings.art)
+    trained = trained_settings(checkpoint)
+    game = settings.game_type if "game_type" in given_values(settings) else trained.game_type
+    if not GAME_TABLE[game].has_art or trained.observation == "symbolic":
+        return settings.art
+    art = _art(game, settings.art)
     if checkpoint.art is None:
         if not art.is_classic:
             warn(
@@ -108,7 +148,7 @@ def _art_folder(settings: Settings, checkpoint: Checkpoint, warn: Warn) -> str |
         return settings.art
     folder = checkpoint.art["path"] or str(PACK)
     try:
-        if load_art(folder).digest == digest:
+        if _art(game, folder).digest == digest:
             return folder
     except ArtError:
         pass

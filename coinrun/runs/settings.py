@@ -2,19 +2,29 @@
 
 import dataclasses
 import functools
+import os
 import tempfile
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from coinrun.env.filters import FrameFilter, filtered_shape
 from coinrun.env.options import GAMES, EnvOptions
+from coinrun.errors import SettingsError
+from coinrun.runs.config_file import read_config
 from coinrun.runs.flags import Flag, Kept
 from coinrun.runs.folder import file_stem
+from coinrun.runs.method_options import parse_options, spell_options
 from coinrun.runs.presets import PRESETS
 
 DEFAULT_SAVE_DIR = "saved_models"
 MAX_ENVS = 65_536
 MAX_EPISODES = 10_000_000
+GPU_ON_CPU = "gpu-on-cpu"
+ON_THE_CPU = ("cpu", GPU_ON_CPU)
+NO_METHOD = "none"
+METHODS = {"drac": "DrAC", "mixreg": "MixReg", "netrand": "NetRand", "ibac": "IBAC"}  # module -> class
+LEVEL_SET = ("num_levels", "set_seed", "start_level", "levels")
+_SCHEDULES = ("linear", "constant")
 _MAX_COUNT = 10**13
 _OFF_ON = (0, 1)
 
@@ -45,7 +55,7 @@ class Settings:
 
     # fmt: off
     run_id: str = _run("tmp", "names the run's files", short="-runid", metavar="NAME")
-    preset: str | None = _run(None, "quick suits a laptop; paper is the paper's run", str, choices=tuple(PRESETS),
+    preset: str | None = _run(None, "a bundle of settings, over which flags win", str, choices=tuple(PRESETS),
                               kept=Kept.UNTIL_CHANGED)
     total_timesteps: int = _run(256_000_000, "steps to train for, over all training ranks", limits=(1, _MAX_COUNT),
                                 kept=Kept.FOR_THE_RUN)
@@ -82,13 +92,14 @@ class Settings:
     paint_vel_info: int = _variant(-1, "paint the velocity in the corner; -1 does so in the standard game only",
                                    short="-pvi", choices=(-1, 0, 1))
     coin_placement: str = _variant("goal", "where the coin lies", choices=("goal", "random"))
+    observation: str = _variant("pixels", "what the agent sees", choices=("pixels", "symbolic"))
     time_limit: int | None = _variant(None, "steps in an episode (default: the game's own)", int)
     sticky_actions: float = _variant(0.0, "chance that the previous action is played again")
     obs_size: int = _variant(64, "side of the agent's picture, in pixels")
     zoom: float | None = _variant(None, "camera zoom (default: the game's own)", float)
 
     architecture: str = _network("impala", "the trunk", short="-arch",
-                                 choices=("nature", "impala", "impalalarge", "mosaic", "scout"))
+                                 choices=("nature", "impala", "impalalarge", "mosaic", "scout", "mlp"))
     network: str | None = _network(None, "a function that makes your own Keras trunk", str, metavar="MODULE:FUNCTION",
                                    kept=Kept.FOR_THE_CALL)
     use_lstm: int = _network(0, "add an LSTM after the trunk", short="-lstm", choices=_OFF_ON)
@@ -102,8 +113,13 @@ class Settings:
     num_steps: int = _ppo(256, "steps of each environment in a rollout", short="-ns", limits=(1, 1_000_000))
     num_minibatches: int = _ppo(8, "minibatches in an epoch", short="-nmb", limits=(1, 1_000_000))
     ppo_epochs: int = _ppo(3, "passes over each rollout", short="-ppoeps", limits=(1, 1000))
-    learning_rate: float = _ppo(5e-4, "Adam's rate, which falls linearly to 0", short="-lr", limits=(0, 1))
-    clip_range: float = _ppo(0.2, "PPO's clip range, which falls linearly to 0", limits=(0, 10))
+    learning_rate: float = _ppo(5e-4, "Adam's rate at the start", short="-lr", limits=(0, 1))
+    lr_schedule: str = _ppo("linear", "whether the rate falls to 0 over the run", choices=_SCHEDULES)
+    clip_range: float = _ppo(0.2, "PPO's clip range at the start", limits=(0, 10))
+    clip_schedule: str = _ppo("linear", "whether the clip range falls to 0 over the run", choices=_SCHEDULES)
+    normalize_reward: int = _ppo(0, "divide rewards by the running deviation of the return, as Procgen's protocol does",
+                                 choices=_OFF_ON, bare=1)
+    reward_scale: float = _ppo(1.0, "multiplies the rewards that are learned from", limits=(1e-6, 10**6))
     gamma: float = _ppo(0.999, "discount", short="-gamma", limits=(0, 1))
     gae_lambda: float = _ppo(0.95, "lambda of the advantage estimate", limits=(0, 1))
     entropy_coeff: float = _ppo(0.01, "weight of the entropy bonus", short="-ent", limits=(0, 1000))
@@ -111,6 +127,10 @@ class Settings:
     max_grad_norm: float = _ppo(0.5, "gradients are clipped to this norm", limits=(1e-6, 10**9))
     level_sampler: str = _ppo("uniform", "plr is Prioritized Level Replay", choices=("uniform", "plr"))
 
+    method: str = _regulariser(NO_METHOD, f"{', '.join(METHODS)}, or your own coinrun.Method as module:Class",
+                               metavar="NAME")
+    method_options: str | None = _regulariser(None, "the method's constants, such as weight=0.1,pad=12", str,
+                                              metavar="NAME=X,...")
     dropout: float = _regulariser(0.0, "dropout, in IMPALA networks", short="-dropout", limits=(0, 0.99),
                                   kept=Kept.WITH_THE_AGENT)
     l2_weight: float = _regulariser(0.0, "weight of the L2 penalty", short="-l2", limits=(0, 1000))
@@ -133,7 +153,10 @@ class Settings:
 
     backend: str | None = _hardware(None, "what runs the network (default: tensorflow, if it is installed)", str,
                                     choices=("tensorflow", "jax"))
-    device: str = _hardware("auto", "gpu fails rather than fall back to the CPU", choices=("auto", "cpu", "gpu"))
+    device: str = _hardware("auto", f"gpu fails rather than fall back to the CPU; {GPU_ON_CPU} rehearses a GPU's code",
+                            choices=("auto", "cpu", "gpu", GPU_ON_CPU))
+    gpu_memory: float | None = _hardware(None, "GB of the GPU that a rank plans for (default: its share of what is "
+                                         "free)", float, limits=(0.001, 100_000))
     precision: str = _hardware("float32", "of the trunk's arithmetic; weights and losses stay float32",
                                choices=("float32", "bfloat16"), kept=Kept.UNTIL_CHANGED)
     threads: int | None = _hardware(None, "CPU threads per rank (default: its share of the host)", int,
@@ -142,7 +165,7 @@ class Settings:
                                        "(default: 2 on a GPU, else 1)", int, limits=(1, 16), kept=Kept.FOR_THE_RUN)
     # fmt: on
 
-    def __new__(cls, **given: Any) -> Self:
+    def __new__(cls, **given: Any) -> "Settings":
         # A keyword given at its default value must still win over a preset or a checkpoint.
         settings = super().__new__(cls)
         object.__setattr__(settings, "_given_keywords", frozenset(given))
@@ -156,7 +179,29 @@ class Settings:
             if values[keyword] is not None or DEFAULTS[keyword] is not None:
                 object.__setattr__(self, keyword, flag.checked(keyword, values[keyword]))
         file_stem(self.run_id)
+        if self.method not in (NO_METHOD, *METHODS) and ":" not in self.method:
+            raise SettingsError(
+                f"--method must be {NO_METHOD}, {', '.join(METHODS)} or module:Class, not {self.method!r}"
+            )
+        object.__setattr__(self, "method_options", spell_options(parse_options(self.method_options)))
         env_options(self)  # it holds the limits of the settings that it shares
+
+    def replace(self, **changes: Any) -> "Settings":
+        """A copy with these keywords too. Those that were never given still follow the preset, or a checkpoint."""
+        return Settings(**overridden(given_values(self), changes))
+
+    @classmethod
+    def from_config(cls, path: str | os.PathLike[str], **changes: Any) -> "Settings":
+        """The settings in a run's `sav_<run>_config.toml`, or in a file like it. `changes` win over the file."""
+        url = os.fspath(path)
+        values, _ = read_config(url)
+        if unknown := sorted(values.keys() - FLAGS.keys()):
+            raise SettingsError(
+                f"{url} has {unknown[0]!r}, which is no setting; its keys are coinrun.Settings's keywords"
+            )
+        if changes.get("preset") in PRESETS and changes["preset"] != values.get("preset"):
+            values = overridden(values, PRESETS[changes["preset"]])
+        return cls(**overridden(values, changes))
 
 
 FLAGS: dict[str, Flag] = {field.name: field.metadata["flag"] for field in dataclasses.fields(Settings)}
@@ -172,9 +217,19 @@ def given_values(settings: Settings) -> dict[str, Any]:
     return {keyword: getattr(settings, keyword) for keyword in FLAGS if keyword in vars(settings)["_given_keywords"]}
 
 
-def changed(settings: Settings, **changes: Any) -> Settings:
-    """Unlike `dataclasses.replace`, this leaves the keywords that were not given open to a checkpoint."""
-    return Settings(**given_values(settings) | changes)
+def overridden(values: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """`values | changes`, less those values that a change says in another way or makes meaningless."""
+    named = {keyword for keyword, value in changes.items() if value is not None}
+    outdated = set()
+    if "levels" in named:
+        outdated |= set(LEVEL_SET)
+    elif named & set(LEVEL_SET):
+        outdated.add("levels")
+    if named & {"num_envs", "total_envs"}:
+        outdated |= {"num_envs", "total_envs"}
+    if changes.get("method", values.get("method")) != values.get("method"):
+        outdated.add("method_options")
+    return {keyword: value for keyword, value in values.items() if keyword not in outdated} | changes
 
 
 def preset_values(settings: Settings) -> dict[str, Any]:

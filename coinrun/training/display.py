@@ -6,7 +6,6 @@ import math
 import sys
 import time
 from collections.abc import Iterator, Mapping
-from typing import Self
 
 from rich.console import Console, RenderableType
 from rich.progress import BarColumn, Progress
@@ -16,9 +15,9 @@ _BAR_WIDTH = 78
 _LINE_SECONDS = 10.0
 _RATE_UPDATES = 50
 _SHOWN = (
-    ("rew_mean", "reward {:.2f}"),
-    ("solved_mean", "solved {:.0%}"),
-    ("test_rew_mean", "test ranks {:.2f}"),
+    ("rew_mean", "reward {rew_mean:.2f}"),
+    ("solved_mean", "solved {solved_mean:.0%} of the last {recent_episodes:,.0f}"),
+    ("test_rew_mean", "test ranks {test_rew_mean:.2f}"),
 )
 
 
@@ -42,14 +41,14 @@ class _Bar(Progress):
 
 
 class Display:
-    def __init__(self, step: int, total: int) -> None:
-        self._total = total
+    def __init__(self, step: int, total: int, eval_episodes: int) -> None:
+        self._total, self._eval_episodes = total, eval_episodes
         self._history = collections.deque([(time.monotonic(), step)], _RATE_UPDATES)
         self._printed_at = -math.inf
         self._bar = _Bar(BarColumn(bar_width=_BAR_WIDTH), refresh_per_second=2, disable=not sys.stdout.isatty())
         self._task = self._bar.add_task("compiling, and playing the first rollout", total=total, completed=step)
 
-    def __enter__(self) -> Self:
+    def __enter__(self) -> "Display":
         self._bar.start()
         return self
 
@@ -64,7 +63,7 @@ class Display:
         rate = (step - earlier_step) / (now - then)
         left = datetime.timedelta(seconds=round(max(self._total - step, 0) / rate))
         parts = [f"{min(step / self._total, 1):4.0%}", f"step {step:,}", f"{rate:,.0f} steps/s", f"{left} left"]
-        parts += [form.format(metrics[name]) for name, form in _SHOWN if not math.isnan(metrics.get(name, math.nan))]
+        parts += [form.format_map(metrics) for name, form in _SHOWN if not math.isnan(metrics.get(name, math.nan))]
         line = "  ".join(parts)
         self._bar.update(self._task, completed=step, description=line)
         if self._bar.disable and (now - self._printed_at > _LINE_SECONDS or step >= self._total):
@@ -73,6 +72,7 @@ class Display:
         if "heldout_solved" in metrics:
             print(
                 f"step {step:,}: solves {metrics['train_solved']:.1%} of training levels and "
-                f"{metrics['heldout_solved']:.1%} of held-out levels of the same distribution",
+                f"{metrics['heldout_solved']:.1%} of held-out levels of the same distribution, "
+                f"in {self._eval_episodes:,} episodes each",
                 flush=True,
             )

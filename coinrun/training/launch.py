@@ -1,28 +1,39 @@
 """From settings to a running job. Whatever can be refused is refused before the back end loads or a file moves."""
 
 import contextlib
+import dataclasses
 import signal
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from coinrun.cluster import gpus
 from coinrun.cluster.interruption import Interruption
 from coinrun.cluster.team import Team, join
-from coinrun.env.art import load_art
+from coinrun.env.checks import brief
+from coinrun.env.game_table import GAME_TABLE
+from coinrun.env.samplers import LevelSampler
 from coinrun.errors import SettingsError
 from coinrun.nets.agent import Agent
-from coinrun.nets.backend import Tensor
-from coinrun.nets.policy import open_network, open_policy
-from coinrun.ppo.hooks import Extensions, MakeTrunk, Minibatch, Update, trunk_name
+from coinrun.nets.cuda import why_no_gpu
+from coinrun.nets.policy import MakeTrunk, open_network, open_policy
+from coinrun.ppo.hooks import Extensions, ExtraLoss, Update
+from coinrun.ppo.method import Method
+from coinrun.ppo.shares import Shares
+from coinrun.runs.boards import own_boards
 from coinrun.runs.checkpoint import Checkpoint
 from coinrun.runs.folder import RunFolder
-from coinrun.runs.logs import existing_boards
-from coinrun.runs.restoring import CLASSIC_ART_ADVICE
-from coinrun.runs.settings import DEFAULTS, Settings, changed, log_folder, observation_shape, save_folder
+from coinrun.runs.restoring import CLASSIC_ART_ADVICE, shown_art
+from coinrun.runs.settings import DEFAULTS, ON_THE_CPU, Settings, log_folder, observation_shape, save_folder
 from coinrun.training.display import Display, show_rows, warn
 from coinrun.training.header import header
-from coinrun.training.plan import Plan, make_plan, require_memory, rollout_bytes
+from coinrun.training.memory import gpu_budget, require_host_memory
+from coinrun.training.plan import make_plan
+from coinrun.training.provenance import make_method, with_names
 from coinrun.training.recorder import Recorder, write_status
 from coinrun.training.start import Start, find_start
+
+if TYPE_CHECKING:
+    from coinrun.training.loop import Training
 
 
 class Result(NamedTuple):
@@ -35,17 +46,23 @@ def train(
     settings: Settings,
     *,
     network: MakeTrunk | None = None,
-    extra_loss: Callable[[Minibatch], Tensor] | None = None,
+    extra_loss: ExtraLoss | None = None,
+    method: Method | None = None,
+    sampler: LevelSampler | None = None,
     callbacks: Sequence[Callable[[Update], object]] = (),
 ) -> Agent:
     """Trains as `python -m coinrun.train_agent` does, alone or under mpiexec, and returns the agent.
 
     `network()` makes a Keras layer or model from pixels in [0, 1] to a vector of features. `extra_loss(minibatch)` is
-    added to PPO's loss. Each callback is called after each update; one that returns True makes the run save and stop.
+    added to PPO's loss, and a `method` can change much more. A `sampler` chooses the training levels. Each callback is
+    called after each update; one that returns True makes the run save and stop.
     """
     if not isinstance(settings, Settings):
         raise SettingsError(f"expected a coinrun.Settings, got {type(settings).__name__}")
-    result = launch(settings, Extensions(network, extra_loss, callbacks))
+    for name, given, kind in (("method", method, Method), ("sampler", sampler, LevelSampler)):
+        if given is not None and not isinstance(given, kind):
+            raise SettingsError(f"{name} must be an instance of coinrun.{kind.__name__}, not {brief(given)}")
+    result = launch(settings, Extensions(network, extra_loss, callbacks, method, sampler))
     if result.signal:
         signal.raise_signal(result.signal)  # the run is saved, so let the signal do what it would have done
     return result.get_agent()
@@ -55,8 +72,7 @@ def launch(settings: Settings, extensions: Extensions) -> Result:
     interruption, team = Interruption(settings.max_minutes), join()
     if settings.total_envs and settings.num_envs != DEFAULTS["num_envs"]:
         raise SettingsError("--num-envs counts per rank and --total-envs over all ranks: give only one of them")
-    if extensions.make_trunk:
-        settings = changed(settings, network=trunk_name(extensions.make_trunk))
+    settings = with_names(settings, extensions)
     if not settings.resume and not settings.restore_id:
         _checked_plan(settings, extensions, team)
     folder = RunFolder(save_folder(settings), settings.run_id)
@@ -66,7 +82,7 @@ def launch(settings: Settings, extensions: Extensions) -> Result:
         def claim() -> Start:
             stack.enter_context(folder.claim())
             folder.require_writable(log_folder(settings))
-            return find_start(settings, folder, warn)
+            return find_start(settings, extensions, folder, warn)
 
         start = team.on_root(claim)
         if start.is_finished:
@@ -75,16 +91,13 @@ def launch(settings: Settings, extensions: Extensions) -> Result:
         plan = _checked_plan(settings, extensions, team)
         _check_art(start, team)
         stack.enter_context(interruption)
-        network, backend = open_network(settings, team, _observation_shape(settings, extensions), extensions.make_trunk)
-        from coinrun.training.loop import Training  # imports Keras
-
-        training = stack.enter_context(contextlib.closing(Training(start, plan, team, network, backend, extensions)))
+        training = stack.enter_context(contextlib.closing(_open_training(start, plan, extensions, team)))
         recorder = None
         with contextlib.ExitStack() as showing:
             if team.is_root:
                 _prepare_folder(start, folder, team)
-                show_rows(header(start, plan, folder, backend, network.weights.size, settings.threads or team.cores))
-                display = showing.enter_context(Display(start.step, settings.total_timesteps))
+                show_rows(header(start, plan, folder, training.policy, settings.threads or team.cores))
+                display = showing.enter_context(Display(start.step, settings.total_timesteps, settings.eval_episodes))
                 recorder = Recorder(start, plan, folder, display)
             training.run(recorder, interruption)
         checkpoint = training.checkpoint
@@ -100,20 +113,38 @@ def _observation_shape(settings: Settings, extensions: Extensions) -> tuple[int,
     return extensions.source.observation_shape if extensions.source else observation_shape(settings)
 
 
-def _checked_plan(settings: Settings, extensions: Extensions, team: Team) -> Plan:
+def _checked_plan(settings: Settings, extensions: Extensions, team: Team) -> Shares:
     plan = make_plan(settings, team.size)
-    needed = team.local_size * rollout_bytes(settings, max(plan.envs), _observation_shape(settings, extensions))
-    require_memory(needed, "the rollouts", "lower --num-envs or --num-steps")
+    if extensions.sampler is not None and (settings.level_sampler != "uniform" or (settings.env_groups or 1) > 1):
+        raise SettingsError("a sampler of your own cannot go with --level-sampler plr, or with --env-groups above 1")
+    may_have_gpu = settings.device == "gpu" or (settings.device == "auto" and bool(gpus.visible_gpus()))
+    require_host_memory(settings, max(plan.envs), _observation_shape(settings, extensions), team, may_have_gpu)
     return plan
 
 
+def _open_training(start: Start, plan: Shares, extensions: Extensions, team: Team) -> "Training":
+    settings, shape = start.settings, _observation_shape(start.settings, extensions)
+    if settings.device not in ON_THE_CPU:
+        team.claim_gpu()
+    budget = gpu_budget(settings, team)
+    network, backend = open_network(settings, team, shape, extensions.make_trunk)
+    if team.is_root and settings.device == "auto" and budget and not backend.gpu and not settings.gpu_memory:
+        warn(f"training on the CPU, though this host has a GPU: {why_no_gpu(backend.name)}")
+    require_host_memory(settings, max(plan.envs), shape, team, bool(backend.gpu))
+    if extensions.method is None:
+        extensions = dataclasses.replace(extensions, method=make_method(settings))
+    from coinrun.training.loop import Training  # imports Keras
+
+    return Training(start, plan, team, network, backend, extensions, budget)
+
+
 def _check_art(start: Start, team: Team) -> None:
-    settings, art = start.settings, load_art(start.settings.art)
+    settings, art = start.settings, shown_art(start.settings)
     if art.digest != start.art["digest"]:
         raise SettingsError(
             f"rank {team.rank} finds other art ({art.digest}) than rank 0 ({start.art['digest']}): give --art"
         )
-    if team.is_root and settings.preset == "paper" and settings.game_type != "maze" and not art.is_classic:
+    if team.is_root and settings.preset == "paper" and GAME_TABLE[settings.game_type].has_art and not art.is_classic:
         warn(f"the art is {art.name}, not the paper's, so scores will not compare with its own: {CLASSIC_ART_ADVICE}")
 
 
@@ -129,7 +160,7 @@ def _prepare_folder(start: Start, folder: RunFolder, team: Team) -> None:
             f"the run had {ranks} ranks and now has {team.size}: weights, optimiser and schedules carry on{batch} "
             "and games, LSTM states and random generators start afresh"
         )
-    if not start.resumes and (aside := folder.set_aside(existing_boards(log_folder(settings), settings.run_id))):
+    if not start.resumes and (aside := folder.set_aside(own_boards(log_folder(settings), folder))):
         warn(f"moved the earlier run {settings.run_id} to {aside}; --resume would have continued it")
 
 
@@ -139,6 +170,8 @@ def _finished(start: Start, folder: RunFolder, extensions: Extensions, team: Tea
     if team.is_root:
         write_status(folder, start.settings, start.step)  # the job may have been killed before it could
         print(f"the run {start.settings.run_id} is already finished, at step {start.step:,}: nothing to do", flush=True)
-    return Result(
-        checkpoint, lambda: Agent(open_policy(start.settings, checkpoint, team, extensions.make_trunk), start.settings)
-    )
+
+    def get_agent() -> Agent:
+        return Agent(open_policy(start.settings, checkpoint, team, extensions.make_trunk), start.settings, checkpoint)
+
+    return Result(checkpoint, get_agent)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import pickle
 import time
 from typing import Any, NamedTuple
 
@@ -9,17 +10,20 @@ import numpy as np
 
 from coinrun.cluster.interruption import Interruption
 from coinrun.cluster.team import Team
-from coinrun.errors import TrainingError
+from coinrun.errors import CheckpointError, SettingsError, TrainingError
 from coinrun.nets.agent import Agent
 from coinrun.nets.backend import Backend
 from coinrun.nets.network import Network
 from coinrun.nets.policy import Policy
+from coinrun.nets.weights import flat
 from coinrun.ppo.hooks import Extensions, Update
 from coinrun.ppo.learner import Learner
+from coinrun.ppo.shares import Shares
 from coinrun.ppo.update import PPO, Position
-from coinrun.runs.checkpoint import Checkpoint
+from coinrun.runs.checkpoint import Checkpoint, encode
 from coinrun.runs.generators import Purpose, generator
-from coinrun.training.plan import Plan, require_memory
+from coinrun.runs.user_code import same_name
+from coinrun.training.memory import fit_pieces
 from coinrun.training.recorder import Recorder
 from coinrun.training.start import Start
 from coinrun.training.validation import Validation, validate
@@ -40,33 +44,49 @@ class _Boundary(NamedTuple):
 
 class Training:
     def __init__(
-        self, start: Start, plan: Plan, team: Team, network: Network, backend: Backend, extensions: Extensions
+        self,
+        start: Start,
+        plan: Shares,
+        team: Team,
+        network: Network,
+        backend: Backend,
+        extensions: Extensions,
+        gpu_bytes: int | None,
     ) -> None:
         settings = self._settings = start.settings
         self._start, self._team, self._callbacks = start, team, extensions.callbacks
-        self._learner = Learner(settings, network, backend, extensions.extra_loss)
-        if not backend.gpu:
-            piece = self._learner.piece_size(max(plan.envs) * settings.num_steps // settings.num_minibatches)
-            require_memory(team.local_size * piece * network.activations * 4, "a minibatch", "raise --num-minibatches")
+        self._learner = learner = Learner(settings, network, backend, extensions.method, extensions.extra_loss)
+        steps = settings.num_steps if settings.use_lstm else 1
+        learner.prepare(steps, plan.envs[team.rank] * settings.num_steps // settings.num_minibatches // steps)
+        budget = min(filter(None, (gpu_bytes, backend.memory_limit)), default=None)
+        fit_pieces(settings, learner, max(plan.envs), team, budget, backend.resident)
         progress = start.progress or {}
-        weights, statistics = self._first_weights(network)
-        self._learner.start_from(weights, statistics, progress.get("adam"))
-        self._policy = Policy(network, backend, self._learner.weights, self._learner.statistics)
+        learner.start_from(*team.broadcast(self._first_vectors()), progress.get("adam"))
+        self._policy = Policy(network, backend, learner.weights, learner.statistics)
 
-        own = progress["ranks"][team.rank] if len(progress.get("ranks", ())) == team.size else None
-        overlaps = backend.gpu and not network.statistics.parts  # batch norm acts on a rank's whole batch
+        ranks = progress.get("ranks", ())
+        own = ranks[team.rank] if len(ranks) == team.size else None
+        # Batch norm acts on a rank's whole batch, and a user's sampler expects one caller.
+        overlaps = backend.resident and not network.mixes_samples and extensions.sampler is None
         groups = len(own["groups"]) if own else settings.env_groups or (_GROUPS_ON_A_GPU if overlaps else 1)
         position = Position(progress.get("updates", 0), start.step)
-        self._ppo = PPO(settings, plan, team, self._learner, backend, extensions, position, groups)
+        self._ppo = PPO(settings, plan, team, learner, backend, extensions, position, groups)
         if progress and self._ppo.replay:
             self._ppo.replay.set_state(progress["replay"])
         if own:
             self._ppo.set_state(own)
+        elif ranks:
+            self._ppo.inherit(ranks[0])
         self._boundary = self._mark_boundary(start.datapoints, None)
+        _require_plain(self._boundary.own)
+
+    @property
+    def policy(self) -> Policy:
+        return self._boundary.policy
 
     @property
     def agent(self) -> Agent:
-        return Agent(self._boundary.policy, self._settings)
+        return Agent(self.policy, self._settings, self.checkpoint)
 
     @property
     def checkpoint(self) -> Checkpoint:
@@ -86,15 +106,15 @@ class Training:
             self._require_finite(metrics)
             metrics["fps"] = (step - before.step) / (time.monotonic() - began)
             validation = None
-            if _is_due(updates, settings.eval_interval) or (
-                settings.eval_interval and step >= settings.total_timesteps
-            ):
+            is_last = step >= settings.total_timesteps
+            if _is_due(updates, settings.eval_interval) or (settings.eval_interval and is_last):
                 validation = validate(self._current_policy(), settings, team, interruption.is_wanted)
                 if validation is None:
                     break
                 metrics |= validation.metrics
 
-            self._boundary = self._mark_boundary([*self.checkpoint.datapoints, [step, metrics["rew_mean"]]], validation)
+            datapoints = [*self.checkpoint.datapoints, [step, metrics["rew_mean"]]]
+            self._boundary = self._mark_boundary(datapoints, validation)
             if recorder:
                 recorder.record(before.step, self.checkpoint, metrics, validation)
             answers = [callback(Update(updates, step, metrics, team.rank, self.agent)) for callback in self._callbacks]
@@ -104,7 +124,7 @@ class Training:
             # The first update is slow with compiling, so it stands in only until there is a second.
             elapsed = time.monotonic() - began
             longest_update = elapsed if updates - first_update <= 2 else max(longest_update, elapsed)
-            pause = any(answer is True for answer in answers) or updates - first_update == settings.stop_after
+            pause = any(map(_says_stop, answers)) or updates - first_update == settings.stop_after
             pause |= bool(recorder and recorder.failure)
             if any(team.allgather(pause or interruption.would_overrun(longest_update))):
                 break
@@ -114,12 +134,23 @@ class Training:
     def close(self) -> None:
         self._ppo.close()
 
-    def _first_weights(self, network: Network) -> list[np.ndarray]:
+    def _first_vectors(self) -> tuple[np.ndarray, np.ndarray]:
+        """The network's weights and statistics, each followed by the method's."""
+        network, objective, checkpoint = self._learner.network, self._learner.objective, self._start.checkpoint
         rng = generator(self._settings.seed or 0, Purpose.WEIGHTS)
-        weights, statistics = (
-            network.read(self._start.checkpoint) if self._start.checkpoint else (network.weights.initial(rng), None)
-        )
-        return self._team.broadcast([weights, network.statistics.initial(rng) if statistics is None else statistics])
+        weights, statistics = network.read(checkpoint) if checkpoint else (network.weights.initial(rng), None)
+        if statistics is None:
+            statistics = network.statistics.initial(rng)
+        own = [variable.numpy() for variable in (*objective.method_weights, *objective.method_statistics)]
+        if checkpoint and same_name(checkpoint.args.get("method", ""), self._settings.method):
+            if [array.shape for array in checkpoint.method_weights] == [array.shape for array in own]:
+                own = checkpoint.method_weights
+            elif self._start.resumes:
+                raise CheckpointError(
+                    f"the method's variables no longer have the shapes of those in {checkpoint.source}"
+                )
+        trained = len(objective.method_weights)
+        return flat([weights, *own[:trained]]), flat([statistics, *own[trained:]])
 
     def _current_policy(self) -> Policy:
         return self._policy.with_weights(self._learner.weights, self._learner.statistics)
@@ -143,6 +174,8 @@ class Training:
             datapoints=datapoints,
             step=ppo.position.step,
             validation_score=validation.metrics["heldout_return"] if validation else None,
+            provenance=self._start.provenance,
+            method_weights=learner.method_arrays(),
         )
         replay = ppo.replay.get_state() if ppo.replay else None
         return _Boundary(ppo.position, self._current_policy(), agent, learner.adam, replay, ppo.get_state())
@@ -163,3 +196,22 @@ class Training:
 
 def _is_due(updates: int, interval: int) -> bool:
     return bool(interval) and updates % interval == 0
+
+
+def _says_stop(answer: object) -> bool:
+    """True, or NumPy's or a back end's. Other results, such as that of a `write`, are not answers."""
+    is_truth = isinstance(answer, bool) or "bool" in str(getattr(answer, "dtype", ""))
+    return is_truth and np.ndim(answer) == 0 and bool(answer)  # type: ignore[arg-type]
+
+
+def _require_plain(own: dict[str, Any]) -> None:
+    """Found now, rather than at the first save."""
+    for name in ("method", "sampler"):
+        if own[name] is None:
+            continue
+        try:
+            encode(Checkpoint({}, [np.zeros(1)], progress={name: own[name]}))
+        except (CheckpointError, pickle.PicklingError, TypeError, AttributeError) as error:
+            raise SettingsError(
+                f"a {name}'s get_state must return numbers, text, lists, dicts and numeric NumPy arrays: {error}"
+            ) from None

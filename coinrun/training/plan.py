@@ -1,25 +1,15 @@
 """How a run is shared among its ranks, and the combinations of settings that cannot work."""
 
-import dataclasses
-import math
+from coinrun.errors import SettingsError
+from coinrun.ppo.shares import Shares, even_shares
+from coinrun.runs.settings import NO_METHOD, Settings, env_options, spelling, training_options
 
-from coinrun.cluster import host
-from coinrun.errors import SettingsError, TrainingError
-from coinrun.runs.settings import Settings, env_options, spelling
-
-_BYTES_BESIDE_A_FRAME = 200  # a sample's logits, targets, noise and outcome
-_BYTES_PER_GAME = 32_000  # with its copies for the next checkpoint
+_OBSERVATIONS = {"mlp": "symbolic", "nature": "pixels", "mosaic": "pixels", "scout": "pixels"}  # IMPALA reads either
 
 
-@dataclasses.dataclass(frozen=True)
-class Plan:
-    envs: tuple[int, ...]  # of each rank
-    trainers: tuple[int, ...]  # the ranks that are not test ranks
-    batch: int  # steps in an update, over the training ranks
-
-
-def make_plan(settings: Settings, ranks: int) -> Plan:
+def make_plan(settings: Settings, ranks: int) -> Shares:
     _check_combinations(settings, ranks)
+    training_options(settings)  # it refuses cutout where there are no pixels
     trainers = tuple(range(0, ranks, 2 if settings.test else 1))
     envs = (settings.num_envs,) * ranks
     if settings.total_envs:
@@ -29,24 +19,7 @@ def make_plan(settings: Settings, ranks: int) -> Plan:
         envs = tuple(shares[rank // 2 if settings.test else rank] for rank in range(ranks))
     for count in sorted(set(envs)):
         _check_minibatches(settings, count)
-    return Plan(envs, trainers, settings.num_steps * sum(envs[rank] for rank in trainers))
-
-
-def even_shares(total: int, parts: int) -> list[int]:
-    return [total // parts + (part < total % parts) for part in range(parts)]
-
-
-def rollout_bytes(settings: Settings, envs: int, observation_shape: tuple[int, ...]) -> int:
-    return envs * ((settings.num_steps + 1) * (math.prod(observation_shape) + _BYTES_BESIDE_A_FRAME) + _BYTES_PER_GAME)
-
-
-def require_memory(needed: int, what: str, advice: str) -> None:
-    available = host.available_memory()
-    if available is not None and needed > available:
-        raise TrainingError(
-            f"{what} would need {needed / 1e9:,.1f} GB of memory, "
-            f"and this host has {available / 1e9:,.1f} GB free: {advice}"
-        )
+    return Shares(envs, trainers, settings.num_steps * sum(envs[rank] for rank in trainers))
 
 
 def _check_combinations(settings: Settings, ranks: int) -> None:
@@ -54,6 +27,14 @@ def _check_combinations(settings: Settings, ranks: int) -> None:
         if getattr(settings, keyword) and (settings.network or not settings.architecture.startswith("impala")):
             trunk = settings.network or settings.architecture
             raise SettingsError(f"{spelling(keyword)} works only in the IMPALA networks, not in {trunk}")
+    if settings.observation == "symbolic" and settings.use_black_white:
+        raise SettingsError("--use-black-white is for pixels, so it cannot go with --observation symbolic")
+    if not settings.network and settings.observation != _OBSERVATIONS.get(settings.architecture, settings.observation):
+        raise SettingsError(
+            f"--architecture {settings.architecture} reads --observation {_OBSERVATIONS[settings.architecture]}"
+        )
+    if settings.method == NO_METHOD and settings.method_options:
+        raise SettingsError("--method-options holds a method's constants, so it needs --method")
     if settings.network and settings.precision != "float32":
         raise SettingsError("--precision works only in the built-in networks; give your own layers a Keras dtype")
     if settings.test and ranks == 1:

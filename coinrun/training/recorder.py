@@ -6,13 +6,16 @@ import tempfile
 import time
 
 from coinrun.errors import StorageError
+from coinrun.ppo.shares import Shares
 from coinrun.runs import storage
+from coinrun.runs.boards import open_boards
 from coinrun.runs.checkpoint import Checkpoint
+from coinrun.runs.config_file import encode_config
+from coinrun.runs.flags import Kept
 from coinrun.runs.folder import RunFolder
-from coinrun.runs.logs import Board, MetricsTable, board_url
-from coinrun.runs.settings import Settings, log_folder
+from coinrun.runs.logs import Board, MetricsTable
+from coinrun.runs.settings import FLAGS, Settings, log_folder
 from coinrun.training.display import Display
-from coinrun.training.plan import Plan
 from coinrun.training.start import Start
 from coinrun.training.validation import Validation
 
@@ -22,12 +25,11 @@ _FLUSH_SECONDS = 5.0
 
 
 class Recorder:
-    def __init__(self, start: Start, plan: Plan, folder: RunFolder, display: Display) -> None:
+    def __init__(self, start: Start, plan: Shares, folder: RunFolder, display: Display) -> None:
         settings = self._settings = start.settings
         self._plan, self._folder, self._display = plan, folder, display
         resume_step = start.step if start.resumes else None
-        urls = [board_url(log_folder(settings), settings.run_id, rank) for rank in range(len(plan.envs))]
-        self._boards = [Board(url, resume_step) for url in urls]
+        self._boards = open_boards(log_folder(settings), folder, len(plan.envs), resume_step)
         self._table = MetricsTable(folder.metrics_url, resume_step)
         self._logs: list[Board | MetricsTable] = [*self._boards, self._table]
         self._flushed_at = -math.inf
@@ -38,6 +40,7 @@ class Recorder:
                 "\n".join(f"{key}: {value}" for key, value in (start.args | {"art": start.art["name"]}).items()),
             )
         write_status(folder, settings, start.step)
+        storage.write(folder.config_url, _config(start))
 
     def record(
         self, previous_step: int, agent: Checkpoint, metrics: dict[str, float], validation: Validation | None
@@ -97,3 +100,17 @@ def write_status(folder: RunFolder, settings: Settings, saved_step: int) -> None
     folder.write_status(
         {"format": STATUS_FORMAT, "finished": saved_step >= total, "step": saved_step, "total_timesteps": total}
     )
+
+
+def _config(start: Start) -> bytes:
+    """All that decides the run's result. Its name and folders are left out, so that repeating it disturbs nothing."""
+    settings = start.settings
+    keywords = [keyword for keyword, flag in FLAGS.items() if flag.kept >= Kept.UNTIL_CHANGED]
+    values = {keyword: getattr(settings, keyword) for keyword in (*keywords, "network", "backend", "threads")}
+    if settings.total_envs:
+        del values["num_envs"]
+    values["art"] = start.art["path"] or None
+    if settings.restore_id:
+        origin = start.checkpoint if not start.resumes else None
+        values["restore_id"] = origin.source if origin else settings.restore_id
+    return encode_config(values, start.from_python)

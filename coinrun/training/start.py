@@ -4,13 +4,14 @@ import dataclasses
 import secrets
 from typing import Any
 
-from coinrun.env.art import load_art
 from coinrun.errors import CheckpointError
-from coinrun.ppo.hooks import require_trunk
+from coinrun.nets.policy import require_trunk
+from coinrun.ppo.hooks import Extensions
 from coinrun.runs.checkpoint import Checkpoint
 from coinrun.runs.folder import RunFolder, find_checkpoint
-from coinrun.runs.restoring import Warn, recorded_args, recorded_art, restored_settings, resumed_settings
+from coinrun.runs.restoring import Warn, recorded_args, recorded_art, restored_settings, resumed_settings, shown_art
 from coinrun.runs.settings import Settings, save_folder
+from coinrun.training.provenance import code_names, provenance, python_only, require_same_code
 
 
 @dataclasses.dataclass(frozen=True)
@@ -19,6 +20,8 @@ class Start:
     art: dict[str, str]
     checkpoint: Checkpoint | None  # holds the first weights
     resumes: bool
+    provenance: dict[str, str]
+    from_python: dict[str, str]  # the names of what no flag can repeat
 
     @property
     def args(self) -> dict[str, Any]:
@@ -41,7 +44,7 @@ class Start:
         return self.step >= self.settings.total_timesteps
 
 
-def find_start(settings: Settings, folder: RunFolder, warn: Warn) -> Start:
+def find_start(settings: Settings, extensions: Extensions, folder: RunFolder, warn: Warn) -> Start:
     checkpoint, resumes = None, settings.resume and folder.exists()
     if resumes:
         checkpoint = folder.load(warn)
@@ -52,12 +55,15 @@ def find_start(settings: Settings, folder: RunFolder, warn: Warn) -> Start:
                 f"{checkpoint.source} holds an agent but no run in progress, so --resume cannot continue it; "
                 "--restore-id starts a new run from its weights"
             )
+        require_same_code(checkpoint, code_names(settings, extensions), warn)
         settings = resumed_settings(settings, checkpoint, warn)
     elif settings.restore_id:
         checkpoint = find_checkpoint(settings.restore_id, save_folder(settings), warn)
         settings = restored_settings(settings, checkpoint, warn)
-    if checkpoint:
         require_trunk(checkpoint, bool(settings.network))
     if settings.seed is None:
-        settings = dataclasses.replace(settings, seed=secrets.randbits(31))
-    return Start(settings, recorded_art(load_art(settings.art)), checkpoint, resumes)
+        settings = settings.replace(seed=secrets.randbits(31))
+    earlier = (checkpoint and checkpoint.provenance) or {}
+    made = provenance(code_names(settings, extensions))
+    made |= {key: earlier[key] for key in (("command", "teaching") if resumes else ("teaching",)) if key in earlier}
+    return Start(settings, recorded_art(shown_art(settings)), checkpoint, resumes, made, python_only(made))

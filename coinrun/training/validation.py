@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from coinrun.cluster.team import Team
-from coinrun.evaluation.playing import Evaluator, Turn, efficient_batch
+from coinrun.evaluation.players import PolicyPlayer
+from coinrun.evaluation.playing import Referee, Turn
 from coinrun.evaluation.selection import held_out_episodes, training_episodes
 from coinrun.nets.policy import Policy
 from coinrun.runs.generators import Purpose
@@ -25,17 +26,16 @@ def validate(policy: Policy, settings: Settings, team: Team, abandon: Callable[[
     """Every scoring of a run plays the same episodes, so that its curves show only the agent's change."""
     options = env_options(settings)
     levels, count, seed = options.level_set.seeds, settings.eval_episodes, settings.seed or 0
-    evaluator = Evaluator(policy, settings, options, efficient_batch(policy))
+    player = PolicyPlayer(policy)
+    referee = Referee(player, options, player.efficient_batch, settings)
     clip: list[np.ndarray] = []
 
     def film(turn: Turn) -> None:
         if team.is_root and turn.episode[0] == 0 and len(clip) < _CLIP_FRAMES:
             clip.append(turn.games.render(_CLIP_SIDE, slots=[0])[0])
 
-    train = evaluator.score(training_episodes(options.level_set, count, seed), team, abandon=abandon)
-    heldout = evaluator.score(
-        held_out_episodes([levels], count, seed, Purpose.VALIDATION_EPISODES), team, film, abandon
-    )
+    train = referee.score(training_episodes(options.level_set, count, seed), team, abandon=abandon)
+    heldout = referee.score(held_out_episodes([levels], count, seed, Purpose.VALIDATION_EPISODES), team, film, abandon)
     if not train or not heldout:
         return None
     metrics = {

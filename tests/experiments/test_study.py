@@ -10,9 +10,9 @@ import pytest
 import coinrun
 from coinrun import enjoy, study
 from coinrun.env.options import EnvOptions
+from coinrun.evaluation.playing import blind_score
 from coinrun.evaluation.selection import training_episodes
 from coinrun.experiments.cells import read_cells
-from coinrun.experiments.scoring import blind_score
 from tests.commands import TINY, command_line, environment, run
 from tests.experiments.outputs import markdown_rows
 

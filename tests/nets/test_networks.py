@@ -4,7 +4,6 @@ import pytest
 from coinrun import Settings
 from coinrun.nets.network import Network
 from coinrun.nets.policy import Policy
-from coinrun.ppo import learner as learner_module
 from coinrun.ppo.learner import Learner, Samples
 from coinrun.ppo.losses import Targets
 
@@ -13,8 +12,9 @@ SMALL = (16, 16, 3)
 
 def make_learner(backend, shape=SMALL, **keywords):
     settings = Settings(**keywords)
-    network = Network(settings, shape)
+    network = Network(settings, shape, backend)
     learner, rng = Learner(settings, network, backend), np.random.default_rng(0)
+    learner.prepare(1, 8)
     learner.start_from(network.weights.initial(rng), network.statistics.initial(rng))
     return learner
 
@@ -55,11 +55,11 @@ def test_new_networks_have_zero_biases_and_the_stated_head_gains(backend):
 
 
 @pytest.mark.parametrize("steps", [1, 4])
-def test_a_gradient_made_in_pieces_is_the_whole_one(backend, monkeypatch, steps):
+def test_a_gradient_made_in_pieces_is_the_whole_one(backend, steps):
     learner = make_learner(backend, (36, 36, 3), architecture="nature", use_lstm=steps > 1)
     samples = make_samples(learner, 12, 12 // steps)
     whole = gradient(learner, samples, steps)
-    monkeypatch.setattr(learner_module, "_PIECE_ACTIVATIONS", 7 * learner.network.activations)
+    learner.largest_piece = 8
     assert learner.piece_size(12) == 8
     np.testing.assert_allclose(gradient(learner, samples, steps), whole, atol=1e-5)
 
@@ -114,7 +114,7 @@ def test_mosaic_leaves_out_only_the_top_and_left_pixels_that_fill_no_patch(backe
 
     def change_from_blanking(*region):
         blanked = samples.observations.copy()
-        blanked[:, *region] = 0
+        blanked[(slice(None), *region)] = 0
         return np.abs(act(learner, samples._replace(observations=blanked)) - act(learner, samples)).max()
 
     whole = slice(None)

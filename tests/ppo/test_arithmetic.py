@@ -4,7 +4,7 @@ from keras import ops
 
 from coinrun.nets import kernels
 from coinrun.nets.weights import glorot_uniform, orthogonal
-from coinrun.ppo import losses
+from coinrun.ppo import adam, losses
 from coinrun.ppo.returns import generalised_advantages
 
 RNG = np.random.default_rng(0)
@@ -30,8 +30,8 @@ def test_ppo_terms_clip_the_ratio_and_the_value():
 
 
 def test_only_a_long_gradient_is_clipped():
-    assert np.asarray(losses.clipped_by_norm(ops.array([3.0, 4.0]), 0.5)) == pytest.approx([0.3, 0.4])
-    assert np.asarray(losses.clipped_by_norm(ops.array([0.03, 0.04]), 0.5)) == pytest.approx([0.03, 0.04])
+    assert np.asarray(adam.clipped_by_norm(ops.array([3.0, 4.0]), 0.5)) == pytest.approx([0.3, 0.4])
+    assert np.asarray(adam.clipped_by_norm(ops.array([0.03, 0.04]), 0.5)) == pytest.approx([0.03, 0.04])
 
 
 @pytest.mark.parametrize("shape", [(4, 4, 8, 16), (16, 64)])

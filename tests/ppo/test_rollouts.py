@@ -1,7 +1,5 @@
 """What the learner is given, under each flag that changes it."""
 
-import copy
-
 import numpy as np
 import pytest
 
@@ -96,15 +94,9 @@ def test_the_data_is_on_policy(tiny, changes):
     assert [row["approxkl"] for row in metrics] == pytest.approx([0, 0], abs=1e-11)
 
 
-def test_the_gpu_way_of_keeping_frames_gives_the_same_rollout(rollouts_of, monkeypatch):
-    expected = rollouts_of(env_groups=2)
-    set_up = Rollouts.__init__
-
-    def as_on_a_gpu(self, settings, sources, learner, backend):
-        uploading = copy.copy(backend)
-        uploading.gpu, uploading.compile = "one that copies", backend.compile
-        uploading.place = lambda array: backend.place(array.copy())
-        set_up(self, settings, sources, learner, uploading)
-
-    monkeypatch.setattr(Rollouts, "__init__", as_on_a_gpu)
-    np.testing.assert_equal(rollouts_of(env_groups=2), expected)
+@pytest.mark.parametrize("changes", [{"env_groups": 2}, {"env_groups": 1, "frame_stack": 2}])
+def test_the_gpu_way_of_keeping_frames_gives_the_same_rollout(rollouts_of, changes):
+    expected, found = rollouts_of(**changes), rollouts_of(device="gpu-on-cpu", **changes)
+    for name in ("log_probs", "values", "returns"):  # XLA rounds differently
+        np.testing.assert_allclose(found.pop(name), expected.pop(name), atol=1e-5)
+    np.testing.assert_equal(found, expected)

@@ -9,7 +9,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from coinrun.errors import StorageError
 from coinrun.runs import logs, storage
-from coinrun.runs.logs import Board, MetricsTable, board_url, existing_boards, read_metrics
+from coinrun.runs.logs import Board, MetricsTable, read_metrics
 from tests.runs.samples import room_for
 
 
@@ -48,13 +48,6 @@ def test_a_long_log_is_split_without_loss(tmp_path, monkeypatch):
     log_rewards(Board(str(tmp_path)), {step: step for step in range(20)})
     assert len(list(tmp_path.iterdir())) > 3
     assert rewards_in(tmp_path) == [(step, step) for step in range(20)]
-
-
-def test_a_runs_boards_are_told_from_those_of_similar_runs(place):
-    ours = [board_url(place, "a-1", rank) for rank in (0, 12)]
-    for url in [*ours, board_url(place, "a", 1), board_url(place, "a_1_0", 0)]:
-        Board(url).close()
-    assert existing_boards(place, "a-1") == ours
 
 
 def test_metrics_come_back_exactly_with_blanks_for_gaps(place):

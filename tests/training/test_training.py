@@ -65,7 +65,7 @@ def test_eval_interval_logs_both_scores_and_a_clip_and_keeps_the_best(tiny, tmp_
 def test_rate_and_clip_range_fall_linearly_over_shuffled_epochs(tiny, monkeypatch):
     steps, rates = [], []
 
-    def gradient(self, samples, indices, clip, abandon):
+    def gradient(self, samples, indices, clip, abandon, rng):
         steps.append((indices.ravel().tolist(), clip))
         return np.zeros(self.vector_size, np.float32)
 

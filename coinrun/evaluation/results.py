@@ -1,0 +1,94 @@
+"""An evaluation's score with its labels, as an object, as JSON and as lines to show."""
+
+import dataclasses
+import json
+from typing import Any
+
+from coinrun.evaluation.labels import Trial
+from coinrun.evaluation.layouts import seen_layouts
+from coinrun.evaluation.playing import blind_score
+from coinrun.evaluation.scores import Score
+from coinrun.evaluation.selection import Episodes
+
+JSON_FORMAT = 1
+_FEW_EPISODES = 100  # below this the interval can be wider than 20 points
+_MOST_BLIND_EPISODES = 10_000
+
+
+@dataclasses.dataclass(frozen=True)
+class Evaluation:
+    """What `coinrun.evaluate` returns. docs/evaluation.md describes each field, as a key of the JSON file."""
+
+    episodes: int
+    solved: float
+    solved_interval: tuple[float, float]
+    mean_score: float
+    mean_length: float
+    endings: dict[str, int]
+    distinct_levels: int
+    seen_layouts: float | None
+    solved_new_layouts: float | None
+    reached_goal: float | None
+    blind_solved: float
+    checkpoint: str | None
+    step: int | None
+    provenance: dict[str, str]
+    game: str
+    split: str
+    levels: str
+    distribution: str
+    differences: list[str]
+    high_difficulty: bool
+    options: str
+    art: dict[str, str]
+    greedy: bool
+    seed: int
+    per_episode: list[dict[str, Any]] = dataclasses.field(repr=False)
+    format: int = JSON_FORMAT
+
+    def to_json(self) -> str:
+        """As `enjoy --json` writes it."""
+        return json.dumps({"format": self.format} | vars(self), indent=1) + "\n"
+
+
+def summary(trial: Trial, score: Score) -> dict[str, Any]:
+    """The score's own summary, with the figures that need to know what was played."""
+    seen = None
+    if trial.split != "train" and trial.knows_training_set:
+        seen = seen_layouts(trial.options, score.episodes["level_seed"], trial.trained)
+    return score.summary() | {
+        "seen_layouts": None if seen is None else float(seen.mean()),
+        "solved_new_layouts": None if seen is None or seen.all() else Score(score.episodes[~seen]).solved,
+        "reached_goal": score.missed_the_coin if trial.options.coin_placement == "random" else None,
+    }
+
+
+def evaluation_of(trial: Trial, episodes: Episodes, score: Score) -> Evaluation:
+    blind = blind_score(trial.options, Episodes(*(seeds[:_MOST_BLIND_EPISODES] for seeds in episodes)))
+    figures = summary(trial, score) | {"solved_interval": score.interval, "blind_solved": blind.solved}
+    return Evaluation(**figures, **trial.labels(), per_episode=score.rows())
+
+
+def result_rows(result: Evaluation) -> dict[str, str]:
+    low, high = result.solved_interval
+    episodes = f"{result.episodes:,}"
+    if result.distinct_levels < result.episodes:
+        episodes += f", on {result.distinct_levels:,} levels"
+    if result.episodes < _FEW_EPISODES:
+        episodes += ", too few to mean much: --episodes 1000 narrows the interval to 3 points either way"
+    rows = {
+        "solved": f"{result.solved:.1%} (95% interval {low:.1%} to {high:.1%})",
+        "blind": f"a player who never looks solves {result.blind_solved:.1%}",
+    }
+    if result.seen_layouts is not None:
+        rows["layouts"] = f"{result.seen_layouts:.1%} of episodes have the layout of a training level"
+    if result.solved_new_layouts is not None:
+        rows["layouts"] += f"; it solves {result.solved_new_layouts:.1%} of the rest"
+    if result.reached_goal is not None:
+        rows["goal"] = f"in {result.reached_goal:.1%} of episodes it ran to the coin's usual place without the coin"
+    return rows | {
+        "episodes": episodes,
+        "return": f"{result.mean_score:.2f} on average",
+        "length": f"{result.mean_length:.1f} steps on average",
+        "endings": ", ".join(f"{name} {number:,}" for name, number in result.endings.items()),
+    }

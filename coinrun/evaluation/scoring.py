@@ -1,0 +1,91 @@
+"""Scoring any player from Python, on the episodes that `enjoy` would play."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from coinrun.cluster.team import Team
+from coinrun.env.checks import brief, one_of, switch, whole_number
+from coinrun.errors import SettingsError
+from coinrun.evaluation.labels import Trial
+from coinrun.evaluation.players import FunctionPlayer, PolicyPlayer
+from coinrun.evaluation.playing import Referee
+from coinrun.evaluation.results import Evaluation, evaluation_of
+from coinrun.nets.agent import Agent
+from coinrun.runs.checkpoint import Checkpoint
+from coinrun.runs.flags import Kept
+from coinrun.runs.restoring import Warn, restored_settings
+from coinrun.runs.settings import FLAGS, LEVEL_SET, MAX_ENVS, MAX_EPISODES, Settings, env_options, given_values
+
+_OPTIONS = [keyword for keyword, flag in FLAGS.items() if flag.group in ("levels", "looks and variants")]
+_OPTIONS += ["frame_stack", "use_black_white", "test_distribution"]
+
+
+def evaluate(
+    player: Agent | Callable[[np.ndarray], Any],
+    *,
+    episodes: int = 1000,
+    seed: int = 0,
+    split: str | None = None,
+    greedy: bool = False,
+    num_envs: int | None = None,
+    **options: Any,
+) -> Evaluation:
+    """Scores an agent, or a function from a batch of uint8 observations to their actions.
+
+    `options` are those of the environments. If they name a level set it is played, and otherwise unseen levels are.
+    With `split="test"`, a function's level set is the one that it was trained on, and levels outside it are played.
+    `split="train"` plays an agent's own training levels.
+    """
+    count = whole_number("episodes", episodes, 1, MAX_EPISODES)
+    keywords = _as_settings(options)
+    if split is None:
+        split = "train" if any(keywords.get(keyword) not in (None, 0, -1) for keyword in LEVEL_SET) else "test"
+    unseen = one_of("split", split, ("train", "test")) == "test"
+    if not unseen and keywords.get("test_distribution") == "high":
+        raise SettingsError("test_distribution is for unseen levels; high_difficulty=True makes any level set hard")
+    settings = Settings(**{"test_distribution": "same"} | keywords, seed=seed, test_eval=unseen, train_eval=not unseen)
+
+    seated: PolicyPlayer | FunctionPlayer
+    if isinstance(player, Agent):
+        policy, checkpoint = player._current()
+        trial = trial_of(settings, checkpoint, switch("greedy", greedy), warnings.warn)
+        seated = PolicyPlayer(policy, trial.greedy)
+    elif not callable(player):
+        raise SettingsError(f"the player must be a coinrun.Agent or a function of observations, not {brief(player)}")
+    elif greedy:
+        raise SettingsError("greedy is for an agent: a function chooses its own actions")
+    else:
+        trial, seated = Trial(settings, None), FunctionPlayer(player)
+
+    batch = seated.efficient_batch if num_envs is None else whole_number("num_envs", num_envs, 1, MAX_ENVS)
+    chosen = trial.episodes(count)
+    score = Referee(seated, trial.options, batch, trial.settings).score(chosen, Team())
+    assert score
+    return evaluation_of(trial, chosen, score)
+
+
+def trial_of(asked: Settings, checkpoint: Checkpoint, greedy: bool, warn: Warn) -> Trial:
+    """The checkpoint's agent under its own conditions, but for those that were asked for."""
+    given = given_values(asked)
+    settings = restored_settings(asked, checkpoint, warn)
+    # 2018 scripts pass --num-levels and --set-seed beside --test-eval, and mean levels outside that set.
+    trial = Trial(settings, checkpoint, greedy, names_test_levels=bool(given.get("levels") or given.get("start_level")))
+    named = env_options(settings).level_set
+    if settings.test_eval and not trial.names_test_levels and settings.num_levels and named != trial.trained.level_set:
+        warn(f"--test-eval plays levels outside {named.describe()}; --levels or --start-level names a set to play")
+    return trial
+
+
+def _as_settings(options: dict[str, Any]) -> dict[str, Any]:
+    keywords = dict(options)
+    if "game" in keywords:
+        keywords["game_type"] = keywords.pop("game")
+    if (paints := keywords.pop("paint_velocity", None)) is not None:
+        keywords["paint_vel_info"] = int(switch("paint_velocity", paints))
+    if unknown := sorted(keywords.keys() - set(_OPTIONS)):
+        known = [name for name in _OPTIONS if FLAGS[name].kept != Kept.FOR_THE_RUN or name == "test_distribution"]
+        raise SettingsError(f"evaluate has no option {unknown[0]!r}; the options are {', '.join(known)}")
+    return keywords

@@ -1,0 +1,29 @@
+"""Write an agent as a .keras or .onnx file, which runs without this package."""
+
+from collections.abc import Sequence
+
+from coinrun import _command
+from coinrun.nets.export import export_format, export_model
+from coinrun.runs import storage
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = _command.Parser("export", __doc__)
+    parser.add_argument("--out", required=True, metavar="FILE", help="the .keras or .onnx file")
+    parser.add_argument("--pretrained", action="store_true", help="take the agent that comes with CoinRun")
+    parser.add_settings(("files", "--network"))
+    settings, flags = parser.parse(arguments)
+    backend = "tensorflow" if export_format(flags.out) == ".onnx" else None
+    from coinrun.nets.agent import agent_of, named_checkpoint
+    from coinrun.training.display import warn
+
+    checkpoint = named_checkpoint(settings, flags.pretrained, warn)
+    storage.require_writable(flags.out)
+    agent = agent_of(checkpoint, settings.network, backend, "cpu", warn)
+    export_model(agent.model, flags.out)
+    shape = ", ".join(map(str, agent.observation_shape))
+    print(f"wrote {flags.out}: from uint8 observations of shape (n, {shape}) to logits and values")
+
+
+if __name__ == "__main__":
+    _command.run(main)

@@ -1,0 +1,32 @@
+"""Trunks for `train(network=...)`. Keras is loaded only when one is built, by when the back end has been chosen."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from coinrun.env.checks import whole_number
+
+if TYPE_CHECKING:
+    import keras
+
+_MOST_UNITS = 65_536
+
+
+def impala(
+    widths: Sequence[int] = (16, 32, 32),
+    *,
+    global_pooling: bool = False,
+    units: int = 256,
+    input_shape: Sequence[int] = (64, 64, 3),
+) -> "keras.Model":
+    """IMPALA's trunk, from pixels in [0, 1] to `units` features, with a residual stage for each of `widths`.
+
+    `global_pooling` averages each channel of the last stage, which is otherwise flattened.
+    """
+    import keras
+
+    from coinrun.nets import architectures
+
+    widths = [whole_number("a width", width, 1, _MOST_UNITS) for width in widths]
+    pixels = keras.Input(tuple(input_shape), name="pixels")
+    features = architectures.impala(pixels, widths, whole_number("units", units, 1, _MOST_UNITS), global_pooling)
+    return keras.Model(pixels, features, name="impala")

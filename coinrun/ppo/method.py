@@ -1,0 +1,107 @@
+"""How a researcher changes what PPO learns from, and what it minimises."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from coinrun.nets.backend import Tensor
+from coinrun.runs.settings import Settings
+
+if TYPE_CHECKING:
+    import keras
+
+    from coinrun.ppo.losses import Terms
+
+
+class Forward(NamedTuple):
+    """The results of `Minibatch.forward`."""
+
+    logits: Tensor
+    values: Tensor
+    features: Tensor  # what the heads read
+
+
+@dataclasses.dataclass(frozen=True)
+class Minibatch:
+    """Tensors with a row per sample. Gradients flow through features, logits, values and layers.
+
+    Those four are the network's results on `Method.transform(observations)`, and are None in `Method.change`.
+    """
+
+    observations: Tensor  # uint8, unless `Method.change` made floats of them
+    features: Tensor
+    logits: Tensor
+    values: Tensor
+    actions: Tensor
+    returns: Tensor
+    advantages: Tensor  # standardised
+    old_log_probs: Tensor = None  # of the actions, when they were chosen
+    old_values: Tensor = None
+    layers: Any = None  # the output of each layer of a built-in trunk, by its name in `agent.model`
+    seed: Any = None  # for `keras.random`; each draw differs, and a run repeats
+    _step: Any = dataclasses.field(default=None, repr=False)
+
+    def replace(self, **changes: Tensor) -> "Minibatch":
+        return dataclasses.replace(self, **changes)
+
+    def forward(self, observations: Tensor) -> Forward:
+        """Another pass through the network. Floats are on the scale of uint8, from 0 to 255."""
+        return self._step.forward(observations)
+
+    def heads(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """The logits and values of other features, which may have more leading axes."""
+        return self._step.heads(features)
+
+    def ppo_terms(self, logits: Tensor, values: Tensor) -> "Terms":
+        """`policy_loss`, `value_loss` and `policy_entropy`, had the network given these."""
+        return self._step.ppo_terms(self, logits, values)
+
+    def log(self, name: str, value: Tensor) -> None:
+        """Logs the mean of `value` without training on it."""
+        self._step.log(name, value)
+
+
+class Method:
+    """Override any of these, and pass an instance as `train(method=...)`.
+
+    `transform`, `change` and `loss` are compiled: write them in `keras.ops`, and keep what they must see change in a
+    `keras.Variable`. Keras layers and variables among the attributes are the method's own. They are trained if they
+    are trainable, and saved. Evaluation plays the network alone.
+    """
+
+    #: True if no sample's loss depends on the others, so that a minibatch may be worked through in pieces.
+    per_sample = False
+
+    def build(self, settings: Settings, model: "keras.Model") -> None:
+        """Makes and builds the method's layers, or raises `SettingsError`. `model` shows the network's shapes."""
+
+    def begin_update(self, rng: np.random.Generator) -> None:
+        """Called before each rollout, and may assign the variables. `rng` draws the same on every rank."""
+
+    def transform(self, observations: Tensor, seed: Any) -> Tensor:
+        """What the network is shown, both when acting and when learning. Floats are from 0 to 255."""
+        return observations
+
+    def change(self, minibatch: Minibatch) -> Minibatch:
+        """The minibatch to learn from, as `minibatch.replace(...)`."""
+        return minibatch
+
+    def loss(self, minibatch: Minibatch) -> Mapping[str, Tensor]:
+        """Terms whose means are added to PPO's loss, and logged.
+
+        `policy_loss`, `value_loss` and `policy_entropy` replace PPO's own, and keep their coefficients.
+        """
+        return {}
+
+    def end_update(self, metrics: Mapping[str, float]) -> Mapping[str, float] | None:
+        """Called after each update, and may assign the variables. Returns any more scalars to log."""
+        return None
+
+    def get_state(self) -> Any:
+        """What resuming needs beside the variables, as plain data and NumPy arrays. Each rank keeps its own."""
+        return None
+
+    def set_state(self, state: Any) -> None:
+        """Continues from what `get_state` returned."""

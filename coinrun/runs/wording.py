@@ -1,0 +1,21 @@
+"""How headers and results word a run's conditions."""
+
+from coinrun.env.options import EnvOptions
+from coinrun.runs.settings import DEFAULTS, Settings, spelling
+
+_NOTABLE = (
+    *("use_lstm", "use_batch_norm", "dropout", "l2_weight", "use_data_augmentation", "epsilon_greedy", "frame_stack"),
+    *("use_black_white", "paint_vel_info", "looks", "coin_placement", "time_limit", "sticky_actions", "obs_size"),
+    *("zoom", "level_sampler", "observation", "method", "method_options", "normalize_reward", "reward_scale"),
+)
+
+
+def describe_distribution(options: EnvOptions) -> str:
+    if options.game == "platform":
+        return "the game's one difficulty"
+    return "high difficulty only" if options.high_difficulty else "all difficulties"
+
+
+def changed_options(settings: Settings) -> str:
+    changed = (keyword for keyword in _NOTABLE if getattr(settings, keyword) != DEFAULTS[keyword])
+    return " ".join(f"{spelling(keyword)} {getattr(settings, keyword)}" for keyword in changed)

@@ -1,0 +1,78 @@
+"""What a run needs of the host's and the GPU's memory. What cannot fit is refused, with the flag that would help."""
+
+import math
+from typing import TYPE_CHECKING
+
+from coinrun.cluster import gpus, host
+from coinrun.cluster.team import Team
+from coinrun.errors import TrainingError
+from coinrun.runs.settings import Settings
+
+if TYPE_CHECKING:
+    from coinrun.ppo.learner import Learner
+
+_BYTES_BESIDE_A_FRAME = 200  # a sample's logits, targets, noise and outcome
+_BYTES_PER_GAME = 32_000  # with its copies for the next checkpoint
+_WEIGHT_COPIES = 12  # weights, moments, gradients and the mask, each old and new
+_GPU_BYTES_PER_ACTIVATION = 8  # its value, and as much again for gradients and cuDNN's workspace
+_USABLE_SHARE = 0.8  # the rest of a GPU goes to libraries and fragments
+_SHORTER_ROLLOUT = "lower --num-envs or --num-steps"
+
+
+def rollout_bytes(settings: Settings, envs: int, shape: tuple[int, ...], resident: bool = False) -> int:
+    """Of the host's memory. A rollout that is `resident` on a GPU leaves one frame of each environment there."""
+    steps = settings.num_steps + 1
+    frames = 1 if resident else steps
+    return envs * (frames * math.prod(shape) + steps * _BYTES_BESIDE_A_FRAME + _BYTES_PER_GAME)
+
+
+def require_host_memory(settings: Settings, envs: int, shape: tuple[int, ...], team: Team, resident: bool) -> None:
+    needed = team.local_size * rollout_bytes(settings, envs, shape, resident)
+    _require(needed, host.available_memory(), "the rollouts", "this host", _SHORTER_ROLLOUT)
+
+
+def gpu_budget(settings: Settings, team: Team) -> int | None:
+    """The bytes of its GPU that this rank may plan for. Every rank asks, before any opens a back end."""
+    free = None
+    if settings.gpu_memory:
+        free = round(settings.gpu_memory * 1e9)
+    elif settings.device in ("auto", "gpu") and (shared := gpus.free_gpu_memory()):
+        free = shared // team.gpu_sharers
+    team.allgather(None)
+    return free
+
+
+def fit_pieces(settings: Settings, learner: "Learner", envs: int, team: Team, budget: int | None, on_gpu: bool) -> None:
+    """Sets how many samples the learner takes at once, on a GPU, and checks that they fit."""
+    minibatch = envs * settings.num_steps // settings.num_minibatches
+    activations = learner.network.activations * learner.objective.passes
+    if not on_gpu:
+        needed = team.local_size * learner.piece_size(minibatch) * activations * 4
+        _require(needed, host.available_memory(), "a minibatch", "this host", "raise --num-minibatches")
+        return
+    if budget is None:
+        learner.largest_piece = minibatch
+        return
+    frame = math.prod(learner.network.observation_shape)
+    rollout = 2 * envs * settings.num_steps * (frame + _BYTES_BESIDE_A_FRAME)  # as steps, and joined into one array
+    standing = rollout + _WEIGHT_COPIES * 4 * learner.objective.weights.size
+    sample = frame + _GPU_BYTES_PER_ACTIVATION * activations
+
+    def require(samples: int, what: str, advice: str) -> None:
+        _require((standing + samples * sample) / _USABLE_SHARE, budget, what, "this rank's share of the GPU", advice)
+
+    require(envs, "the rollout", f"{_SHORTER_ROLLOUT}, or use more GPUs")
+    if learner.objective.mixes_samples:
+        require(minibatch, "a minibatch, which this network or method needs whole,", "raise --num-minibatches")
+    elif settings.use_lstm:
+        require(settings.num_steps, "one environment's steps, which an LSTM needs whole,", "lower --num-steps")
+    most = int(budget * _USABLE_SHARE - standing) // sample
+    learner.largest_piece = minibatch if most >= minibatch else 2 ** (most.bit_length() - 1)
+
+
+def _require(needed: float, available: int | None, what: str, where: str, advice: str) -> None:
+    if available is not None and needed > available:
+        raise TrainingError(
+            f"{what} would need {needed / 1e9:,.2f} GB of memory, "
+            f"and {where} has {available / 1e9:,.2f} GB free: {advice}"
+        )

@@ -1,0 +1,116 @@
+"""What made a run: the release, the command, and the names of what a program put into it."""
+
+import importlib.metadata
+import inspect
+import re
+import shlex
+import sys
+from pathlib import Path
+from typing import Any
+
+from coinrun.errors import CheckpointError, SettingsError
+from coinrun.nets.policy import require_trunk
+from coinrun.ppo.hooks import Extensions
+from coinrun.ppo.method import Method
+from coinrun.runs.checkpoint import Checkpoint
+from coinrun.runs.method_options import PLAIN, parse_options, spell_options
+from coinrun.runs.restoring import Warn
+from coinrun.runs.settings import METHODS, NO_METHOD, Settings
+from coinrun.runs.user_code import import_named, name_of, same_name
+
+_BUILT_IN = {f"coinrun.methods.{module}:{name}": module for module, name in METHODS.items()}
+_IMPORTABLE = re.compile(r"(?!__main__:)[\w.]+(:\w+)?")
+_PASSED_AS = {
+    "loss": "train(extra_loss=...)",
+    "method": "--method or train(method=...)",
+    "sampler": "train(sampler=...)",
+}
+
+
+def with_names(settings: Settings, extensions: Extensions) -> Settings:
+    """The settings, naming the network and the method that were passed as objects."""
+    if extensions.make_trunk:
+        settings = settings.replace(network=name_of(extensions.make_trunk))
+    if (method := extensions.method) is None:
+        return settings
+    name = _BUILT_IN.get(name_of(method), name_of(method))
+    if settings.method != NO_METHOD and not same_name(settings.method, name):
+        raise SettingsError(f"the settings name the method {settings.method}, and train was given {name}: give one")
+    return settings.replace(method=name, method_options=spell_options(_constants(method)))
+
+
+def make_method(settings: Settings) -> Method | None:
+    """The method that the settings name. Its module may import Keras, so a back end must be open."""
+    if settings.method == NO_METHOD:
+        return None
+    paths = {module: path for path, module in _BUILT_IN.items()}
+    kind = import_named("--method", paths.get(settings.method, settings.method))
+    if not isinstance(kind, type) or not issubclass(kind, Method):
+        raise SettingsError(f"--method {settings.method} must be a subclass of coinrun.Method")
+    options, signature = parse_options(settings.method_options), inspect.signature(kind)
+    try:
+        signature.bind(**options)
+    except TypeError as error:
+        known = ", ".join(signature.parameters) or "none"
+        raise SettingsError(f"--method-options: {settings.method} {error}; its constants are {known}") from None
+    for name, parameter in signature.parameters.items():
+        if isinstance(parameter.default, int | float) and isinstance(options.get(name), str):
+            raise SettingsError(f"--method-options: {name} must be a number, not {options[name]!r}")
+    return kind(**options)
+
+
+def code_names(settings: Settings, extensions: Extensions) -> dict[str, str]:
+    names = {
+        "network": settings.network,
+        "loss": extensions.extra_loss and name_of(extensions.extra_loss),
+        "method": settings.method != NO_METHOD and settings.method,
+        "sampler": extensions.sampler is not None and name_of(extensions.sampler),
+    }
+    return {what: name for what, name in names.items() if isinstance(name, str)}
+
+
+def provenance(names: dict[str, str]) -> dict[str, str]:
+    program = Path(sys.argv[0] if sys.argv else "").name  # its folder is no part of the experiment
+    return {"version": _release(), "command": shlex.join([program, *sys.argv[1:]])} | names
+
+
+def python_only(names: dict[str, str]) -> dict[str, str]:
+    """Those that a flag cannot name."""
+    unimportable = [what for what in ("network", "method") if not _IMPORTABLE.fullmatch(names.get(what, NO_METHOD))]
+    return {what: names[what] for what in (*unimportable, "loss", "sampler") if what in names}
+
+
+def require_same_code(checkpoint: Checkpoint, names: dict[str, str], warn: Warn) -> None:
+    """A run is resumed with what it began with. A checkpoint cannot import code, so that has to be given again."""
+    require_trunk(checkpoint, "network" in names)
+    recorded = checkpoint.provenance or {}
+    for what, how in _PASSED_AS.items():
+        if what in recorded and what not in names and recorded[what] not in METHODS:
+            raise CheckpointError(
+                f"{checkpoint.source} was trained with the {what} {recorded[what]}; "
+                f"a checkpoint cannot import code, so give it again with {how}"
+            )
+    for what, name in names.items():
+        if same_name(recorded.get(what, ""), name):
+            continue
+        change = f"{checkpoint.source} has the {what} {recorded.get(what, 'none')}, not {name}"
+        if what in ("method", "sampler"):  # their saved state would not fit
+            raise CheckpointError(f"{change}, so --resume cannot continue it; --restore-id starts from its weights")
+        if recorded:
+            warn(f"{change}; it goes on with the new one")
+
+
+def _constants(method: Method) -> dict[str, Any]:
+    """The constructor's arguments that it keeps under their own names, where they are not the defaults."""
+    parameters = inspect.signature(type(method)).parameters
+    values = {name: getattr(method, name, None) for name in parameters}
+    return {
+        name: value for name, value in values.items() if isinstance(value, PLAIN) and value != parameters[name].default
+    }
+
+
+def _release() -> str:
+    try:
+        return importlib.metadata.version("coinrun")
+    except importlib.metadata.PackageNotFoundError:  # run from a copy of the source
+        return "not installed"
