@@ -1,0 +1,1 @@
+"""Published methods, a file each. They use only public names, so each is also an example to copy."""

@@ -1,0 +1,50 @@
+"""Network randomisation: Lee et al. 2020, Network Randomization."""
+
+import dataclasses
+from typing import Any
+
+import keras
+import numpy as np
+from keras import ops
+
+import coinrun
+
+_SQUARES = (slice(12), slice(24))  # the rows and columns that show the velocity
+
+
+@dataclasses.dataclass
+class NetRand(coinrun.Method):
+    """Acts and learns through a random convolution, which is drawn again for each update."""
+
+    weight: float = 0.002
+    clean_share: float = 0.1  # of updates
+
+    per_sample = True
+
+    def build(self, settings: coinrun.Settings, model: keras.Model) -> None:
+        if settings.observation != "pixels" or model.inputs[0].shape[1:] != (64, 64, 3):
+            raise coinrun.SettingsError("netrand recolours one 64 x 64 colour picture, so it needs that observation")
+        if not (0 <= self.clean_share <= 1 and self.weight >= 0):
+            raise coinrun.SettingsError("netrand needs a weight of 0 or more, and a clean_share from 0 to 1")
+        self.kernel = keras.Variable(np.zeros((3, 3, 3, 3)), dtype="float32", trainable=False)
+        self.is_clean = keras.Variable(0.0, dtype="float32", trainable=False)
+        self.kept = np.zeros((64, 64, 1), np.float32)
+        is_painted = settings.game_type == "standard" if settings.paint_vel_info < 0 else settings.paint_vel_info
+        self.kept[_SQUARES] = is_painted
+
+    def begin_update(self, rng: np.random.Generator) -> None:
+        self.kernel.assign(keras.initializers.GlorotNormal(int(rng.integers(1, 2**30)))(self.kernel.shape))
+        self.is_clean.assign(float(rng.random() < self.clean_share))
+
+    def transform(self, observations: Any, seed: Any) -> Any:
+        return ops.where(self.is_clean > 0, ops.cast(observations, "float32"), self.randomised(observations))
+
+    def loss(self, minibatch: coinrun.Minibatch) -> dict[str, Any]:
+        clean = minibatch.forward(minibatch.observations).features
+        randomised = minibatch.forward(self.randomised(minibatch.observations)).features
+        return {"netrand_features": self.weight * ops.square(randomised - ops.stop_gradient(clean))}
+
+    def randomised(self, observations: Any) -> Any:
+        pixels = ops.cast(observations, "float32")
+        recoloured = ops.conv(pixels * (1 - self.kept), self.kernel, padding="same", data_format="channels_last")
+        return recoloured * (1 - self.kept) + pixels * self.kept
