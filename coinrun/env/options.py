@@ -4,7 +4,9 @@ import dataclasses
 import functools
 import os
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any
+
+from typing_extensions import Self
 
 from coinrun.env.checks import brief, known_keywords, one_of, real_number, switch, whole_number
 from coinrun.env.game_table import GAME_TABLE, Game

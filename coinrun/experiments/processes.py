@@ -7,7 +7,9 @@ import sys
 import threading
 import time
 from collections.abc import Sequence
-from typing import IO, NamedTuple, Self, TextIO
+from typing import IO, NamedTuple, TextIO
+
+from typing_extensions import Self
 
 from coinrun.cluster import gpus
 

@@ -1,9 +1,10 @@
 """A resizable window that shows pictures at the game's pace and reports keys by their names."""
 
 import os
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
+from typing_extensions import Self
 
 from coinrun.env.screen import STEPS_PER_SECOND
 from coinrun.view.panel import BACKGROUND, PANEL_WIDTH, SIDE
