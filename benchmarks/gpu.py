@@ -1,101 +1,200 @@
-"""On a GPU host with JAX, offline: builds the engine, checks the references, sweeps for throughput, then trains.
+"""On a GPU host with JAX, offline: checks the references, sweeps for throughput, trains with the fastest, and scores.
 
-Leaves table.md, curve.png, score.json and the checkpoint in --out. With --small it runs anywhere, in miniature.
+Results are written as they come, and the same command goes on from them. `benchmarks.gpu_kit` gathers what a host
+lacks. This process needs only the standard library; each step is a process of its own, so one failure spares the rest.
 """
 
 import argparse
+import csv
 import dataclasses
 import itertools
+import json
 import os
 import statistics
-import subprocess
 import sys
+import tempfile
 from pathlib import Path
-from typing import Any
 
-ROOT = Path(__file__).parent.parent
-_SMALL: dict[str, Any] = {
-    "architecture": "nature",
-    "total_envs": 8,
-    "num_steps": 16,
-    "num_minibatches": 2,
-    "time_limit": 10,
-}
+from benchmarks.gpu_call import Call, OutOfTime
+from benchmarks.harness import ROOT
+
+KIT = ROOT / "gpu-kit"
+_KEPT = ("table.md", "sav_gpu_0", "sav_gpu_metrics.csv", "score.json", "results.json")
+_SMALL = ["--architecture=nature", "--total-envs=8", "--num-steps=16", "--num-minibatches=2", "--time-limit=10"]
 _PAPER_STEPS = 256_000_000
-_SWEEP_UPDATES = 6  # the first compiles, and the median passes over it
+_SWEEP_UPDATES = 6
+_STEP_SECONDS = 360  # a check or a measurement that takes longer has failed; it is less than a call, or none would end
+_SAVING_SECONDS = 45  # allowed for the trainer to start and to save
+_DESCRIBE_HOST = """import jax
+with open({file!r}, "w") as file:
+    file.write(jax.devices({device!r})[0].device_kind + ", JAX " + jax.__version__)"""
 
 
-def python(*arguments: object, **variables: str) -> None:
-    subprocess.run([sys.executable, *map(str, arguments)], cwd=ROOT, env=os.environ | variables, check=True)
+@dataclasses.dataclass
+class Results:
+    host: str
+    references: str | None = None
+    rates: dict[str, float] = dataclasses.field(default_factory=dict)  # steps a second, by the flags that gave them
+    failures: dict[str, str] = dataclasses.field(default_factory=dict)
+    training: list[str] = dataclasses.field(default_factory=list)  # its flags, fixed when it starts
+    training_rate: float | None = None
+
+    def table(self) -> str:
+        lines = [f"{self.host}. References: {self.references or 'not checked'}.", ""]
+        lines += ["| `--preset paper` with | steps/s |", "| --- | --- |"]
+        lines += [f"| `{flags}` | {rate:,.0f} |" for flags, rate in self.rates.items()]
+        if self.training_rate:
+            lines.append(f"| `{' '.join(self.training)}`, over the run | {self.training_rate:,.0f} |")
+        lines += [f"\nFailed: `{step}`: {cause}" for step, cause in self.failures.items()]
+        return "\n".join(lines) + "\n"
 
 
-def check_references() -> str:
-    if not os.environ.get("COINRUN_SHARED"):
-        return "not checked, as COINRUN_SHARED is unset"
-    # The tolerances are for true float32; by default a GPU multiplies float32 numbers with shorter mantissas.
-    python("-m", "benchmarks.references", "--backend", "jax", JAX_DEFAULT_MATMUL_PRECISION="highest")
-    return "passed"
+class Benchmark:
+    def __init__(self, call: Call, small: bool) -> None:
+        self._call, self._small = call, small
+        self._device = "cpu" if small else "gpu"
+        self._hardware = ["--backend=jax", f"--device={self._device}"]
+        self._file = call.folder / "results.json"
+        self._use_kit()
+        host = self._describe_host()
+        self.results = Results(**json.loads(self._file.read_text())) if self._file.exists() else Results(host)
+        if self.results.host != host:
+            sys.exit(f"error: the results so far are from {self.results.host}, and this is {host}: give another --out")
+        self._require("building the engine", "setup.py", "--quiet", "build_ext", "--inplace")
+
+    def check_references(self) -> None:
+        shared = str(KIT) if (KIT / "reference").exists() else os.environ.get("COINRUN_SHARED")
+        if self.results.references or not shared:
+            return
+        # The tolerances are for true float32; by default a GPU multiplies float32 numbers with shorter mantissas.
+        variables = {"COINRUN_SHARED": shared, "JAX_DEFAULT_MATMUL_PRECISION": "highest"}
+        passed = self._attempt("references", "-m", "benchmarks.references", "--backend=jax", **variables)
+        self.results.references = "passed" if passed else "FAILED"
+        self._record()
+
+    def measure(self, *flags: str) -> None:
+        name = " ".join(flags)
+        if name in self.results.rates or name in self.results.failures:
+            return
+        if self._attempt(name, *self._trainer("sweep"), *flags, f"--stop-after={_SWEEP_UPDATES}"):
+            self.results.rates[name] = self._median_rate("sweep")
+        self._record()
+
+    def train(self, minutes: float) -> None:
+        results = self.results
+        if not results.training:
+            fastest = max(results.rates, key=results.rates.__getitem__)
+            steps = min(round(60 * minutes * results.rates[fastest]), _PAPER_STEPS)
+            results.training = [*fastest.split(), f"--total-timesteps={steps}"]
+            self._record()
+        if results.training_rate:
+            return
+        seconds = self._call.seconds_left - _SAVING_SECONDS
+        if seconds < _SAVING_SECONDS:
+            raise OutOfTime
+        pausing = ["--resume", f"--max-minutes={seconds / 60:.2f}", "--save-interval=100"]
+        self._require("training", *self._trainer("gpu"), *results.training, *pausing)
+        if not json.loads((self._call.folder / "sav_gpu_status.json").read_text())["finished"]:
+            raise OutOfTime
+        results.training_rate = self._median_rate("gpu")
+        self._record()
+
+    def score(self) -> None:
+        score = self._call.folder / "score.json"
+        if score.exists():
+            return
+        agent = ["--restore-id=gpu", f"--save-dir={self._call.folder}", *self._hardware]
+        unseen = ["--test-eval", "--test-distribution=same", f"--episodes={20 if self._small else 2000}"]
+        self._require("scoring", "-m", "coinrun.enjoy", *agent, *unseen, "--num-eval=256", f"--json={score}")
+
+    def _use_kit(self) -> None:
+        site = self._call.folder / "site"
+        paths = [str(site), str(ROOT), *filter(None, [os.environ.get("PYTHONPATH")])]
+        self._call.variables["PYTHONPATH"] = os.pathsep.join(paths)
+        self._call.variables["JAX_COMPILATION_CACHE_DIR"] = str(ROOT / "build" / "jax")
+        if wheels := sorted(wheel.relative_to(ROOT) for wheel in KIT.glob("*.whl")):
+            offline = ["--quiet", "--no-index", "--no-deps", "--no-compile", "--disable-pip-version-check"]
+            self._require(f"installing {KIT.name}/", "-m", "pip", "install", *offline, f"--target={site}", *wheels)
+
+    def _describe_host(self) -> str:
+        file = self._call.folder / "host.txt"  # not its output, to which CUDA may add
+        self._require("finding the device", "-c", _DESCRIBE_HOST.format(file=str(file), device=self._device))
+        return file.read_text()
+
+    def _trainer(self, run: str) -> list[str]:
+        paper = ["--preset=paper", "--seed=0", *(_SMALL if self._small else [])]
+        return [
+            "-m",
+            "coinrun.train_agent",
+            *paper,
+            *self._hardware,
+            f"--run-id={run}",
+            f"--save-dir={self._call.folder}",
+        ]
+
+    def _median_rate(self, run: str) -> float:
+        with (self._call.folder / f"sav_{run}_metrics.csv").open(newline="") as table:
+            rates = [float(row["fps"]) for row in csv.DictReader(table)]
+        return statistics.median(rates[1:] or rates)  # the first update compiles
+
+    def _attempt(self, step: str, *arguments: object, **variables: str) -> bool:
+        passed, last_line = self._call.python(*arguments, limit=_STEP_SECONDS, **variables)
+        if not passed:
+            self.results.failures[step] = last_line
+        return passed
+
+    def _require(self, step: str, *arguments: object) -> None:
+        passed, last_line = self._call.python(*arguments)
+        if not passed:
+            sys.exit(f"error: {step} failed, as log.txt shows: {last_line}")
+
+    def _record(self) -> None:
+        self._file.write_text(json.dumps(dataclasses.asdict(self.results), indent=2))
+        (self._call.folder / "table.md").write_text(self.results.table())
+        self._call.publish()
 
 
-def throughput(settings: Any) -> float:
-    import coinrun
+def run(benchmark: Benchmark, flags: argparse.Namespace) -> None:
+    benchmark.check_references()
+    for precision, groups in itertools.product(("bfloat16", "float32"), flags.groups):
+        benchmark.measure(f"--precision={precision}", f"--env-groups={groups}")
+    if benchmark.results.rates:
+        benchmark.train(flags.minutes)
+        benchmark.score()
 
-    rates: list[float] = []
-    coinrun.train(
-        dataclasses.replace(settings, stop_after=_SWEEP_UPDATES),
-        callbacks=[lambda update: rates.append(update.metrics["fps"])],
+
+def parse() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
+    parser.add_argument("--minutes", type=float, default=10, help="to train for, over all calls")
+    parser.add_argument("--call-minutes", type=float, default=9.5, help="after which this call stops")
+    parser.add_argument(
+        "--out",
+        type=Path,
+        nargs="+",
+        default=[Path("results/gpu")],
+        help="folders that each get the results; a call goes on from the first that has any",
     )
-    return statistics.median(rates)
+    parser.add_argument("--groups", type=int, nargs="+", default=[1, 2, 4], help="values of --env-groups to sweep")
+    parser.add_argument("--small", action="store_true", help="tiny settings, on the CPU")
+    return parser.parse_args()
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=15, help="to train for (default: %(default)s)")
-    parser.add_argument("--out", type=Path, default=Path("results/gpu"), help="default: %(default)s")
-    parser.add_argument("--groups", type=int, nargs="+", default=[1, 2, 4], help="values of --env-groups to sweep")
-    parser.add_argument("--small", action="store_true", help="tiny settings, and no GPU needed")
-    flags = parser.parse_args()
-    out = flags.out.resolve()
-    os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(ROOT / "build" / "jax"))
-
-    python("setup.py", "--quiet", "build_ext", "--inplace")
-    references = check_references()
-    import jax
-
-    import coinrun
-
-    device, size = ("cpu", _SMALL) if flags.small else ("gpu", {})
-    paper = coinrun.Settings(preset="paper", backend="jax", device=device, seed=0, save_dir=str(out / "sweep"), **size)
-    swept = [
-        dataclasses.replace(paper, precision=precision, env_groups=groups)
-        for precision, groups in itertools.product(("float32", "bfloat16"), flags.groups)
-    ]
-    rates = {settings: throughput(settings) for settings in swept}
-    lines = [f"{jax.devices(device)[0].device_kind}, JAX {jax.__version__}. References: {references}.", ""]
-    lines += ["| precision | env groups | steps/s |", "| --- | --- | --- |"]
-    lines += [f"| {settings.precision} | {settings.env_groups} | {rate:,.0f} |" for settings, rate in rates.items()]
-    (out / "table.md").write_text("\n".join(lines) + "\n")
-    print(*lines, sep="\n", flush=True)
-
-    fastest = max(rates, key=lambda settings: rates[settings])
-    # The schedules must reach 0 within the time, so the run is a little shorter than the rate allows.
-    steps = min(round(0.9 * 60 * flags.minutes * rates[fastest]), _PAPER_STEPS)
-    coinrun.train(
-        dataclasses.replace(
-            fastest,
-            run_id="gpu",
-            save_dir=str(out),
-            total_timesteps=steps,
-            max_minutes=flags.minutes,
-            save_interval=100,
-        )
-    )
-    from coinrun import enjoy, report
-
-    report.main(["gpu", "--save-dir", str(out), "--out", str(out / "curve.png")])
-    agent = ["--restore-id", "gpu", "--save-dir", str(out), "--precision", fastest.precision, "--device", device]
-    unseen = ["--test-eval", "--test-distribution", "same", "--episodes", "20" if flags.small else "2000"]
-    enjoy.main([*agent, *unseen, "--num-eval", "256", "--json", str(out / "score.json")])
+    flags = parse()
+    with tempfile.TemporaryDirectory() as folder:
+        call = Call(Path(folder), _KEPT, flags.out, 60 * flags.call_minutes)
+        try:
+            benchmark = Benchmark(call, flags.small)
+            try:
+                run(benchmark, flags)
+            finally:
+                print(benchmark.results.table())
+        except OutOfTime:
+            print("Out of time: run the same command again to go on.")
+            return
+    if benchmark.results.failures:
+        sys.exit("error: finished, but some steps failed, as log.txt shows")
+    print(f"Finished: the results are in {flags.out[0]}.")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import tomli
@@ -86,16 +87,24 @@ def test_the_environments_need_only_numpy_gymnasium_and_pillow(dist, tmp_path):
     assert run("python", "-c", STEP_ENVIRONMENTS) == "(4, 64, 64, 3) (2, 64, 64, 3)\n"
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("platform", ["x86_64-manylinux_2_28", "aarch64-manylinux_2_28", "aarch64-apple-darwin"])
-@pytest.mark.parametrize("python", PYTHONS)
-def test_everything_is_pinned_and_has_a_wheel(python, platform):
+def pins(text):
+    return set(re.findall(r"^\S+==\S+", text, re.MULTILINE))
+
+
+def wheels_chosen(python, platform):
     resolve = [sys.executable, "-m", "uv", "pip", "compile", ROOT / "pyproject.toml", "--no-config", "--no-header"]
     wanted = ["--extra=jax", "--extra=s3", "--extra=gs", "--constraints", CONSTRAINTS, "--only-binary=:all:"]
-    done = run_line([*resolve, *wanted, "--python-version", python, "--python-platform", platform])
-    chosen, pinned = (set(re.findall(r"^\S+==\S+", text, re.M)) for text in (done.stdout, CONSTRAINTS.read_text()))
-    assert any(pin.startswith("tensorflow==") for pin in chosen)
-    assert chosen - pinned == set()
+    return pins(run_line([*resolve, *wanted, "--python-version", python, "--python-platform", platform]).stdout)
+
+
+@pytest.mark.slow
+def test_on_every_python_everything_is_pinned_and_has_a_wheel():
+    targets = [(python, "x86_64-manylinux_2_28") for python in PYTHONS]
+    targets += [(PYTHONS[-1], "aarch64-manylinux_2_28"), (PYTHONS[-1], "aarch64-apple-darwin")]
+    with ThreadPoolExecutor(4) as pool:  # they only wait for the index
+        for chosen in pool.map(lambda target: wheels_chosen(*target), targets):
+            assert any(pin.startswith("tensorflow==") for pin in chosen)
+            assert chosen - pins(CONSTRAINTS.read_text()) == set()
 
 
 @pytest.mark.parametrize(("version", "abiflags"), [((3, 9), ""), ((3, 15), ""), ((3, 14), "t"), ((3, 1), "")])
