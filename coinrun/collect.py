@@ -16,28 +16,28 @@ from coinrun.data.shards import FORMATS
 from coinrun.errors import SettingsError
 from coinrun.runs.checkpoint import Checkpoint
 from coinrun.runs.flags import whole_number
-from coinrun.runs.folder import find_checkpoint
 from coinrun.runs.restoring import restored_settings, trained_settings
-from coinrun.runs.settings import Settings, env_options, save_folder
+from coinrun.runs.settings import ENVIRONMENT_GROUPS, Settings, env_options
 
 _PLAYERS = {"random": random_player, "solver": solving_player}
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     settings, flags = _parser().parse(arguments)
-    if bool(settings.restore_id) == bool(flags.player):
-        raise SettingsError("name one player: --restore-id RUN, --player solver or --player random")
+    if sum(map(bool, (settings.restore_id, flags.pretrained, flags.player))) != 1:
+        raise SettingsError("name one player: --restore-id RUN, --pretrained, --player solver or --player random")
     if flags.greedy and flags.player:
-        raise SettingsError("--greedy is for an agent, so it needs --restore-id")
+        raise SettingsError("--greedy is for an agent, so it needs --restore-id or --pretrained")
     folder = local_folder(flags.out)
-    if settings.restore_id:
+    if not flags.player:
+        from coinrun.nets.agent import named_checkpoint
         from coinrun.training.display import warn
 
-        checkpoint = find_checkpoint(settings.restore_id, save_folder(settings), warn)
+        checkpoint = named_checkpoint(settings, flags.pretrained, warn)
         settings = restored_settings(settings, checkpoint, warn)
         trained_on = env_options(trained_settings(checkpoint)).level_set.seeds
         recipe = _recipe(settings, flags, _describe(checkpoint, flags.greedy), trained_on)
-        player = _agent_player(settings, checkpoint, flags.greedy)
+        player = _agent_player(settings, checkpoint, flags.greedy, recipe.random_share)
     else:
         recipe = _recipe(settings, flags, {"kind": flags.player}, trained_on=None)
         player = _PLAYERS[flags.player](recipe.options, recipe.random_share)
@@ -54,6 +54,10 @@ def _parser() -> _command.Parser:
     group = parser.add_argument_group("what to record")
     group.add_argument("--out", required=True, metavar="DIR", help="the dataset's folder")
     group.add_argument("--player", choices=_PLAYERS, help="who plays, in place of the agent of --restore-id")
+    group.add_argument("--pretrained", action="store_true", help="the agent that comes with CoinRun plays")
+    group.add_argument(
+        "--random-share", type=float, default=0.0, metavar="X", help="share of actions that are random (default: 0)"
+    )
     group.add_argument("--greedy", action="store_true", help="the agent plays its likeliest action, not a sampled one")
     group.add_argument("--format", choices=FORMATS, default="npz", help="npz needs no TensorFlow (default: npz)")
     group.add_argument("--mp4", action="store_true", help="write each shard's frames as a video too")
@@ -67,7 +71,7 @@ def _parser() -> _command.Parser:
         group.add_argument(
             flag, type=whole_number, default=default, metavar="N", help=f"{meaning} (default: {default})"
         )
-    parser.add_settings(("files", "levels", "looks and variants", "network", "backend", "device", "threads"))
+    parser.add_settings(("files", *ENVIRONMENT_GROUPS, "network", "backend", "device", "threads"))
     return parser
 
 
@@ -82,6 +86,7 @@ def _recipe(settings: Settings, flags: argparse.Namespace, player: Json, trained
         file_format=flags.format,
         seed=settings.seed or 0,
         trained_on=trained_on,
+        random_share=flags.random_share,
         min_steps=flags.min_steps,
         mp4=flags.mp4,
     )
@@ -92,14 +97,14 @@ def _describe(checkpoint: Checkpoint, greedy: bool) -> Json:
     return {"kind": "agent", "run_id": str(checkpoint.args.get("run_id")), "weights": weights, "greedy": greedy}
 
 
-def _agent_player(settings: Settings, checkpoint: Checkpoint, greedy: bool) -> Player:
+def _agent_player(settings: Settings, checkpoint: Checkpoint, greedy: bool, random_share: float) -> Player:
     from coinrun.evaluation.players import PolicyPlayer
     from coinrun.evaluation.playing import Referee
     from coinrun.evaluation.selection import Episodes
     from coinrun.nets.policy import open_policy
 
     policy = open_policy(settings, checkpoint, Team())
-    referee = Referee(PolicyPlayer(policy, greedy), env_options(settings), settings.num_eval, settings)
+    referee = Referee(PolicyPlayer(policy, greedy, random_share), env_options(settings), settings.num_eval, settings)
 
     def play(level_seeds: np.ndarray, noise_seeds: np.ndarray) -> list[bytearray]:
         actions = [bytearray() for _ in level_seeds]

@@ -19,11 +19,11 @@ from coinrun.nets.policy import Policy, open_policy
 from coinrun.runs import storage
 from coinrun.runs.flags import whole_number
 from coinrun.runs.presets import PAPER_EPISODES
-from coinrun.runs.settings import MAX_EPISODES, Settings, given_values
+from coinrun.runs.settings import ENVIRONMENT_GROUPS, MAX_EPISODES, Settings, given_values
 from coinrun.training.display import show_rows, warn
 from coinrun.view.outputs import VIDEO_FORMATS, file_format
 
-_SHOWN = ("files", "evaluation", "test_distribution", "levels", "looks and variants", "network", "hardware")
+_SHOWN = ("files", "evaluation", "test_distribution", *ENVIRONMENT_GROUPS, "network", "hardware")
 _VIDEO_EPISODES = 3
 _WINDOW_EPISODES = 10_000  # more than anyone will sit through
 _SIDES = range(128, 2049, 4)  # mp4 needs an even width, with the panel too

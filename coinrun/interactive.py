@@ -5,12 +5,12 @@ import dataclasses
 from collections.abc import Sequence
 
 from coinrun import _command
-from coinrun.runs.settings import env_options
+from coinrun.runs.settings import ENVIRONMENT_GROUPS, env_options
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = _command.Parser("play", __doc__)
-    parser.add_settings(("levels", "looks and variants"), accept_all=True)
+    parser.add_settings(ENVIRONMENT_GROUPS, accept_all=True)
     settings, _ = parser.parse(arguments)
 
     from coinrun.env.games import Games

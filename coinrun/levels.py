@@ -1,6 +1,5 @@
 """Draw maps of whole levels as a contact sheet: of the given seeds, or of the first few of a level set."""
 
-import dataclasses
 import io
 from collections.abc import Sequence
 
@@ -10,7 +9,7 @@ from coinrun.env.options import EnvOptions
 from coinrun.errors import SettingsError
 from coinrun.runs import storage
 from coinrun.runs.flags import whole_number
-from coinrun.runs.settings import env_options
+from coinrun.runs.settings import COIN_PLACES, env_options
 from coinrun.view.outputs import file_format
 
 _USUAL_COUNT = 12
@@ -18,7 +17,7 @@ _WIDTHS = (128, 4096)
 _MAX_PIXELS = 100_000_000
 _SHOWN = (
     *("game_type", "num_levels", "set_seed", "start_level", "levels", "high_difficulty"),
-    *("art", "looks", "coin_placement"),
+    *("art", "looks", "distribution_mode", *COIN_PLACES),
 )
 
 
@@ -27,7 +26,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if flags.seeds:
         if settings.levels:
             raise SettingsError("give the seeds on their own or after --levels, not both")
-        settings = dataclasses.replace(settings, levels=parse_levels(" ".join(flags.seeds)))
+        settings = settings.replace(levels=parse_levels(" ".join(flags.seeds)))
     options = env_options(settings)
     file_format(flags.out, ["png"])
     if not _WIDTHS[0] <= flags.width <= _WIDTHS[1]:
@@ -64,7 +63,8 @@ def _parser() -> _command.Parser:
 def _heading(options: EnvOptions, count: int) -> str:
     whole = count == (len(options.levels or ()) or options.num_levels)
     part = "" if whole else f"the first {count:,} of "
-    return f"{options.game}{', high difficulty' * options.high_difficulty}: {part}{options.level_set.describe()}"
+    kind = [options.game, options.distribution_mode, "high difficulty" * options.high_difficulty]
+    return f"{', '.join(filter(None, kind))}: {part}{options.level_set.describe()}"
 
 
 if __name__ == "__main__":

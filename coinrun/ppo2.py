@@ -16,16 +16,12 @@ from coinrun.env.options import NUM_ACTIONS
 from coinrun.errors import SettingsError
 from coinrun.policies import _Choice
 from coinrun.ppo.hooks import Extensions, Schedule, Update
-from coinrun.runs.settings import FLAGS
+from coinrun.runs.settings import ENVIRONMENT_GROUPS, FLAGS
 
 _LAST_COIN = 10
 # What a checkpoint must say of the environment as it was made, whatever has been written to Config since.
 _OF_THE_GAME = [
-    *(
-        keyword
-        for keyword, flag in FLAGS.items()
-        if flag.group in ("levels", "looks and variants") and keyword != "seed"
-    ),
+    *(keyword for keyword, flag in FLAGS.items() if flag.group in ENVIRONMENT_GROUPS and keyword != "seed"),
     *("use_black_white", "use_data_augmentation"),
 ]
 

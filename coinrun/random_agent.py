@@ -10,7 +10,7 @@ from coinrun.config import Config
 from coinrun.env.checks import whole_number
 from coinrun.env.options import NUM_ACTIONS
 from coinrun.runs import flags
-from coinrun.runs.settings import given_values
+from coinrun.runs.settings import ENVIRONMENT_GROUPS, given_values
 
 _USUAL_STEPS = 100_000
 
@@ -31,7 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
                         help="environments (default: 1)")  # fmt: skip
     parser.add_argument("--max-steps", type=flags.whole_number, default=_USUAL_STEPS, metavar="N",
                         help=f"steps to play (default: {_USUAL_STEPS})")  # fmt: skip
-    parser.add_settings(("levels", "looks and variants"))
+    parser.add_settings(ENVIRONMENT_GROUPS)
     settings, own = parser.parse(arguments)
     setup_utils.setup_and_load(False, **given_values(settings))
     random_agent(own.num_envs, own.max_steps)

@@ -15,6 +15,7 @@ from coinrun.experiments.variants import NOT_FOR_A_STUDY, read_variants
 from coinrun.runs import storage
 from coinrun.runs.flags import whole_number
 from coinrun.runs.folder import file_stem
+from coinrun.runs.presets import PRESETS
 from coinrun.runs.results import METRICS, MIN_SEEDS
 from coinrun.runs.settings import MAX_EPISODES, Settings, given_values, save_folder, spelling
 from coinrun.view.outputs import FIGURE_FORMATS, file_format
@@ -73,7 +74,7 @@ def _parser() -> _command.Parser:
         help="the .png, .pdf or .svg, with the table beside it as .md and .csv (default: study.png in that folder)")
     add("--metric", choices=tuple(METRICS), default="solved", help="the score to draw (default: %(default)s)")
     # fmt: on
-    parser.add_settings(_SHOWN, accept_all=True)
+    parser.add_settings(_SHOWN, accept_all=True, defaults=_DEFAULTS | PRESETS[_DEFAULTS["preset"]])
     return parser
 
 

@@ -4,18 +4,9 @@ import sys
 from collections.abc import Sequence
 
 from coinrun import _command
+from coinrun.runs.settings import ENVIRONMENT_GROUPS
 
-_GROUPS = (
-    "run",
-    "files",
-    "levels",
-    "looks and variants",
-    "network",
-    "PPO",
-    "regularisation",
-    "test curves",
-    "hardware",
-)
+_GROUPS = ("run", "files", *ENVIRONMENT_GROUPS, "network", "PPO", "regularisation", "test curves", "hardware")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

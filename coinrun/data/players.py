@@ -1,13 +1,15 @@
 """Who chooses the actions. A player answers for a whole shard at once, with actions only, which are small."""
 
-import dataclasses
+import itertools
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from coinrun.env.levels import solve
+from coinrun.env.levels import DEFAULT_BUDGET, winning_actions
 from coinrun.env.options import EnvOptions
 from coinrun.errors import SettingsError
+
+_REPLANNING_BUDGET = 20_000  # small, as a slip may have left no way to win
 
 # From level seeds and noise seeds to enough actions to end each episode; none, for a level that is to be skipped.
 Player = Callable[[np.ndarray, np.ndarray], Iterable[Sequence[int] | np.ndarray]]
@@ -26,10 +28,25 @@ def random_player(options: EnvOptions, random_share: float) -> Player:
 def solving_player(options: EnvOptions, random_share: float) -> Player:
     if options.sticky_actions:
         raise SettingsError("the solver's actions win only if none of them sticks, so leave out --sticky-actions")
-    rules = dataclasses.asdict(options)
-    del rules["levels"]  # a long list would be checked again for each level
 
     def play(level_seeds: np.ndarray, noise_seeds: np.ndarray) -> Iterable[list[int]]:
-        return (solve(seed=seed, **rules) or [] for seed in level_seeds)
+        for level, noise in zip(level_seeds.tolist(), noise_seeds.tolist(), strict=True):
+            yield _solution_with_slips(options, level, random_share, np.random.default_rng(noise))
 
     return play
+
+
+def _solution_with_slips(options: EnvOptions, level: int, share: float, rng: np.random.Generator) -> list[int]:
+    """The solver plans again after each random action. While it sees no win, all its actions are random."""
+    actions = winning_actions(options, level, DEFAULT_BUDGET)
+    if not actions or not share:
+        return actions
+    random_actions = rng.integers(options.num_actions, size=options.last_step).tolist()
+    slips = np.flatnonzero(rng.random(options.last_step) < share).tolist()
+    for step, next_slip in itertools.pairwise([*slips, options.last_step]):
+        if step >= len(actions):
+            break
+        played = [*actions[:step], random_actions[step]]
+        plan = winning_actions(options, level, _REPLANNING_BUDGET, played) if next_slip > step + 1 else []
+        actions = played + (plan or random_actions[step + 1 :])
+    return actions

@@ -13,7 +13,7 @@ from coinrun.env.options import GAMES, EnvOptions
 from coinrun.errors import CoinRunError, SettingsError
 
 LIBRARY = Path(__file__).with_name("libcoinrun.dll" if os.name == "nt" else "libcoinrun.so")
-_INTERFACE = 2
+_INTERFACE = 3
 _HOW_TO_BUILD = "run `python setup.py build_ext --inplace` in the checkout, or install coinrun again"
 
 Status = enum.IntEnum("Status", "OK BAD_ARGUMENT BAD_ACTION BAD_STATE NO_RESOURCES", start=0)
@@ -65,7 +65,7 @@ MONSTER = _record(x="f4", y="f4", vx="f4", kind="i4", look="i4")
 
 _SOME_SLOTS = (c_void_p, c_void_p, c_int32)
 _ARGUMENTS = {
-    "coinrun_solve": (c_void_p, c_uint32, c_int32, c_void_p, c_void_p),
+    "coinrun_solve": (c_void_p, c_uint32, c_int32, c_void_p, c_int32, c_void_p),
     "coinrun_art_create": (c_int32, c_int32, c_void_p),
     "coinrun_art_destroy": (c_void_p,),
     "coinrun_art_load": (c_void_p, c_int32, c_void_p, c_int32, c_int32),
@@ -121,7 +121,7 @@ def rules_of(options: EnvOptions) -> Rules:
         game=GAMES.index(options.game),
         high_difficulty=options.high_difficulty,
         random_coin_share=1 if options.coin_placement == "random" else options.random_coin_share,
-        easy=options.distribution_mode == "easy",
+        easy=options.is_easy,
         random_percent=options.fork_percent,
         continue_after_coin=options.continue_after_coin,
         time_limit=options.last_step,

@@ -18,6 +18,7 @@ class Game:
     zoom: float = 5.0
     paints_velocity: bool = False
     is_wide: bool = False  # whether its levels keep to the lower half of the world
+    has_difficulties: bool = True  # whether high_difficulty chooses among its levels
     has_art: bool = True
     art_variable: str = "COINRUN_ART"  # names its default art
     is_procgen: bool = False  # the games of 2018 share their images and saved records, and Procgen's has its own
@@ -32,7 +33,7 @@ GAME_TABLE = {
         is_wide=True,
         options=(*Game.options, "coin_placement", "random_coin_share"),
     ),
-    "platform": Game("CoinRun Platforms", "coinrun/Platforms-v0"),
+    "platform": Game("CoinRun Platforms", "coinrun/Platforms-v0", has_difficulties=False),
     "maze": Game(
         "CoinRun Maze",
         "coinrun/Maze-v0",
@@ -54,6 +55,7 @@ GAME_TABLE = {
         time_limit=1000,
         zoom=64 / 13,
         is_wide=True,
+        has_difficulties=False,
         art_variable="COINRUN_PROCGEN_ART",
         is_procgen=True,
         options=(

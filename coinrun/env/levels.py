@@ -2,6 +2,7 @@
 
 import ctypes
 import dataclasses
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -46,6 +47,12 @@ def solve(
     """
     checked = EnvOptions.from_keywords(game=game, high_difficulty=high_difficulty, **options)
     seed, budget = whole_number("seed", seed, 0, MAX_SEED), whole_number("budget", budget, 1, MAX_BUDGET)
-    rules, actions, count = engine.rules_of(checked), (ctypes.c_uint8 * checked.last_step)(), ctypes.c_int32()
-    engine.check(engine.library().coinrun_solve(ctypes.byref(rules), seed, budget, actions, ctypes.byref(count)))
-    return list(actions[: count.value]) or None
+    return winning_actions(checked, seed, budget) or None
+
+
+def winning_actions(options: EnvOptions, seed: int, budget: int, played: Sequence[int] = ()) -> list[int]:
+    """Those that follow `played`; none if no win is found, or if the episode is over."""
+    rules, count = ctypes.byref(engine.rules_of(options)), ctypes.c_int32()
+    actions = (ctypes.c_uint8 * options.last_step)(*played)
+    engine.check(engine.library().coinrun_solve(rules, seed, budget, actions, len(played), ctypes.byref(count)))
+    return list(actions[len(played) : len(played) + count.value])

@@ -25,11 +25,9 @@ SIZE_LIMITS = (8, 4096)
 ZOOM_LIMITS = (0.25, 64)
 DISTRIBUTION_MODES = ("easy", "hard", "exploration")
 EXPLORATION_LEVEL = 1_949_448_038
+PICTURE_SWITCHES = ("center_agent", "use_backgrounds", "restrict_themes", "use_monochrome_assets")
 
-_SWITCHES = (
-    *("high_difficulty", "paint_velocity", "cutout"),
-    *("center_agent", "use_backgrounds", "restrict_themes", "use_monochrome_assets", "continue_after_coin"),
-)
+_SWITCHES = ("high_difficulty", "paint_velocity", "cutout", "continue_after_coin", *PICTURE_SWITCHES)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -164,6 +162,21 @@ class EnvOptions:
     def moves_coins(self) -> bool:
         """Whether some levels have their coin away from the goal."""
         return self.coin_placement == "random" or bool(self.random_coin_share or self.random_percent)
+
+    @property
+    def moves_every_coin(self) -> bool:
+        return self.coin_placement == "random" or self.random_coin_share == 1 or self.random_percent == 100
+
+    @property
+    def is_easy(self) -> bool:
+        return self.distribution_mode == "easy"
+
+    @property
+    def generator(self) -> tuple[object, ...]:
+        """Options that agree in this make the same ground of a seed. The fork of Procgen has extra draws."""
+        always_moves = self.traits.is_procgen and self.coin_placement == "random"
+        is_high = self.high_difficulty and self.traits.has_difficulties
+        return self.game, is_high, self.is_easy, self.fork_percent >= 0, always_moves
 
     @property
     def fork_percent(self) -> int:

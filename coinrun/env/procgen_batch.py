@@ -150,5 +150,5 @@ def _twister(position: int, words: bytes) -> np.random.RandomState:
     if position > _TWISTER_WORDS:
         raise StateError("the state holds a generator of levels that cannot occur")
     twister = np.random.RandomState(0)
-    twister.set_state(("MT19937", np.frombuffer(words, "<u4"), position))
+    twister.set_state(("MT19937", np.frombuffer(words, "<u4"), position, 0, 0.0))
     return twister

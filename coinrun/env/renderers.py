@@ -108,7 +108,7 @@ def observation_view(options: EnvOptions, art: Art | None) -> engine.View:
 def _possible_backgrounds(options: EnvOptions) -> Iterable[int]:
     if not options.traits.is_procgen:
         return vars(options.allowed_looks)["backgrounds"]
-    return [0] if options.distribution_mode == "easy" else PROCGEN_BACKGROUND_LOOKS
+    return [0] if options.is_easy else PROCGEN_BACKGROUND_LOOKS
 
 
 def _view(options: EnvOptions, art: Art | None, technique: Technique, backgrounds: Iterable[int]) -> engine.View:

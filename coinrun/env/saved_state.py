@@ -31,7 +31,7 @@ def _rules(options: EnvOptions) -> dict[str, Any]:
         "time_limit": options.last_step,
         "sticky_actions": options.sticky_actions,
         "random_coin_share": options.random_coin_share,
-        "distribution_mode": options.distribution_mode == "easy",
+        "distribution_mode": options.is_easy,
         "random_percent": options.fork_percent,
         "continue_after_coin": options.continue_after_coin,
     }

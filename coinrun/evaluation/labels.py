@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from coinrun.env.options import EnvOptions
+from coinrun.env.options import PICTURE_SWITCHES, EnvOptions
 from coinrun.errors import SettingsError
 from coinrun.evaluation.selection import Episodes, held_out_episodes, training_episodes
 from coinrun.runs.checkpoint import Checkpoint
@@ -22,10 +22,10 @@ _IN_EFFECT = {
     "time_limit": "last_step",
     "zoom": "camera_zoom",
     "paint_velocity": "paints_velocity",
+    "distribution_mode": "is_easy",
 }
-_MAKE_THE_LEVELS = ("game", "high_difficulty")
 _KEYWORDS = {"game": "game_type", "paint_velocity": "paint_vel_info"}
-_ONLY_IN_PIXELS = ("looks", "zoom", "paint_velocity", "obs_size")
+_ONLY_IN_PIXELS = ("looks", "zoom", "paint_velocity", "obs_size", *PICTURE_SWITCHES)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -64,8 +64,7 @@ class Trial:
         """Train, test or given: where flags changed the levels, the score must not pass for the training score."""
         if self.settings.test_eval:
             return "test"
-        options, trained = self.options, self.trained
-        same_rules = all(getattr(options, name) == getattr(trained, name) for name in _MAKE_THE_LEVELS)
+        same_rules = self.options.generator == self.trained.generator
         return "train" if same_rules and self.knows_training_set and self._is_training_set else "given"
 
     @functools.cached_property
@@ -76,7 +75,7 @@ class Trial:
         if options.observation == "symbolic":
             ignored |= set(_ONLY_IN_PIXELS)
         found = []
-        if options.high_difficulty != trained.high_difficulty and options.game != "platform":
+        if options.high_difficulty != trained.high_difficulty and options.traits.has_difficulties:
             found.append(HIGH_DIFFICULTY if options.high_difficulty else "all difficulties")
         for field in dataclasses.fields(EnvOptions):
             in_effect = _IN_EFFECT.get(field.name, field.name)

@@ -11,6 +11,7 @@ from coinrun.env.options import EnvOptions
 
 MOST_LEVELS = 200_000  # each takes some 50 microseconds to make and read
 _BATCH = 1024
+_PLACING = ("x", "y", "vx", "kind")
 _CRATES = range(5, 9)  # tile codes that differ only in looks
 _WITHOUT_LOOKS = np.array([_CRATES[0] if code in _CRATES else code for code in range(256)], np.uint8)
 
@@ -33,6 +34,6 @@ def layouts(options: EnvOptions, level_seeds: np.ndarray) -> list[bytes]:
         with contextlib.closing(Games(undrawn, len(seeds), threads=1)) as games:
             games.restart(level_seeds=seeds)
             for world, monsters in zip(games.worlds(), games.monsters(), strict=True):
-                parts = [_WITHOUT_LOOKS[world["tiles"]], world["spawn"], monsters["x"], monsters["y"], monsters["kind"]]
+                parts = [_WITHOUT_LOOKS[world["tiles"]], world["spawn"], *(monsters[field] for field in _PLACING)]
                 digests.append(hashlib.blake2b(b"".join(part.tobytes() for part in parts), digest_size=16).digest())
     return digests

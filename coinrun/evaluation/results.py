@@ -59,13 +59,14 @@ def summary(trial: Trial, score: Score) -> dict[str, Any]:
     return score.summary() | {
         "seen_layouts": None if seen is None else float(seen.mean()),
         "solved_new_layouts": None if seen is None or seen.all() else Score(score.episodes[~seen]).solved,
-        "reached_goal": score.missed_the_coin if trial.options.coin_placement == "random" else None,
+        "reached_goal": score.missed_the_coin if trial.options.moves_every_coin else None,
     }
 
 
 def evaluation_of(trial: Trial, episodes: Episodes, score: Score) -> Evaluation:
     blind = blind_score(trial.options, Episodes(*(seeds[:_MOST_BLIND_EPISODES] for seeds in episodes)))
-    figures = summary(trial, score) | {"solved_interval": score.interval, "blind_solved": blind.solved}
+    figures = summary(trial, score)
+    figures.update(solved_interval=score.interval, blind_solved=blind.solved)
     return Evaluation(**figures, **trial.labels(), per_episode=score.rows())
 
 

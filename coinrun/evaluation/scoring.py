@@ -17,9 +17,19 @@ from coinrun.nets.agent import Agent
 from coinrun.runs.checkpoint import Checkpoint
 from coinrun.runs.flags import Kept
 from coinrun.runs.restoring import Warn, restored_settings
-from coinrun.runs.settings import FLAGS, LEVEL_SET, MAX_ENVS, MAX_EPISODES, Settings, env_options, given_values
+from coinrun.runs.settings import (
+    DEFAULTS,
+    ENVIRONMENT_GROUPS,
+    FLAGS,
+    LEVEL_SET,
+    MAX_ENVS,
+    MAX_EPISODES,
+    Settings,
+    env_options,
+    given_values,
+)
 
-_OPTIONS = [keyword for keyword, flag in FLAGS.items() if flag.group in ("levels", "looks and variants")]
+_OPTIONS = [keyword for keyword, flag in FLAGS.items() if flag.group in ENVIRONMENT_GROUPS]
 _OPTIONS += ["frame_stack", "use_black_white", "test_distribution"]
 
 
@@ -42,11 +52,12 @@ def evaluate(
     count = whole_number("episodes", episodes, 1, MAX_EPISODES)
     keywords = _as_settings(options)
     if split is None:
-        split = "train" if any(keywords.get(keyword) not in (None, 0, -1) for keyword in LEVEL_SET) else "test"
+        split = "train" if _names_a_level_set(keywords) else "test"
     unseen = one_of("split", split, ("train", "test")) == "test"
     if not unseen and keywords.get("test_distribution") == "high":
         raise SettingsError("test_distribution is for unseen levels; high_difficulty=True makes any level set hard")
-    settings = Settings(**{"test_distribution": "same"} | keywords, seed=seed, test_eval=unseen, train_eval=not unseen)
+    keywords.setdefault("test_distribution", "same")
+    settings = Settings(**keywords, seed=seed, test_eval=unseen, train_eval=not unseen)
 
     seated: PolicyPlayer | FunctionPlayer
     if isinstance(player, Agent):
@@ -77,6 +88,12 @@ def trial_of(asked: Settings, checkpoint: Checkpoint, greedy: bool, warn: Warn) 
     if settings.test_eval and not trial.names_test_levels and settings.num_levels and named != trial.trained.level_set:
         warn(f"--test-eval plays levels outside {named.describe()}; --levels or --start-level names a set to play")
     return trial
+
+
+def _names_a_level_set(keywords: dict[str, Any]) -> bool:
+    asked = Settings(**{keyword: keywords[keyword] for keyword in LEVEL_SET if keyword in keywords})
+    is_one_level = keywords.get("distribution_mode") == "exploration"
+    return is_one_level or any(getattr(asked, keyword) != DEFAULTS[keyword] for keyword in LEVEL_SET)
 
 
 def _as_settings(options: dict[str, Any]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coinrun.env.game_table import GAME_TABLE
 from coinrun.errors import SettingsError, StorageError
 from coinrun.experiments.scoring import score_blind_play
 from coinrun.experiments.statistics import band, estimate, with_differences
@@ -133,7 +134,7 @@ def _points(run: Run, column: str) -> dict[float, float]:
 
 
 def _has_harder_test_ranks(condition: Condition) -> bool:
-    has_easy_levels = condition["game_type"] != "platform" and not condition["high_difficulty"]
+    has_easy_levels = GAME_TABLE[condition["game_type"]].has_difficulties and not condition["high_difficulty"]
     return has_easy_levels and condition["test_distribution"] == "high"
 
 

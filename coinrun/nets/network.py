@@ -109,7 +109,7 @@ class Network:
         """A Keras model that shares no variable with another."""
         with models.seeded(0):
             trunk = self._make_trunk and built_trunk(self._make_trunk, self.observation_shape)
-            if trunk is not None and {*map(id, trunk.variables)} & {*map(id, self._custom.variables)}:
+            if trunk is not None and self._custom is not None and {*map(id, trunk.variables)} & {*map(id, self._custom.variables)}:
                 trunk = built_trunk(lambda: keras.models.clone_model(trunk, recursive=True), self.observation_shape)
             return LinkedModel(self, models.assemble(self._settings, self.observation_shape, trunk))
 

@@ -4,9 +4,10 @@ import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from coinrun.env.game_table import GAME_TABLE
 from coinrun.runs.checkpoint import Checkpoint
 from coinrun.runs.flags import Kept
-from coinrun.runs.settings import DEFAULTS, FLAGS, spelling
+from coinrun.runs.settings import COIN_PLACES, DEFAULTS, FLAGS, spelling
 
 Condition = dict[str, Any]
 
@@ -18,7 +19,7 @@ _DEFAULT_CONDITION = {
     if (flag.kept >= Kept.FOR_THE_RUN or keyword in _ALSO_COUNT) and keyword not in _DO_NOT_COUNT
 }
 _OWN_CODE = ("network", "loss", "method", "sampler")  # in a checkpoint's provenance
-_KIND_OF_LEVEL = ("game_type", "high_difficulty", "distribution_mode", "coin_placement")
+_KIND_OF_LEVEL = ("game_type", "high_difficulty", "distribution_mode", *COIN_PLACES)
 _RULES = ("time_limit", "sticky_actions")
 
 
@@ -81,7 +82,9 @@ def spell_out(condition: Condition, keys: Sequence[str]) -> str:
 def describe_training(condition: Condition) -> str:
     game, network = condition["game_type"], condition["network"] or condition["architecture"]
     parts = [f"{game} game"]
-    if game != "platform":
+    if GAME_TABLE[game].is_procgen:
+        parts.append(f"{condition['distribution_mode'] or 'hard'} mode")
+    elif GAME_TABLE[game].has_difficulties:
         parts.append("high difficulty only" if condition["high_difficulty"] else "all difficulties")
     parts.append(f"{network} network")
     if condition["restore_id"]:

@@ -17,6 +17,16 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
     # The defaults are the paper's; it ran 32 environments on each of 8 ranks.
     "paper": {"total_envs": 256},
+    "procgen-easy": {
+        "game_type": "procgen",
+        "distribution_mode": "easy",
+        "num_levels": 200,
+        "total_envs": 64,
+        "lr_schedule": "constant",
+        "clip_schedule": "constant",
+        "normalize_reward": 1,
+        "total_timesteps": 25_000_000,
+    },
     "symbolic": {
         "observation": "symbolic",
         "architecture": "mlp",

@@ -10,7 +10,16 @@ from coinrun.env.renderers import art_of
 from coinrun.errors import ArtError, CheckpointError, SettingsError
 from coinrun.runs.checkpoint import Checkpoint
 from coinrun.runs.flags import Kept
-from coinrun.runs.settings import DEFAULTS, FLAGS, LEVEL_SET, Settings, given_values, preset_values, spelling
+from coinrun.runs.settings import (
+    COIN_PLACES,
+    DEFAULTS,
+    FLAGS,
+    LEVEL_SET,
+    Settings,
+    given_values,
+    preset_values,
+    spelling,
+)
 from coinrun.runs.user_code import same_name
 
 Warn = Callable[[str], None]
@@ -72,6 +81,8 @@ def restored_settings(settings: Settings, checkpoint: Checkpoint, warn: Warn) ->
         saved |= {keyword: DEFAULTS[keyword] for keyword in LEVEL_SET}
     elif given.keys() & set(LEVEL_SET):
         saved["levels"] = None
+    if given.keys() & set(COIN_PLACES):
+        saved |= {keyword: DEFAULTS[keyword] for keyword in COIN_PLACES}
     preset = preset_values(settings)
     return Settings(**preset | saved | given).replace(art=_art_folder(settings, checkpoint, warn))
 
@@ -92,7 +103,7 @@ def resumed_settings(settings: Settings, checkpoint: Checkpoint, warn: Warn) -> 
             f"--resume cannot continue {checkpoint.source} with --art {settings.art}: it has {checkpoint.art['name']}"
         )
     saved = _saved(checkpoint, Kept.UNTIL_CHANGED)
-    origin = {"restore_id": checkpoint.args.get("restore_id") or None}  # a warm start stays one
+    origin: dict[str, Any] = {"restore_id": checkpoint.args.get("restore_id") or None}  # a warm start stays one
     return Settings(**saved | asked | origin).replace(art=_art_folder(settings, checkpoint, warn))
 
 

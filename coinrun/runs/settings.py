@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from coinrun.env.filters import FrameFilter, filtered_shape
-from coinrun.env.options import GAMES, EnvOptions
+from coinrun.env.options import DISTRIBUTION_MODES, GAMES, EnvOptions
 from coinrun.errors import SettingsError
 from coinrun.runs.config_file import read_config
 from coinrun.runs.flags import Flag, Kept
@@ -23,7 +23,9 @@ GPU_ON_CPU = "gpu-on-cpu"
 ON_THE_CPU = ("cpu", GPU_ON_CPU)
 NO_METHOD = "none"
 METHODS = {"drac": "DrAC", "mixreg": "MixReg", "netrand": "NetRand", "ibac": "IBAC"}  # module -> class
+ENVIRONMENT_GROUPS = ("levels", "looks and variants", "Procgen's game")
 LEVEL_SET = ("num_levels", "set_seed", "start_level", "levels")
+COIN_PLACES = ("coin_placement", "random_coin_share", "random_percent")
 _SCHEDULES = ("linear", "constant")
 _MAX_COUNT = 10**13
 _OFF_ON = (0, 1)
@@ -38,6 +40,7 @@ _run = functools.partial(_setting, "run", Kept.FOR_THE_CALL)
 _files = functools.partial(_setting, "files", Kept.FOR_THE_CALL)
 _levels = functools.partial(_setting, "levels", Kept.WITH_THE_AGENT)
 _variant = functools.partial(_setting, "looks and variants", Kept.WITH_THE_AGENT)
+_procgen = functools.partial(_setting, "Procgen's game", Kept.WITH_THE_AGENT)
 _network = functools.partial(_setting, "network", Kept.WITH_THE_AGENT)
 _ppo = functools.partial(_setting, "PPO", Kept.FOR_THE_RUN)
 _regulariser = functools.partial(_setting, "regularisation", Kept.FOR_THE_RUN)
@@ -92,11 +95,20 @@ class Settings:
     paint_vel_info: int = _variant(-1, "paint the velocity in the corner; -1 does so in the standard game only",
                                    short="-pvi", choices=(-1, 0, 1))
     coin_placement: str = _variant("goal", "where the coin lies", choices=("goal", "random"))
+    random_coin_share: float = _variant(0.0, "share of levels whose coin is moved, in the standard game")
     observation: str = _variant("pixels", "what the agent sees", choices=("pixels", "symbolic"))
     time_limit: int | None = _variant(None, "steps in an episode (default: the game's own)", int)
     sticky_actions: float = _variant(0.0, "chance that the previous action is played again")
     obs_size: int = _variant(64, "side of the agent's picture, in pixels")
     zoom: float | None = _variant(None, "camera zoom (default: the game's own)", float)
+
+    distribution_mode: str | None = _procgen(None, "its levels (default: hard)", str, choices=DISTRIBUTION_MODES)
+    center_agent: int = _procgen(1, "follow the player; 0 shows the whole world", choices=_OFF_ON)
+    use_backgrounds: int = _procgen(1, "0 draws black behind the level", choices=_OFF_ON)
+    restrict_themes: int = _procgen(0, "draw every sprite in its first look", choices=_OFF_ON, bare=1)
+    use_monochrome_assets: int = _procgen(0, "draw sprites as plain boxes", choices=_OFF_ON, bare=1)
+    random_percent: int | None = _procgen(None, "play the goal-misgeneralisation fork, with this percentage of coins "
+                                          "moved", int)
 
     architecture: str = _network("impala", "the trunk", short="-arch",
                                  choices=("nature", "impala", "impalalarge", "mosaic", "scout", "mlp"))
@@ -225,6 +237,8 @@ def overridden(values: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any
         outdated |= set(LEVEL_SET)
     elif named & set(LEVEL_SET):
         outdated.add("levels")
+    if named & set(COIN_PLACES):
+        outdated |= set(COIN_PLACES)
     if named & {"num_envs", "total_envs"}:
         outdated |= {"num_envs", "total_envs"}
     if changes.get("method", values.get("method")) != values.get("method"):
@@ -233,10 +247,9 @@ def overridden(values: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any
 
 
 def preset_values(settings: Settings) -> dict[str, Any]:
-    values = dict(PRESETS[settings.preset]) if settings.preset else {}
-    if "num_envs" in given_values(settings):
-        values.pop("total_envs", None)
-    return values
+    values = PRESETS[settings.preset] if settings.preset else {}
+    in_force = overridden(values, given_values(settings))
+    return {keyword: value for keyword, value in values.items() if keyword in in_force}
 
 
 def env_options(settings: Settings) -> EnvOptions:
@@ -262,10 +275,13 @@ def log_folder(settings: Settings) -> str:
 
 def unseen_options(settings: Settings) -> EnvOptions:
     """The unbounded levels of --test and --test-eval."""
-    high = settings.high_difficulty or settings.test_distribution == "high"
-    return dataclasses.replace(
-        env_options(settings), num_levels=0, set_seed=-1, start_level=0, levels=None, high_difficulty=high
-    )
+    options = env_options(settings)
+    changes = {keyword: DEFAULTS[keyword] for keyword in LEVEL_SET}
+    if settings.test_distribution == "high" and "high_difficulty" in options.traits.options:
+        changes["high_difficulty"] = True
+    if options.distribution_mode == "exploration":  # which is one hard level
+        changes["distribution_mode"] = "hard"
+    return dataclasses.replace(options, **changes)
 
 
 def training_options(settings: Settings) -> EnvOptions:

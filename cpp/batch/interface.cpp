@@ -90,9 +90,15 @@ std::unique_ptr<Art> make_art(Game game, coinrun_technique technique) {
 }
 
 template <typename Played>
-std::vector<uint8_t> solve_level(const Rules& rules, uint32_t seed, int budget) {
+std::vector<uint8_t> solve_level(Rules rules, uint32_t seed, int budget, const uint8_t* actions, int played) {
+    rules.sticky_actions = 0;
     Played episode;
     start_episode(episode, rules, seed, 0);
+    for (int step = 0; step < played; ++step) {
+        require(actions[step] < traits(rules.game).actions);
+        episode.step(rules, actions[step]);
+        if (episode.ending != Ending::kNone) return {};
+    }
     return solve(episode, rules.time_limit, budget);
 }
 
@@ -113,13 +119,14 @@ void check_distinct_slots(const coinrun_batch* batch, const int32_t* slots, int3
 int32_t coinrun_interface(void) { return COINRUN_INTERFACE; }
 
 coinrun_status coinrun_solve(const coinrun_rules* rules, uint32_t seed, int32_t budget, uint8_t* actions,
-                             int32_t* count) {
+                             int32_t played, int32_t* count) {
     return guarded([&] {
         require(actions && count && budget > 0);
         const Rules checked = checked_rules(rules);
+        require(within(played, 0, checked.time_limit));
         const auto solver = checked.game == Game::kProcgen ? solve_level<procgen::Episode> : solve_level<Episode>;
-        const std::vector<uint8_t> found = solver(checked, seed, budget);
-        std::copy(found.begin(), found.end(), actions);
+        const std::vector<uint8_t> found = solver(checked, seed, budget, actions, played);
+        std::copy(found.begin(), found.end(), actions + played);
         *count = int32_t(found.size());
     });
 }

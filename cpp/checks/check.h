@@ -12,11 +12,11 @@
     ((condition) ? void() : (std::fprintf(stderr, "%s:%d: failed: %s\n", __FILE__, __LINE__, #condition), std::exit(1)))
 #define SUCCEEDS(call) CHECK((call) == COINRUN_OK)
 
-constexpr int kGames = 3, kMaze = 2;
+constexpr int kGames = 4, kMaze = 2, kProcgen = 3;
 
 inline coinrun_rules usual_rules(int game) {
     const uint64_t all = ~uint64_t{0};
-    return {all, all, all, all, 0, game, 0, 0, game == kMaze ? 501 : 1001};
+    return {all, all, all, all, 0, 0, game, 0, game == kMaze ? 501 : 1001, 0, -1, 0};
 }
 
 struct OwnedBatch {

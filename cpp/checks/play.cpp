@@ -5,6 +5,7 @@
 
 #include "checks/check.h"
 #include "game/random.h"
+#include "render/procgen_scene.h"
 #include "render/sprites.h"
 #include "render/symbols.h"
 
@@ -19,8 +20,9 @@ constexpr Pinned kPinned[kGames] = {
     {0x5f8d19941aae7162, 0xb120db8cdfa40db5, 0x05d6dd9b2328183f},
     {0x7a9d4106fbb0a9df, 0x4ff63cce46b40e37, 0xc649b715ba03a9db},
     {0x93a5373aac96be95, 0x46124313ff532b38, 0xb57837e103b87756},
+    {0x1e7db5e3a41206bd, 0xffd039c59d7337c7, 0x441f15b55c46380a},
 };
-constexpr uint64_t kPinnedSolutions = 0x271988d7e1bca4f0;
+constexpr uint64_t kPinnedSolutions = 0x271988d7e1bca4f0, kPinnedProcgenSolutions = 0x15e8616ff527af81;
 
 constexpr int kSlots = 12;
 
@@ -45,11 +47,11 @@ void expect(const char* what, int game, uint64_t hash, uint64_t pinned) {
 }
 
 // Images of noise, in several sizes, half of whose pixels are opaque.
-coinrun_art* noise_art(coinrun_technique technique) {
+coinrun_art* noise_art(int game, coinrun_technique technique) {
     coinrun_art* art = nullptr;
-    SUCCEEDS(coinrun_art_create(technique, &art));
+    SUCCEEDS(coinrun_art_create(game, technique, &art));
     Random random;
-    for (int image = 0; image < coinrun::kImages; ++image) {
+    for (int image = 0; image < (game == kProcgen ? coinrun::procgen::kImages : coinrun::kImages); ++image) {
         const int width = 1 + random.below(24), height = 1 + random.below(24);
         std::vector<uint8_t> rgba(size_t(width) * height * 4);
         for (size_t i = 0; i < rgba.size(); ++i) rgba[i] = i % 4 == 3 && random.below(2) ? 255 : uint8_t(random.next());
@@ -66,44 +68,51 @@ coinrun_rules varied_rules(int game) {
     return rules;
 }
 
+coinrun_view view_of(const coinrun_art* art, double zoom, int size) {
+    return {art, zoom, COINRUN_CAMERA, size, 1, 1, 0, 0, 0, 0};
+}
+
 // Halfway, the games move to a new batch through their saved records.
+template <typename Saved>
 uint64_t play(int game, const coinrun_view& view, int threads, int draw_every) {
-    constexpr int kSteps = 400, kMostlyRightward[] = {0, 1, 1, 1, 1, 2, 3, 4, 4, 4, 5, 6};
+    constexpr int kSteps = 400, kMostlyRightward[2][12] = {{0, 1, 1, 1, 1, 2, 3, 4, 4, 4, 5, 6},
+                                                           {4, 7, 7, 7, 7, 1, 5, 8, 8, 8, 2, 3}};
     const OwnedBatch first(varied_rules(game), kSlots, threads), second(varied_rules(game), kSlots, threads);
     const int frame_bytes = view.subject == COINRUN_SYMBOLS ? coinrun::kSymbolBytes : view.size * view.size * 3;
     std::vector<uint8_t> frames(size_t(kSlots) * frame_bytes);
-    std::vector<coinrun_saved> saved(kSlots);
+    std::vector<Saved> saved(kSlots);
     Random random;
     Hash hash;
     for (int step = 0; step < kSteps; ++step) {
         const OwnedBatch& owned = step < kSteps / 2 ? first : second;
         if (step == kSteps / 2) SUCCEEDS(coinrun_batch_restore(owned.batch, owned.slots.data(), kSlots, saved.data()));
         int64_t actions[kSlots];
-        for (int64_t& action : actions) action = kMostlyRightward[random.below(12)];
+        for (int64_t& action : actions) action = kMostlyRightward[game == kProcgen][random.below(12)];
         const bool drawn = step % draw_every == 0;
         SUCCEEDS(coinrun_batch_step(owned.batch, actions, step % 3, &view, drawn ? frames.data() : nullptr));
         SUCCEEDS(coinrun_batch_save(owned.batch, owned.slots.data(), kSlots, saved.data()));
-        hash.add(saved.data(), kSlots * sizeof(coinrun_saved));
+        hash.add(saved.data(), kSlots * sizeof(Saved));
         if (drawn) hash.add(frames.data(), frames.size());
     }
     return hash.value;
 }
 
 // A record with a few bytes changed is either refused or safe to draw and play.
+template <typename Saved>
 void play_damaged_records(int game, const coinrun_view& view) {
     const OwnedBatch owned(usual_rules(game), 1, 1);
     const int32_t slot = 0;
     std::vector<uint8_t> frame(size_t(view.size) * view.size * 3);
-    coinrun_saved sound;
+    Saved sound;
     SUCCEEDS(coinrun_batch_save(owned.batch, &slot, 1, &sound));
     Random random;
     int refused = 0;
     for (int trial = 0; trial < 1000; ++trial) {
-        coinrun_saved saved = sound;
+        Saved saved = sound;
         saved.x = float(random.below(64));
         saved.y = float(random.below(64));
         for (int i = random.below(3); i > 0; --i) {
-            const int byte = random.below(72);
+            const int byte = random.below(game == kProcgen ? 200 : 72);
             reinterpret_cast<uint8_t*>(&saved)[byte] = uint8_t(random.next());
         }
         refused += coinrun_batch_restore(owned.batch, &slot, 1, &saved) == COINRUN_BAD_STATE;
@@ -116,16 +125,19 @@ void play_damaged_records(int game, const coinrun_view& view) {
     CHECK(refused > 50 && refused < 950);
 }
 
-uint64_t solutions() {
+uint64_t solutions(std::initializer_list<int> games) {
     Hash hash;
-    for (int game = 0; game < kGames; ++game) {
+    for (const int game : games) {
         coinrun_rules rules = usual_rules(game);
         for (uint32_t seed = 0; seed < 6; ++seed) {
-            rules.random_coin = game == 0 && seed % 2;
+            rules.random_coin_share = (game == 0 || game == kProcgen) && seed % 2;
             std::vector<uint8_t> actions(rules.time_limit);
             int32_t count = 0;
-            SUCCEEDS(coinrun_solve(&rules, seed, 80'000, actions.data(), &count));
+            SUCCEEDS(coinrun_solve(&rules, seed, 80'000, actions.data(), 0, &count));
             hash.add(actions.data(), count);
+            const int32_t played = count / 2;
+            SUCCEEDS(coinrun_solve(&rules, seed, 80'000, actions.data(), played, &count));
+            CHECK(played == 0 || count > 0);
         }
     }
     return hash.value;
@@ -141,35 +153,42 @@ void refuse_bad_arguments() {
     CHECK(coinrun_batch_restart(owned.batch, &outside, 1, nullptr, nullptr) == COINRUN_BAD_ARGUMENT);
     for (const coinrun_technique technique : {COINRUN_GENERAL, COINRUN_STAMPS}) {
         coinrun_art* no_images = nullptr;
-        SUCCEEDS(coinrun_art_create(technique, &no_images));
-        const coinrun_view view{no_images, 5, COINRUN_CAMERA, 64, 0, 0};
+        SUCCEEDS(coinrun_art_create(0, technique, &no_images));
+        const coinrun_view view = view_of(no_images, 5, 64);
         std::vector<uint8_t> frames(2 * 64 * 64 * 3);
         CHECK(coinrun_batch_draw(owned.batch, owned.slots.data(), 2, &view, frames.data()) == COINRUN_BAD_ARGUMENT);
         coinrun_art_destroy(no_images);
     }
 }
 
+template <typename Saved>
+void play_every_way(int game) {
+    coinrun_art* const general = noise_art(game, COINRUN_GENERAL);
+    coinrun_art* const fastest = noise_art(game, COINRUN_STAMPS);
+    coinrun_art* const portable = noise_art(game, COINRUN_PORTABLE_STAMPS);
+    const double zoom = coinrun::kGameTable[game].zoom;
+    const coinrun_view stamped = view_of(fastest, zoom, 64), symbols{nullptr, 0, COINRUN_SYMBOLS, 0, 0, 0, 0, 0, 0, 0};
+    const Pinned& pinned = kPinned[game];
+    expect("stamps", game, play<Saved>(game, stamped, 1, 2), pinned.stamps);
+    expect("stamps on threads", game, play<Saved>(game, stamped, 4, 2), pinned.stamps);
+    expect("portable stamps", game, play<Saved>(game, view_of(portable, zoom, 64), 2, 2), pinned.stamps);
+    expect("general pictures", game, play<Saved>(game, view_of(general, 1.7, 37), 3, 20), pinned.general);
+    expect("symbols", game, play<Saved>(game, symbols, 2, 2), pinned.symbols);
+    if (game == kProcgen)  // whose stamps are exact
+        expect("the usual view drawn in general", game, play<Saved>(game, view_of(general, zoom, 64), 2, 2),
+               pinned.stamps);
+    play_damaged_records<Saved>(game, stamped);
+    for (coinrun_art* art : {general, fastest, portable}) coinrun_art_destroy(art);
+}
+
 }  // namespace
 
 int main() {
-    coinrun_art* const general = noise_art(COINRUN_GENERAL);
-    coinrun_art* const fastest = noise_art(COINRUN_STAMPS);
-    coinrun_art* const portable = noise_art(COINRUN_PORTABLE_STAMPS);
-    for (int game = 0; game < kGames; ++game) {
-        const double zoom = game == kMaze ? 7.5 : 5;
-        const coinrun_view stamped{fastest, zoom, COINRUN_CAMERA, 64, 1, 1};
-        const coinrun_view odd{general, 1.7, COINRUN_CAMERA, 37, 1, 1};
-        expect("stamps", game, play(game, stamped, 1, 2), kPinned[game].stamps);
-        expect("stamps on threads", game, play(game, stamped, 4, 2), kPinned[game].stamps);
-        expect("portable stamps", game, play(game, {portable, zoom, COINRUN_CAMERA, 64, 1, 1}, 2, 2),
-               kPinned[game].stamps);
-        expect("general pictures", game, play(game, odd, 3, 20), kPinned[game].general);
-        expect("symbols", game, play(game, {nullptr, 0, COINRUN_SYMBOLS, 0, 0, 0}, 2, 2), kPinned[game].symbols);
-        play_damaged_records(game, stamped);
-    }
-    expect("solutions", 0, solutions(), kPinnedSolutions);
+    for (int game = 0; game < kProcgen; ++game) play_every_way<coinrun_saved>(game);
+    play_every_way<coinrun_procgen_saved>(kProcgen);
+    expect("solutions", 0, solutions({0, 1, kMaze}), kPinnedSolutions);
+    expect("solutions", kProcgen, solutions({kProcgen}), kPinnedProcgenSolutions);
     refuse_bad_arguments();
-    for (coinrun_art* art : {general, fastest, portable}) coinrun_art_destroy(art);
     CHECK(mismatches == 0);
     std::puts("every hash is as pinned");
 }

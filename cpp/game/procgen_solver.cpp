@@ -20,7 +20,7 @@ class Moves {
 
     explicit Moves(const procgen::Episode& episode) : episode_(episode) {}
 
-    Position start() const { return {episode_.bodies.player, 0, &episode_.bodies.walkers}; }
+    Position start() const { return {episode_.bodies.player, episode_.clock, &episode_.bodies.walkers}; }
 
     Place place(const Position& position) const {
         const procgen::Player& player = position.player;
@@ -47,7 +47,7 @@ class Moves {
         const auto alike = [](const Walker& one, const Walker& other) {
             return one.x == other.x && one.vx == other.vx;
         };
-        if (int(by_clock_.size()) < bodies_.clock) by_clock_.emplace_back();
+        if (int(by_clock_.size()) < bodies_.clock) by_clock_.resize(bodies_.clock);
         std::deque<std::vector<Walker>>& known = by_clock_[bodies_.clock - 1];
         for (const std::vector<Walker>& walkers : known)
             if (std::equal(walkers.begin(), walkers.end(), bodies_.walkers.begin(), alike)) return &walkers;

@@ -9,7 +9,8 @@ namespace {
 // Where the monsters are at each clock, worked out as far as the search has looked.
 class Timetable {
   public:
-    explicit Timetable(const Episode& start) : tiles_(start.level.tiles), monsters_(start.monsters) {}
+    explicit Timetable(const Episode& start)
+        : tiles_(start.level.tiles), monsters_(start.monsters), first_clock_(start.clock + 1), known_(start.clock) {}
 
     bool caught(const Player& player, int clock) {
         while (known_ < clock) {
@@ -19,7 +20,7 @@ class Timetable {
                 places_.push_back(monster.x);
             }
         }
-        const size_t first = size_t(clock - 1) * monsters_.size();
+        const size_t first = size_t(clock - first_clock_) * monsters_.size();
         for (size_t i = 0; i < monsters_.size(); ++i)
             if (catches(places_[first + i], monsters_[i].y, player)) return true;
         return false;
@@ -29,7 +30,8 @@ class Timetable {
     const Tiles& tiles_;
     std::vector<Monster> monsters_;
     std::vector<float> places_;
-    int known_ = 0;
+    const int first_clock_;
+    int known_;
 };
 
 // The moves from where an episode stands to its next coin.

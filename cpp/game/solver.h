@@ -6,7 +6,7 @@
 
 namespace coinrun {
 
-// Returns actions that win from the start of `episode` within the time limit, or none if they were not found
+// Returns actions that win from where `episode` stands within the time limit, or none if they were not found
 // among `budget` positions. The same arguments always give the same answer.
 std::vector<uint8_t> solve(const Episode& episode, int time_limit, int budget);
 std::vector<uint8_t> solve(const procgen::Episode& episode, int time_limit, int budget);

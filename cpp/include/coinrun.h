@@ -18,7 +18,7 @@ extern "C" {
 #endif
 
 // Raised with every change to this file, so that a stale build is noticed.
-#define COINRUN_INTERFACE 2
+#define COINRUN_INTERFACE 3
 COINRUN_API int32_t coinrun_interface(void);
 
 typedef enum coinrun_status {
@@ -45,9 +45,10 @@ typedef struct coinrun_rules {
 } coinrun_rules;
 
 // Searches for actions that win the level, expanding at most `budget` positions. `actions` has room for
-// `rules->time_limit` of them. `*count` becomes 0 if none were found. Sticky actions are ignored.
+// `rules->time_limit` of them, and those that are found follow the first `played`, which is usually 0. `*count`
+// becomes their number, or 0 if there are none. Sticky actions are ignored.
 COINRUN_API coinrun_status coinrun_solve(const coinrun_rules* rules, uint32_t seed, int32_t budget, uint8_t* actions,
-                                         int32_t* count);
+                                         int32_t played, int32_t* count);
 
 // ------------------------------------------------------------------------------------------------------------ Art
 

@@ -99,7 +99,9 @@ class StampRenderer final : public Renderer<Episode> {
         const Scene scene(episode, view);
         const Grid grid(scene, episode.level.tiles);
         StampsByTile stamps{};
-        const auto stamps_of = [&](int subject) { return stamps_[kFirstImages[subject] + scene.tile_look(subject)].get(); };
+        const auto stamps_of = [&](int subject) {
+            return stamps_[kFirstImages[subject] + scene.tile_look(subject)].get();
+        };
         stamps[kEarth] = stamps_of(kEarthTile);
         stamps[kSurface] = stamps_of(kSurfaceTile);
         stamps[kLava] = stamps_of(kLavaTile);

@@ -37,7 +37,9 @@ def test_every_level_matches():
         np.testing.assert_array_equal(world["tiles"], LEVELS["tiles"][index])
         assert world["looks"][[2, 0, 1]].tolist() == LEVELS["looks"][index].tolist()
         assert world["background_shift"] == LEVELS["shift"][index]
-        ours = np.stack([things["kind"], things["x"] - 0.5, things["y"] - 0.5, things["look"], np.sign(things["vx"])], 1)
+        ours = np.stack(
+            [things["kind"], things["x"] - 0.5, things["y"] - 0.5, things["look"], np.sign(things["vx"])], 1
+        )
         np.testing.assert_array_equal(ours, LEVELS["things"][LEVELS["things"][:, 0] == index, 1:])
 
 
