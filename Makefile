@@ -75,9 +75,10 @@ endef
 	$(call install_with,[$(TOOLS)])
 
 # PyTorch is large, so only the slow tests install it.
-.venv/.sb3: EXTRAS := $(TOOLS),sb3
+.venv/.sb3: EXTRAS := $(TOOLS),sb3,torchrl
 .venv/.sb3: $(PINS) | $(BIN)/pip
 	$(call install_with,[$(EXTRAS)])
+	$(BIN)/pip install --quiet --no-deps gym3==0.3.3  # it asks for a NumPy that is older than it needs
 	touch .venv/.tools
 
 .venv/.engine: $(ENGINE_SOURCES) | .venv/.package

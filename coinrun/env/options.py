@@ -91,7 +91,7 @@ class EnvOptions:
         for name in (field.name for field in dataclasses.fields(self) if field.name not in self.traits.options):
             owners = [game for game, traits in GAME_TABLE.items() if name in traits.options]
             if owners and self._is_set(name):
-                games = " and ".join(f"the {game} game" for game in owners)
+                games = f"the {owners[0]} game" if len(owners) == 1 else f"the games {', '.join(owners)}"
                 raise SettingsError(f"the {self.game} game has no option {name}, which is for {games}")
 
     def _is_set(self, name: str) -> bool:

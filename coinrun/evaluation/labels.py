@@ -169,7 +169,7 @@ class Trial:
     @functools.cached_property
     def _plays_named_levels(self) -> bool:
         """Flags that only repeat the training set name no test set."""
-        if not self.names_test_levels or self._is_training_set:
+        if not (self.settings.test_eval and self.names_test_levels) or self._is_training_set:
             return False
         given, own = env_options(self.settings).level_set.seeds, self.trained.level_set.seeds
         if given is not None and own is not None and self.settings.game_type == self.trained.game:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import keras
 from keras import ops
@@ -70,7 +71,7 @@ def _leaves(layer: keras.Layer) -> Iterator[keras.Layer]:
 
 def _activations(leaves: list[keras.Layer], observation_size: int) -> int:
     """About how many numbers a sample's forward pass makes."""
-    shapes = [getattr(getattr(layer, "output", None), "shape", (None, None))[1:] for layer in leaves]
+    shapes: list[Any] = [getattr(getattr(layer, "output", None), "shape", (None, None))[1:] for layer in leaves]
     if len(leaves) == 1 or any(None in shape for shape in shapes):
         return _UNSEEN_ACTIVATIONS * observation_size
     return observation_size + 2 * sum(map(math.prod, shapes))  # a layer may hold an activation function too

@@ -109,7 +109,7 @@ class Network:
         """A Keras model that shares no variable with another."""
         with models.seeded(0):
             trunk = self._make_trunk and built_trunk(self._make_trunk, self.observation_shape)
-            if trunk is not None and self._custom is not None and {*map(id, trunk.variables)} & {*map(id, self._custom.variables)}:
+            if trunk is not None and _share_variables(trunk, self._custom):
                 trunk = built_trunk(lambda: keras.models.clone_model(trunk, recursive=True), self.observation_shape)
             return LinkedModel(self, models.assemble(self._settings, self.observation_shape, trunk))
 
@@ -127,6 +127,10 @@ class Network:
         else:
             states = self._backend.scan(step, state, (starts, drives))
         return ops.reshape(states, (inputs.shape[0], 2 * LSTM_UNITS))[:, LSTM_UNITS:], states[-1]
+
+
+def _share_variables(one: keras.Layer, other: keras.Layer) -> bool:
+    return not {*map(id, one.variables)}.isdisjoint(map(id, other.variables))
 
 
 class LinkedModel:

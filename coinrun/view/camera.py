@@ -18,13 +18,18 @@ class Camera:
 
     def __init__(self, options: EnvOptions, full_resolution: bool, is_grey: bool) -> None:
         self.full_resolution, self._is_grey = full_resolution, is_grey
+        self._sees_pixels = options.observation == "pixels"
         self._zoom = self.wanted_zoom = options.camera_zoom
         # The velocity boxes are for the agent, so people are shown a copy of the game that has none.
         self._copy = Games(dataclasses.replace(options, paint_velocity=False, cutout=False, observation="symbolic"), 1)
 
     @property
     def name(self) -> str:
-        return "full resolution" if self.full_resolution else "the agent's"
+        return "the agent's" if self._shows_observation else "full resolution"
+
+    @property
+    def _shows_observation(self) -> bool:
+        return self._sees_pixels and not self.full_resolution
 
     def ease(self) -> None:
         self._zoom *= (self.wanted_zoom / self._zoom) ** _EASING
@@ -32,7 +37,7 @@ class Camera:
             self._zoom = self.wanted_zoom
 
     def picture(self, games: Games, side: int) -> np.ndarray:
-        if self.full_resolution:
+        if not self._shows_observation:
             self._copy.set_state(games.get_state([0]))
             return self._copy.render(side, self._zoom)[0]
         frame = games.observe(slots=[0])[0]

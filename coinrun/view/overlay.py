@@ -125,7 +125,8 @@ def _plot_line(axes: Axes, places: dict[int, float], scores: dict[int, Estimate]
     """The line to an unbounded set is faint, as its slope means nothing."""
     sizes = sorted(scores, key=size_order)
     x, means = [places[size] for size in sizes], [scores[size].mean for size in sizes]
-    finite, line = np.count_nonzero(sizes), style | {"marker": ""}
+    finite = np.count_nonzero(sizes)
+    line: dict[str, Any] = style | {"marker": ""}
     axes.plot(x[:finite], means[:finite], **line)
     if 0 in scores:
         axes.plot(x[-2:], means[-2:], alpha=0.35, **line)

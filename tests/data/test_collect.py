@@ -18,6 +18,7 @@ from coinrun import collect
 from coinrun.data import manifest
 from coinrun.data.recipe import Recipe
 from coinrun.env.options import EnvOptions
+from coinrun.nets.agent import PRETRAINED
 from tests import commands
 
 FIXTURES = Path(__file__).with_name("fixtures")
@@ -330,3 +331,25 @@ def test_a_shards_video_has_its_frames_and_is_replaced_if_damaged(tmp_path):
     (tmp_path / "train-00001.mp4").write_bytes(b"")
     record(tmp_path, flags)
     assert contents(tmp_path) == whole
+
+
+@pytest.mark.parametrize("game", ["standard", "maze", "procgen"])
+def test_the_solver_recovers_from_a_share_of_random_actions(tmp_path, game):
+    flags = f"--player solver -gamet {game} --num-levels 30 --episodes 30"
+    clean, mixed = (
+        assert_replays(record(tmp_path / str(share), f"{flags} --random-share {share}"), "train") for share in (0, 0.2)
+    )
+    assert sum(episode.solved for episode in mixed) >= (
+        30 if game == "maze" else 15
+    )  # where nothing kills, it always does
+    assert sum(len(episode.actions) for episode in mixed) > 1.05 * sum(len(episode.actions) for episode in clean)
+
+
+def test_the_shipped_agent_plays_with_the_share_of_random_actions_that_was_asked(tmp_path):
+    dataset = record(tmp_path, "--pretrained --greedy --random-share 0.35 --episodes 20")
+    episodes = assert_replays(dataset, "train")
+    frames = np.concatenate([episode.frames[:-1] for episode in episodes])
+    preferred = coinrun.load_agent(PRETRAINED).predict(frames)[0].argmax(axis=1)
+    others = preferred != np.concatenate([episode.actions for episode in episodes])
+    assert others.mean() == pytest.approx(0.35 * 6 / 7, abs=0.04)
+    assert dataset.manifest["settings"]["random_share"] == 0.35

@@ -6,11 +6,12 @@ from hypothesis import strategies as st
 
 import coinrun
 from coinrun.env.games import Games
-from coinrun.env.options import GAMES, NUM_ACTIONS, EnvOptions
+from coinrun.env.options import NUM_ACTIONS, EnvOptions
+from tests.classic_games import CLASSIC_GAMES
 
 SOLID, COIN = (1, 2, 3, 4), 12
 
-any_level = {"game": st.sampled_from(GAMES), "seed": st.integers(0, 2**32 - 1), "high": st.booleans()}
+any_level = {"game": st.sampled_from(CLASSIC_GAMES), "seed": st.integers(0, 2**32 - 1), "high": st.booleans()}
 held_keys = st.lists(st.tuples(st.integers(0, NUM_ACTIONS - 1), st.integers(1, 12)), min_size=10, max_size=40)
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 

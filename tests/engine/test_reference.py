@@ -10,7 +10,8 @@ import pytest
 
 import coinrun
 from coinrun.env.games import Games
-from coinrun.env.options import GAMES, EnvOptions
+from coinrun.env.options import EnvOptions
+from tests.classic_games import CLASSIC_GAMES
 
 REFERENCE = Path(__file__).parents[1] / "reference"
 EPISODES = [json.loads(line) for line in (REFERENCE / "episodes.jsonl").read_text().splitlines()]
@@ -58,7 +59,7 @@ def test_every_level_has_its_digest():
         assert digest(*parts(level)) == row["digest"], row
 
 
-@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize("game", CLASSIC_GAMES)
 def test_every_episode_has_its_path_rewards_and_ending(game):
     traces = np.load(REFERENCE / "traces.npz")
     episodes = [episode for episode in EPISODES if episode["game"] == game]
@@ -103,7 +104,7 @@ def test_general_path_draws_the_2018_large_pictures(frames, classic_art):
 
 
 def test_stamps_are_close_to_the_2018_observations_in_each_game(frames, classic_art):
-    errors = {game: [] for game in GAMES}
+    errors = {game: [] for game in CLASSIC_GAMES}
     for games, frame in moments(frames, classic_art):
         errors[games.options.game].append(abs(games.observe()[0] - frame).mean())
     assert all(np.mean(each) <= 2.0 for each in errors.values()), errors

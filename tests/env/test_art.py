@@ -11,7 +11,8 @@ from coinrun.env.art import PACK, load_art
 from coinrun.env.art_layouts import CLASSIC_FILES, FIRST_BACKGROUND
 from coinrun.env.engine import Technique
 from coinrun.env.games import Games, draw_level
-from coinrun.env.options import GAMES, EnvOptions
+from coinrun.env.options import EnvOptions
+from tests.classic_games import CLASSIC_GAMES
 
 PINNED = {"standard": "b84aead091e290ac", "platform": "0638e7f3be3f3476", "maze": "af570e58577a2e56"}
 
@@ -26,7 +27,7 @@ def moments(actions, **options):
 
 
 @pytest.mark.parametrize("technique", [Technique.STAMPS, Technique.PORTABLE_STAMPS])
-@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize("game", CLASSIC_GAMES)
 def test_observations_keep_their_bytes_with_either_kernel(game, technique, plain_art, busy_actions, monkeypatch):
     monkeypatch.setattr(renderers, "FAST_TECHNIQUE", technique)
     digest = hashlib.sha256()

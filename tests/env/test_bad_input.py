@@ -58,7 +58,7 @@ def test_a_single_environment_refuses_bad_actions(action):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"game": "pong"}, "one of standard, platform, maze, not 'pong'"),
+        ({"game": "pong"}, "one of standard, platform, maze, procgen, not 'pong'"),
         ({"num_envs": 0}, "num_envs must be a whole number from 1 to 65,536"),
         ({"num_envs": 10**9}, "num_envs"),
         ({"num_envs": 2.5}, "num_envs"),

@@ -22,11 +22,36 @@ def test_checker_passes(env_id, monkeypatch):
     check_env(gymnasium.make(env_id, render_mode="rgb_array").unwrapped)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("env_id", [*IDS, "coinrun/Procgen-v0"])
+@pytest.mark.parametrize("batch", [{}, {"num_envs": 2}])
+def test_torchrls_checker_passes(env_id, batch):
+    torchrl = pytest.importorskip("torchrl.envs")
+    with torchrl.set_gym_backend("gymnasium"):
+        env = torchrl.GymEnv(env_id, **batch)
+        torchrl.check_env_specs(env)
+        assert env.rollout(3).batch_size == (*batch.values(), 3)
+        env.close()
+
+
+def test_an_unknown_keyword_is_the_type_error_that_libraries_probe_for():
+    with pytest.raises(TypeError, match="unexpected keyword argument 'frameskip'") as caught:
+        gymnasium.make(IDS[0], frameskip=1)
+    assert isinstance(caught.value, coinrun.SettingsError)
+
+
+def test_make_vec_takes_max_episode_steps_and_tells_its_autoreset_mode():
+    envs = gymnasium.make_vec(IDS[0], 2, max_episode_steps=50)
+    envs.reset()
+    assert [envs.step([0, 0])[3].all() for _ in range(50)] == [False] * 49 + [True]
+    assert envs.autoreset_mode is AutoresetMode.NEXT_STEP
+
+
 @pytest.mark.parametrize("mode", AutoresetMode)
 @pytest.mark.parametrize(
     ("env_id", "options"),
     [
-        *((env_id, {}) for env_id in IDS),
+        *((env_id, {}) for env_id in (*IDS, "coinrun/Procgen-v0")),
         (IDS[0], {"cutout": True, "sticky_actions": 0.3, "coin_placement": "random", "num_levels": 9}),
         (IDS[0], {"sampler": coinrun.LevelPool([4, 8, 15])}),
     ],

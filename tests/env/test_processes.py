@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 
 import coinrun
+from coinrun.env.engine import LIBRARY
 from coinrun.env.options import GAMES
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs fork and /proc")
@@ -48,6 +49,33 @@ def test_a_forked_child_carries_on_with_threads_of_its_own():
         assert not child or os.waitpid(child, 0)[1] == 0
     """
     subprocess.run([sys.executable, "-c", textwrap.dedent(script)], check=True, timeout=60)
+
+
+@on_linux
+def test_a_child_forked_while_another_thread_steps_can_step():
+    script = """
+        import os, signal, threading, coinrun
+        envs = coinrun.VectorEnv(num_envs=256, threads=2)
+        envs.reset()
+        def step_for_ever():
+            while True:
+                envs.step([1] * 256)
+        threading.Thread(target=step_for_ever, daemon=True).start()
+        for _ in range(20):
+            if not (child := os.fork()):
+                signal.alarm(20)
+                envs.step([1] * 256)
+                os._exit(0)
+            assert os.waitpid(child, 0)[1] == 0
+        os._exit(0)
+    """
+    subprocess.run([sys.executable, "-c", textwrap.dedent(script)], check=True, timeout=120)
+
+
+@on_linux
+def test_the_engine_exports_only_its_own_names():
+    listing = subprocess.check_output(["nm", "--dynamic", "--defined-only", "--just-symbols", LIBRARY], text=True)
+    assert {name.split("_")[0] for name in listing.split()} == {"coinrun"}
 
 
 def test_environments_work_in_spawned_processes():

@@ -107,3 +107,51 @@ def test_an_ordered_pass_continues_from_its_state():
     for episode in episodes[1:]:
         second.observe(episode)
     assert second.episodes == episodes
+
+
+def finish(envs, ordered):
+    for _ in range(100):
+        envs.step([0] * envs.num_envs)
+    return [episode.level_seed for episode in ordered.episodes]
+
+
+def short_games(sampler):
+    envs = coinrun.VectorEnv(num_envs=3, sampler=sampler, time_limit=5, observation="symbolic")
+    envs.reset(seed=0)
+    return envs
+
+
+@pytest.mark.parametrize("restored", ["games", "sampler", "games, sampler", "sampler, games"])
+def test_an_ordered_pass_loses_no_level_whatever_is_restored(restored):
+    ordered = coinrun.OrderedLevels(range(10))
+    envs = short_games(ordered)
+    owners = {"games": envs, "sampler": ordered}
+    states = {name: owner.get_state() for name, owner in owners.items()}
+    for _ in range(8):
+        envs.step([0] * 3)
+    for name in restored.split(", "):
+        owners[name].set_state(states[name])
+    assert finish(envs, ordered) == list(range(10))
+
+
+def test_closing_hands_back_the_levels_that_were_being_played():
+    ordered = coinrun.OrderedLevels(range(10))
+    short_games(ordered).close()
+    assert finish(short_games(ordered), ordered) == list(range(10))
+
+
+def test_a_level_is_played_again_if_observe_raised_for_it():
+    class Faulty(coinrun.OrderedLevels):
+        faults = 1
+
+        def observe(self, episode):
+            if self.faults:
+                self.faults -= 1
+                raise OSError
+            super().observe(episode)
+
+    ordered = Faulty(range(10))
+    envs = short_games(ordered)
+    with pytest.raises(OSError):
+        finish(envs, ordered)
+    assert finish(envs, ordered) == list(range(10))

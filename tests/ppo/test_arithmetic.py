@@ -3,9 +3,11 @@ import pytest
 from keras import ops
 
 from coinrun.nets import kernels
+from coinrun.nets.models import lstm_cell
 from coinrun.nets.weights import glorot_uniform, orthogonal
 from coinrun.ppo import adam, losses
 from coinrun.ppo.returns import generalised_advantages
+from coinrun.ppo.rewards import Normaliser
 
 RNG = np.random.default_rng(0)
 
@@ -59,3 +61,35 @@ def test_rearranged_convolutions_are_the_usual_ones(side, channels, size, stride
     kernel = ops.array(RNG.standard_normal((size, size, channels, 16), np.float32))
     found = kernels.convolution(x, kernel, stride, padding)
     np.testing.assert_allclose(found, ops.conv(x, kernel, stride, padding), atol=1e-4)
+
+
+def test_adams_first_steps_have_their_known_answers():
+    weights, first, second = ops.array([1.0, 1.0]), ops.zeros(2), ops.zeros(2)
+    weights, first, second = adam.step(weights, first, second, ops.array([3.0, -4.0]), adam.step_size(0.1, 1))
+    np.testing.assert_allclose([weights, first, second], [[0.9, 1.1], [0.3, -0.4], [0.009, 0.016]], rtol=1e-4)
+    weights, *_ = adam.step(weights, first, second, ops.array([3.0, 4.0]), adam.step_size(0.1, 2))
+    # The corrected moments are now 3 and 9; and 0.04 / 0.19 and 16.
+    np.testing.assert_allclose(weights, [0.8, 1.1 - 0.1 / 19], rtol=1e-4)
+
+
+def test_the_lstm_cell_has_its_known_answer_and_forgets_at_a_start():
+    state, starts = ops.array([[2.0, 1.0], [2.0, 1.0]]), ops.array([[0.0], [1.0]])
+    drive = ops.array(np.float32([[0, np.log(3), -np.log(3), 0]] * 2))  # the gates are 1/2, 3/4 and 1/4
+    found = lstm_cell(state, starts, drive, lambda hidden: hidden * np.float32([0, 0, 0, np.arctanh(0.5)]))
+    np.testing.assert_allclose(found, [[1.75, np.tanh(1.75) / 4], [0, 0]], atol=1e-6)
+
+
+def test_rewards_are_divided_by_the_deviation_of_all_returns_so_far():
+    rewards, ended = np.float32([[2, 0], [2, 10], [0, 1]]), np.array([[False, False], [False, True], [False, False]])
+    scaled, after = Normaliser(np.zeros(2)).normalise(rewards, ended, gamma=0.5)
+    returns = np.array([[2, 0], [3, 10], [1.5, 1]])
+    np.testing.assert_allclose(scaled, [rewards[step] / returns[: step + 1].std() for step in range(3)], rtol=1e-3)
+    assert after.returns.tolist() == [1.5, 1]
+
+
+def test_a_bias_gradient_in_bfloat16_is_summed_in_float32(backend):
+    def total(weights):
+        return ops.sum(ops.cast(kernels.biased(ops.zeros((4099, 1), "bfloat16"), weights[0]), "float32")), ()
+
+    (gradient,), _ = backend.compile(lambda bias: backend.differentiate(total, [bias]))(ops.zeros(1))
+    assert float(gradient[0]) == 4099  # which bfloat16 cannot hold

@@ -1,0 +1,1 @@
+from tests.learner_fixtures import backend, frames, tiny  # noqa: F401

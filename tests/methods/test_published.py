@@ -1,0 +1,127 @@
+"""Each method's formula on a small known answer, and each as users run it."""
+
+import types
+
+import keras
+import numpy as np
+import pytest
+from keras import ops
+
+import coinrun
+from coinrun.methods import drac, ibac, mixreg, netrand
+from coinrun.ppo import losses
+from coinrun.ppo.method import Forward
+from coinrun.runs.settings import METHODS
+
+
+def minibatch(step=None, **columns):
+    fields = dict.fromkeys(("observations", "features", "logits", "values", "actions", "returns", "advantages"))
+    tensors = {name: keras.tree.map_structure(ops.array, column) for name, column in columns.items()}
+    return coinrun.Minibatch(**fields | tensors, seed=keras.random.SeedGenerator(0), _step=step)
+
+
+def test_a_shift_repeats_the_edges():
+    pictures = ops.array(np.tile(np.arange(9).reshape(1, 3, 3, 1), (2, 1, 1, 1)))
+    found = np.asarray(drac.shift(pictures, ops.array([1, 0]), ops.array([0, -2])))[..., 0]
+    assert found.tolist() == [[[3, 4, 5], [6, 7, 8], [6, 7, 8]], [[0, 0, 0], [3, 3, 3], [6, 6, 6]]]
+
+
+def test_drac_is_the_cross_entropy_and_half_the_squared_difference_of_values():
+    shifted = Forward(ops.log(ops.array([[0.25, 0.75]])), ops.array([3.0]), None)
+    clean = {"logits": np.float32([[0, 0]]), "values": np.float32([1]), "observations": np.zeros((1, 64, 64, 3))}
+    terms = drac.DrAC().loss(minibatch(types.SimpleNamespace(forward=lambda _: shifted), **clean))
+    assert float(terms["drac_policy"][0]) == pytest.approx(-0.1 * np.log(0.25 * 0.75) / 2)
+    assert float(terms["drac_value"][0]) == pytest.approx(0.1 * 2**2 / 2)
+
+
+def test_mixreg_mixes_every_column_and_takes_the_heavier_partners_action():
+    columns = dict.fromkeys(("old_log_probs", "old_values", "returns", "advantages"), np.float32([0, 10, 20]))
+    batch = minibatch(observations=np.uint8([[0], [100], [200]]), actions=np.int32([4, 5, 6]), **columns)
+    found = mixreg.mixed(batch, ops.array([1, 2, 0]), ops.array([0.9, 0.2, 0.5]))
+    expected = np.array([1, 18, 10])
+    np.testing.assert_allclose(found.observations, 10 * expected[:, None], rtol=1e-5)
+    np.testing.assert_allclose([found.old_log_probs, found.old_values, found.returns], [expected] * 3, rtol=1e-5)
+    np.testing.assert_allclose(found.advantages, (expected - expected.mean()) / expected.std(), rtol=1e-4)
+    assert np.asarray(found.actions).tolist() == [4, 6, 6]
+
+
+def test_mixregs_weights_have_the_beta_distribution(monkeypatch):
+    monkeypatch.setattr(mixreg, "mixed", lambda *arguments: arguments[1:])
+    partners, weights = map(np.asarray, mixreg.MixReg().change(minibatch(actions=np.zeros(20_000))))
+    assert sorted(partners) == list(range(20_000))
+    assert (weights.mean(), weights.var()) == pytest.approx((0.5, 1 / (4 * 1.4)), abs=0.01)
+
+
+def test_netrand_convolves_round_the_velocity_squares_and_matches_features():
+    method, pictures = netrand.NetRand(), np.full((1, 64, 64, 3), 10, np.uint8)
+    method.build(coinrun.Settings(), types.SimpleNamespace(inputs=[pictures]))
+    method.kernel.assign(np.ones((3, 3, 3, 3)))
+    seen = np.asarray(method.transform(pictures, None))[0, ..., 0]
+    assert [seen[5, 5], seen[30, 30], seen[63, 63], seen[12, 5]] == [10, 270, 120, 180]
+    step = types.SimpleNamespace(forward=lambda shown: Forward(None, None, ops.cast(shown[:, 30, 30], "float32")))
+    np.testing.assert_allclose(method.loss(minibatch(step, observations=pictures))["netrand_features"], 0.002 * 260**2)
+
+    rng, clean, kernels = np.random.default_rng(0), [], []
+    for _ in range(300):
+        method.begin_update(rng)
+        clean.append((np.asarray(method.transform(pictures, None)) == 10).all())
+        kernels.append(method.kernel.numpy())
+    assert np.mean(clean) == pytest.approx(0.1, abs=0.05)
+    assert np.std(kernels, axis=0).mean() == pytest.approx(np.sqrt(2 / 54), rel=0.05)
+
+
+def test_ibacs_information_is_in_bits_and_summed_over_units():
+    found = ibac.information(ops.array([[0.0, 0.0], [2.0, 0.0]]), ops.array([[1.0, 1.0], [1.0, 2.0]]))
+    np.testing.assert_allclose(found, [0, (2 + 1.5) / np.log(2) - 1], atol=1e-6)
+
+
+def test_ibac_averages_the_clean_terms_with_those_of_the_mean_noisy_policy():
+    old = losses.Targets(ops.array([0]), ops.log(ops.array([0.5])), ops.zeros(1), ops.zeros(1))
+    step = types.SimpleNamespace(
+        heads=lambda features: (ops.log(ops.array([[[0.9, 0.1]], [[0.3, 0.7]]])), None),
+        ppo_terms=lambda _, logits, values: losses.ppo_terms(logits, values, old, ops.ones(1), 1.0),
+    )
+    method = ibac.IBAC(draws=2)
+    method.rho = lambda hidden: hidden + 5 + np.float32(np.log(np.e - 1))  # a deviation of 1
+    layers = {"last_dense": np.float32([[2]]), "last_hidden": np.float32([[0]])}
+    terms = method.loss(minibatch(step, logits=np.float32([[0, 0]]), values=np.float32([0]), layers=layers))
+    entropies = [-p * np.log(p) - (1 - p) * np.log(1 - p) for p in (0.5, 0.5, 0.9, 0.3)]
+    assert float(terms["policy_loss"]) == pytest.approx(-(1 + 0.6 / 0.5) / 2)
+    assert float(terms["policy_entropy"]) == pytest.approx(np.mean(entropies))
+    assert float(terms["ibac_information"][0]) == pytest.approx(1e-4 * 2 / np.log(2), rel=1e-4)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", METHODS)
+def test_a_method_changes_the_run_and_resumes_and_is_scored_without_its_flag(name, tiny, frames, tmp_path):
+    straight = coinrun.train(tiny(method=name, time_limit=9)).predict(frames)
+    coinrun.train(tiny(method=name, time_limit=9, stop_after=1))
+    np.testing.assert_equal(coinrun.train(tiny(resume=True)).predict(frames), straight)
+    assert coinrun.evaluate(coinrun.load_agent(tmp_path / "sav_tmp_0"), episodes=2).provenance["method"] == name
+    assert (coinrun.train(tiny(time_limit=9)).predict(frames)[0] != straight[0]).any()
+
+
+def test_constants_reach_the_method(tiny):
+    metrics = []
+    settings = tiny(method="drac", method_options="weight=0", total_timesteps=32)
+    coinrun.train(settings, callbacks=[lambda update: metrics.append(update.metrics)])
+    assert metrics[0]["drac_policy"] == 0
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"method": "drac", "observation": "symbolic", "architecture": "mlp"}, "needs --observation pixels"),
+        ({"method": "netrand", "frame_stack": 2}, "one 64 x 64 colour picture"),
+        ({"method": "mixreg", "use_lstm": 1}, "LSTM"),
+        ({"method": "ibac", "use_lstm": 1}, "LSTM"),
+        ({"method": "drac", "method_options": "size=3"}, "its constants are weight, pad"),
+        ({"method": "drac", "method_options": "weight=much"}, "must be a number"),
+        ({"method": "nowhere:Mine"}, "No module named 'nowhere'"),
+        ({"method": "dark"}, "must be none, drac"),
+    ],
+)
+def test_what_makes_no_sense_is_refused_before_a_checkpoint_is_made(changes, cause, tiny, tmp_path):
+    with pytest.raises(coinrun.SettingsError, match=cause):
+        coinrun.train(tiny(**changes))
+    assert not list(tmp_path.glob("sav_*"))
