@@ -4,9 +4,13 @@ import dataclasses
 from typing import Any
 
 import keras
+import numpy as np
 from keras import ops
+from scipy.special import betaincinv
 
 import coinrun
+
+_QUANTILES = 4096  # weights are drawn from a table, as XLA cannot compile TensorFlow's own beta draws
 
 
 @dataclasses.dataclass
@@ -18,14 +22,15 @@ class MixReg(coinrun.Method):
     def build(self, settings: coinrun.Settings, model: keras.Model) -> None:
         if settings.use_lstm:
             raise coinrun.SettingsError("mixreg mixes steps of different episodes, which an LSTM cannot follow")
-        if not self.alpha >= 0.1:  # below that, float32 rounds both halves of some draws to 0
-            raise coinrun.SettingsError("mixreg needs an alpha of 0.1 or more")
+        if not 0 < self.alpha < np.inf:
+            raise coinrun.SettingsError("mixreg needs an alpha above 0")
 
     def change(self, minibatch: coinrun.Minibatch) -> coinrun.Minibatch:
         count = minibatch.actions.shape[0]
         partners = ops.argsort(keras.random.uniform((count,), seed=minibatch.seed))
-        first, second = (keras.random.gamma((count,), self.alpha, seed=minibatch.seed) for _ in range(2))
-        return mixed(minibatch, partners, ops.divide_no_nan(first, first + second))
+        quantiles = betaincinv(self.alpha, self.alpha, (np.arange(_QUANTILES) + 0.5) / _QUANTILES).astype(np.float32)
+        draws = keras.random.randint((count,), 0, _QUANTILES, seed=minibatch.seed)
+        return mixed(minibatch, partners, ops.take(quantiles, draws))
 
 
 def mixed(minibatch: coinrun.Minibatch, partners: Any, weights: Any) -> coinrun.Minibatch:

@@ -17,10 +17,11 @@ from coinrun.nets.backend import Tensor
 from coinrun.runs.settings import Settings
 
 IMPALA_WIDTHS = {"impala": (16, 32, 32), "impalalarge": (32, 64, 64, 64, 64)}
+# Until its first coin, an agent's advantages are only its value's errors, and standardised they can ruin its policy.
+START_WITH_NO_VALUE = ("mlp", "glance")
 _RELU_GAIN = math.sqrt(2)
 _TILE = 5  # pixels, at the usual size and zoom
 _GAUGE_MARKS = 16
-_MAP_PLANES = 8  # of a symbolic observation; the rest describe the player
 _SYMBOL_PLANES = 13
 
 # A user's Keras configuration may put channels first.
@@ -33,7 +34,7 @@ def built_in(observations: Tensor, settings: Settings) -> Tensor:
     if widths := IMPALA_WIDTHS.get(settings.architecture):
         pixels = layers.Rescaling(1 / 255, name="pixels")(observations)
         return impala(pixels, widths, dropout=settings.dropout, batch_norm=bool(settings.use_batch_norm))
-    trunks = {"nature": _nature, "mosaic": _mosaic, "scout": _scout, "mlp": _mlp}
+    trunks = {"nature": _nature, "mosaic": _mosaic, "scout": _scout, "mlp": _mlp, "glance": _glance}
     return trunks[settings.architecture](observations)
 
 
@@ -90,13 +91,30 @@ def _scout(observations: Tensor) -> Tensor:
 
 
 def _mlp(symbols: Tensor) -> Tensor:
-    """For symbolic observations: the map below, above and ahead of the player, and all that is said of its cell."""
-    around = _Cropping(((1, 1), (3, 0)), name="window")(symbols)
-    around = layers.Reshape((-1, _SYMBOL_PLANES, 1), name="cells")(around)
-    around = _Cropping(((0, 0), (0, _SYMBOL_PLANES - _MAP_PLANES)), name="map_planes")(around)
-    own = _Cropping(5, name="centre")(symbols)
-    x = layers.Concatenate(name="sight")([_Flatten(name="map")(around), _Flatten(name="player")(own)])
-    return _residual_layers(layers.Rescaling(1 / 255, name="shares")(x), 128)
+    """For symbolic observations: the map below, above and ahead of the player, and its own place and motion."""
+    around = _Cropping(((1, 1), (3, 1)), name="window")(symbols)
+    seen = [
+        _planes(around, "tiles", range(5), 1),
+        _planes(around, "monsters", range(5, 8), 3),  # each is spread over several cells
+        _planes(_Cropping(5, name="beside")(symbols), "player", range(8, 9), 4),
+        _planes(_Cropping(6, name="centre")(symbols), "motion", range(9, _SYMBOL_PLANES), 8, offset=-4),
+    ]
+    return _residual_layers(layers.Concatenate(name="sight")(seen), 128)
+
+
+def _planes(symbols: Tensor, name: str, planes: range, gain: float, offset: float = 0) -> Tensor:
+    x = layers.Reshape((-1, _SYMBOL_PLANES, 1), name=f"{name}_cells")(symbols)
+    x = _Cropping(((0, 0), (planes.start, _SYMBOL_PLANES - planes.stop)), name=f"{name}_planes")(x)
+    return layers.Rescaling(gain / 255, offset, name=name)(_Flatten(name=f"{name}_row")(x))
+
+
+def _glance(observations: Tensor) -> Tensor:
+    """Reads 8 numbers from each patch below, above and ahead of the player, for the layers of `_mlp`."""
+    _, height, width, _ = observations.shape
+    window = _Cropping(((height // 10, height // 30), (width // 4, 0)), name="ahead")(observations)
+    x = layers.Dense(8, kernel_initializer=Orthogonal(0.5), name="planes")(_patches(window, 24))
+    seen = [_Flatten(name="map")(x), *_velocity_gauges(observations)]
+    return _residual_layers(layers.Concatenate(name="sight")(seen), 128)
 
 
 def _patches(observations: Tensor, filters: int) -> Tensor:

@@ -40,7 +40,8 @@ def assemble(settings: Settings, observation_shape: Shape, custom_trunk: keras.L
         features = custom_trunk(trunk[0](observations))
 
     policy_gain = 1 if settings.use_lstm else 0.01
-    value = layers.Dense(1, kernel_initializer=Orthogonal(1), name="value")
+    value_gain = 0 if custom_trunk is None and settings.architecture in architectures.START_WITH_NO_VALUE else 1
+    value = layers.Dense(1, kernel_initializer=Orthogonal(value_gain), name="value")
     policy = layers.Dense(env_options(settings).num_actions, kernel_initializer=Orthogonal(policy_gain), name="logits")
 
     def heads(features: Tensor) -> tuple[Tensor, Tensor]:

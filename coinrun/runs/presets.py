@@ -4,6 +4,21 @@ from typing import Any
 
 PAPER_EPISODES = 10_000  # in each of the paper's scores
 
+# Many environments and one pass over each short rollout. The large weight of the value loss matters most: it is the
+# value that teaches a small network what is dangerous.
+_ONE_PASS = {
+    "total_envs": 512,
+    "num_steps": 32,
+    "num_minibatches": 16,
+    "ppo_epochs": 1,
+    "learning_rate": 1e-3,
+    "clip_schedule": "constant",
+    "gae_lambda": 0.85,
+    "reward_scale": 0.1,
+    "value_coeff": 12.0,
+    "save_interval": 200,
+}
+
 PRESETS: dict[str, dict[str, Any]] = {
     "quick": {
         "architecture": "mosaic",
@@ -27,18 +42,6 @@ PRESETS: dict[str, dict[str, Any]] = {
         "normalize_reward": 1,
         "total_timesteps": 25_000_000,
     },
-    "symbolic": {
-        "observation": "symbolic",
-        "architecture": "mlp",
-        "total_envs": 512,
-        "num_steps": 32,
-        "num_minibatches": 16,
-        "ppo_epochs": 1,
-        "learning_rate": 1e-3,
-        "clip_schedule": "constant",
-        "gae_lambda": 0.85,
-        "reward_scale": 0.1,
-        "total_timesteps": 16_000_000,
-        "save_interval": 200,
-    },
+    "symbolic": _ONE_PASS | {"observation": "symbolic", "architecture": "mlp", "total_timesteps": 6_000_000},
+    "laptop": _ONE_PASS | {"architecture": "glance", "total_timesteps": 10_000_000},
 }

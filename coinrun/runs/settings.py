@@ -111,7 +111,7 @@ class Settings:
                                           "moved", int)
 
     architecture: str = _network("impala", "the trunk", short="-arch",
-                                 choices=("nature", "impala", "impalalarge", "mosaic", "scout", "mlp"))
+                                 choices=("nature", "impala", "impalalarge", "mosaic", "scout", "glance", "mlp"))
     network: str | None = _network(None, "a function that makes your own Keras trunk", str, metavar="MODULE:FUNCTION",
                                    kept=Kept.FOR_THE_CALL)
     use_lstm: int = _network(0, "add an LSTM after the trunk", short="-lstm", choices=_OFF_ON)

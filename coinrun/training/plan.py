@@ -4,7 +4,8 @@ from coinrun.errors import SettingsError
 from coinrun.ppo.shares import Shares, even_shares
 from coinrun.runs.settings import NO_METHOD, Settings, env_options, spelling, training_options
 
-_OBSERVATIONS = {"mlp": "symbolic", "nature": "pixels", "mosaic": "pixels", "scout": "pixels"}  # IMPALA reads either
+# The IMPALA networks read either kind.
+_OBSERVATIONS = {"mlp": "symbolic", "nature": "pixels", "mosaic": "pixels", "scout": "pixels", "glance": "pixels"}
 
 
 def make_plan(settings: Settings, ranks: int) -> Shares:

@@ -28,7 +28,7 @@ def test_checker_passes(env_id, monkeypatch):
 def test_torchrls_checker_passes(env_id, batch):
     torchrl = pytest.importorskip("torchrl.envs")
     with torchrl.set_gym_backend("gymnasium"):
-        env = torchrl.GymEnv(env_id, **batch)
+        env = torchrl.GymEnv(f"coinrun:{env_id}", **batch)
         torchrl.check_env_specs(env)
         assert env.rollout(3).batch_size == (*batch.values(), 3)
         env.close()

@@ -17,6 +17,7 @@ NETWORKS = [
     slow({"architecture": "impala", "use_batch_norm": 1, "dropout": 0.1}),
     slow({"architecture": "mosaic", "frame_stack": 2}),
     slow({"architecture": "scout"}),
+    slow({"architecture": "glance"}),
     slow({"architecture": "mlp", "observation": "symbolic"}),
     slow({"architecture": "nature", "use_lstm": 1}),
 ]

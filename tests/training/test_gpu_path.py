@@ -20,6 +20,7 @@ OPTIONS = [
     {"architecture": "impalalarge"},
     {"architecture": "mosaic", "num_levels": 5, "level_sampler": "plr", "eval_interval": 1, "eval_episodes": 2},
     {"architecture": "scout", "precision": "bfloat16"},
+    {"architecture": "glance", "reward_scale": 0.1, "lr_schedule": "constant"},
     {"architecture": "mlp", "observation": "symbolic", "normalize_reward": 1},
 ]
 
