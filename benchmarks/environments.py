@@ -6,6 +6,7 @@ Each figure is the median of several rounds, and each ratio is taken within a ro
 """
 
 import concurrent.futures
+import functools
 import statistics
 import sys
 from pathlib import Path
@@ -13,8 +14,9 @@ from pathlib import Path
 import gymnasium
 
 from benchmarks.harness import Row, answer, peers_python, show
-from benchmarks.stepping import steps_per_second
+from benchmarks.stepping import procgen_figures, steps_per_second
 from coinrun.env.options import NUM_ACTIONS
+from coinrun.procgen import ProcgenEnv
 
 ENVIRONMENTS = ("CoinRun", "Platforms", "Maze")
 FRAME_BYTES = 64 * 64 * 3
@@ -40,8 +42,11 @@ def _our_rate(name: str, num_envs: int, threads: int, seconds: float) -> float:
 
 
 def _one_round(peers: Path, seconds: float) -> dict[str, float]:
-    peer_rates = answer(peers, "-m", "benchmarks.peer_environments", "64", str(seconds))
+    peer_rates, original, art = answer(peers, "-m", "benchmarks.peer_environments", "64", str(seconds))
     figures = dict(peer_rates)
+    figures["original"], figures["original making"] = original
+    figures["drop-in"], figures["making"] = procgen_figures(functools.partial(ProcgenEnv, art=art), 64, seconds)
+    figures["drop-in ratio"] = figures["drop-in"] / figures["original"]
     for name in ENVIRONMENTS:
         figures[name] = _our_rate(name, 64, 1, seconds)
         figures[f"{name} ratio"] = figures[name] / max(peer_rates.values())
@@ -70,8 +75,13 @@ def rows(rounds: int = 5, seconds: float = 1.0) -> list[Row]:
         return Row(what, f"{rate}, {ratio:.0f} times the faster peer", "at least 25 times", ratio >= 25)
 
     threads, scale, size, start, peak = (median[name] for name in ("threads", "scale", "bytes", "seconds", "peak"))
+    gain = median["drop-in ratio"]
+    drop_in = f"{median['drop-in']:,.0f} steps/s, {gain:.1f} times the original's {median['original']:,.0f}"
+    making = f"{median['making'] * 1000:.1f} ms, and the original {median['original making'] * 1000:.1f} ms"
     return [
         *(speed(name) for name in ("EnvPool", "Procgen", *ENVIRONMENTS)),
+        Row("ProcgenEnv with Procgen's art, 64 environments, 1 thread", drop_in, "at least 10 times", gain >= 10),
+        Row("making and resetting one more ProcgenEnv", making, "under 5 ms", median["making"] < 0.005),
         Row("2 threads against 1, 256 environments", f"{threads:.2f} times", "at least 1.7 times", threads >= 1.7),
         Row("the same, as 2 independent processes", f"{median['processes']:.2f} times", "", None),
         Row("cost of a step, 4,096 environments against 256", f"{scale:.2f} times", "at most 1.5 times", scale <= 1.5),

@@ -1,6 +1,7 @@
 """What the benchmarks share: the peers' environment, measuring in another process, and the table of results."""
 
 import json
+import os
 import subprocess
 import venv
 from pathlib import Path
@@ -26,9 +27,9 @@ def peers_python(requirements: str) -> Path:
     return python
 
 
-def answer(*command: str | Path) -> Any:
+def answer(*command: str | Path, **variables: str) -> Any:
     """The JSON on the last line that the command prints."""
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    done = subprocess.run(command, cwd=ROOT, env=os.environ | variables, capture_output=True, text=True)
     if done.returncode:
         raise RuntimeError(f"a benchmark's process failed:\n{done.stderr}")
     return json.loads(done.stdout.splitlines()[-1])

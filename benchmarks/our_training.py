@@ -40,6 +40,8 @@ def main() -> None:
     ):
         setattr(owner, name, timed(getattr(owner, name), seconds))
     train_agent.main([*sys.argv[1:], "--device", "cpu"])
+    if not join().is_root:
+        return
     peak_bytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
     print(
         json.dumps(

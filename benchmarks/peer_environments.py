@@ -1,28 +1,29 @@
-"""Prints the steps per second of EnvPool's and Procgen's coinrun on one thread. Runs in the peers' environment."""
+"""Prints the speed of EnvPool's and Procgen's coinrun on one thread. Runs in the peers' environment."""
 
 import json
 import sys
+from pathlib import Path
 
 import envpool
 import numpy as np
-from procgen import ProcgenGym3Env
+import procgen
 
-from benchmarks.stepping import steps_per_second
-
-PEER_ACTIONS = 15
+from benchmarks.stepping import PROCGEN_ACTIONS, procgen_figures, steps_per_second
 
 
 def main(num_envs: int, seconds: float) -> None:
     pool = envpool.make("CoinrunHard-v0", env_type="gymnasium", num_envs=num_envs, num_threads=1)
     pool.reset()
-    procgen = ProcgenGym3Env(num=num_envs, env_name="coinrun", distribution_mode="hard", num_threads=0)
+    games = procgen.ProcgenGym3Env(num=num_envs, env_name="coinrun", distribution_mode="hard", num_threads=0)
 
     def step_procgen(actions: np.ndarray) -> object:
-        procgen.act(actions)
-        return procgen.observe()
+        games.act(actions)
+        return games.observe()
 
     peers = {"EnvPool": pool.step, "Procgen": step_procgen}
-    print(json.dumps({name: steps_per_second(step, num_envs, PEER_ACTIONS, seconds) for name, step in peers.items()}))
+    rates = {name: steps_per_second(step, num_envs, PROCGEN_ACTIONS, seconds) for name, step in peers.items()}
+    art = Path(procgen.__file__).parent / "data" / "assets"
+    print(json.dumps([rates, procgen_figures(procgen.ProcgenEnv, num_envs, seconds), str(art)]))
 
 
 if __name__ == "__main__":

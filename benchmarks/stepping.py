@@ -1,10 +1,15 @@
 """The one timing loop for our environments and the peers'."""
 
 import itertools
+import statistics
 import time
+import timeit
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+
+PROCGEN_ACTIONS = 15
 
 
 def steps_per_second(step: Callable[[np.ndarray], object], num_envs: int, num_actions: int, seconds: float) -> float:
@@ -20,3 +25,11 @@ def steps_per_second(step: Callable[[np.ndarray], object], num_envs: int, num_ac
 
     rate(seconds / 5)
     return rate(seconds)
+
+
+def procgen_figures(make: Callable[..., Any], num_envs: int, seconds: float) -> tuple[float, float]:
+    """For a `ProcgenEnv`: its steps per second on one thread, and the seconds to make and reset one more game."""
+    envs = make(num_envs, "coinrun", num_threads=0)
+    envs.reset()
+    rate = steps_per_second(envs.step, num_envs, PROCGEN_ACTIONS, seconds)
+    return rate, statistics.median(timeit.repeat(lambda: make(1, "coinrun").reset(), number=1, repeat=9))
