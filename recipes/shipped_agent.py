@@ -25,7 +25,8 @@ SHARPENING = 2.0  # of the teacher's logits, which its entropy bonus has kept so
 def train_teacher() -> coinrun.Agent:
     basics = coinrun.Settings(preset="symbolic", run_id="basics", seed=1, resume=True)
     coinrun.train(basics)
-    hardest = {"high_difficulty": True, "gamma": 0.9997, "total_timesteps": 30_000_000}
+    # A gamma nearer to 1 makes waiting almost free, and a run can then collapse into standing still.
+    hardest = {"high_difficulty": True, "total_timesteps": 30_000_000}
     return coinrun.train(basics.replace(run_id="teacher", restore_id="basics", **hardest))
 
 
