@@ -19,7 +19,7 @@ GAMES = 256  # each gives a frame to each lesson
 MAP_GAINS = np.array([1, 1, 0, 1, 1, 3, 3, 3], np.float32)  # of the symbols' first planes; monsters are rare
 LADDERS, PLAYER = 2, 8  # planes
 PATCH_ROWS, PATCH_COLUMNS = np.arange(12) - 5.3, np.arange(12) - 4.9  # scout's patches, in cells from the player
-SHARPENING = 2.0  # of the teacher's logits, which its entropy bonus has kept soft
+SHARPENING = 2.0  # of the teacher's logits, which its entropy bonus has kept soft, and at last of the student's
 
 
 def train_teacher() -> coinrun.Agent:
@@ -85,6 +85,8 @@ def main(path: str) -> None:
         coinrun.Settings(preset="laptop", architecture="scout", run_id="student", seed=1, stop_after=1)
     )
     teach(teacher, student, LESSONS)
+    for weight in student.model.get_layer("logits").weights:
+        weight.assign(SHARPENING * weight)
     student.save(path, teaching=TEACHING)
 
 

@@ -9,5 +9,5 @@ def test_the_shipped_agent_is_small_and_solves_most_unseen_levels(tmp_path):
     commands.run("coinrun.enjoy", "--pretrained", *flags, cwd=tmp_path)
     score = json.loads((tmp_path / "score.json").read_text())
     assert score["episodes"] == 2000
-    assert score["solved"] >= 0.8
+    assert score["solved"] >= 0.87
     assert PRETRAINED.stat().st_size < 3_000_000
