@@ -96,7 +96,8 @@ def _csv_row(result: Result, metric: Metric) -> dict[str, object]:
         row[name] = _plain(estimate.mean)
         row[f"{name}_low"], row[f"{name}_high"] = map(_plain, estimate.interval) if estimate.interval else ("", "")
     remarks = [result.difference] if isinstance(result.difference, str) else []
-    remarks += [estimate.remark for estimate in estimates.values()]
+    # An extra may be the same for every seed, as the share of seen layouts is, which says nothing about the scores.
+    remarks += [estimate.remark for name, estimate in estimates.items() if name not in result.extras]
     remarks += [] if result.is_finished else ["unfinished"]
     return row | {"blind": _plain(result.blind), "remarks": "; ".join(dict.fromkeys(filter(None, remarks)))}
 

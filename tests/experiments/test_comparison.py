@@ -46,6 +46,7 @@ def test_each_score_has_an_interval_and_each_variant_its_difference_from_the_fir
     numbers = [float(row[key]) for key in ("test", "difference_low", "difference_high", "solved_new_layouts", "blind")]
     assert numbers == pytest.approx([0.8, -0.0267, 0.4267, 0.25, 0.62], abs=1e-4)
     assert "reached_goal" not in row
+    assert row["remarks"] == ""
     texts = svg_texts(tmp_path / "out.svg")
     assert {"l2-weight=1e-4", "l2-weight=0", "blind play on the test levels: 62.0%"} <= set(texts)
     assert redraw(tmp_path) == [first, second]
