@@ -81,7 +81,7 @@ def test_a_single_environment_refuses_bad_actions(action):
         ({"looks": "pretty"}, "all, train, test"),
         ({"looks": "players=5"}, "from 0 to 4, not 5"),
         ({"looks": "players="}, "at least one"),
-        ({"game": "maze", "coin_placement": "random"}, "standard game"),
+        ({"game": "maze", "coin_placement": "random"}, "games standard, procgen"),
         ({"time_limit": 0}, "time_limit"),
         ({"sticky_actions": float("nan")}, "sticky_actions"),
         ({"obs_size": 4}, "obs_size"),

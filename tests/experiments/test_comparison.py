@@ -46,10 +46,15 @@ def test_each_score_has_an_interval_and_each_variant_its_difference_from_the_fir
     numbers = [float(row[key]) for key in ("test", "difference_low", "difference_high", "solved_new_layouts", "blind")]
     assert numbers == pytest.approx([0.8, -0.0267, 0.4267, 0.25, 0.62], abs=1e-4)
     assert "reached_goal" not in row
-    assert row["remarks"] == ""
     texts = svg_texts(tmp_path / "out.svg")
     assert {"l2-weight=1e-4", "l2-weight=0", "blind play on the test levels: 62.0%"} <= set(texts)
     assert redraw(tmp_path) == [first, second]
+
+
+def test_a_share_that_is_the_same_for_every_seed_gets_no_remark(tmp_path):
+    fill(plan("--sizes", "20", "--seeds", "3", "--save-dir", tmp_path), score, score, solved_new_layouts=0.25)
+    redraw(tmp_path)
+    assert [row["remarks"] for row in csv_rows(tmp_path / "out.csv")] == [""]
 
 
 def test_too_few_seeds_are_said_to_be_so_everywhere(draw, tmp_path):
