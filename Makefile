@@ -9,7 +9,7 @@ ENGINE_SOURCES := setup.py $(CPP_FILES) $(wildcard cpp/include/*.map)
 PINS := pyproject.toml constraints.txt
 TOOLS := dev,jax,onnx,s3,gs
 
-.PHONY: train enjoy play install test test-slow test-oldest lint bench constraints
+.PHONY: train enjoy play install test test-slow test-long test-oldest lint bench constraints
 .NOTPARALLEL:
 
 train: install
@@ -29,7 +29,10 @@ test: .venv/.tools install
 
 # A few files hold most of the slow tests' time, so an idle worker takes over part of one.
 test-slow: .venv/.sb3 install
-	$(BIN)/pytest -n 2 --dist worksteal -m slow
+	$(BIN)/pytest -n 2 --dist worksteal -m "slow and not long"
+
+test-long: .venv/.sb3 install
+	$(BIN)/pytest -n 2 --dist worksteal -m long
 
 # Runs TESTS, by default those of `make test`, on the oldest Python with the lower bounds of pyproject.toml.
 test-oldest: .venv/.tools

@@ -1,6 +1,8 @@
 """What all commands share: the parser for their settings, and how they end on a mistake."""
 
 import argparse
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -77,6 +79,7 @@ class Parser(argparse.ArgumentParser):
 
 def run(main: Callable[[], object]) -> None:
     """Runs a command so that an error on any rank ends the whole job, with its cause printed once."""
+    atexit.register(gc.freeze)  # or Python searches all of TensorFlow for garbage on its way out
     try:
         main()
     except KeyboardInterrupt:

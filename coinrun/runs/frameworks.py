@@ -1,6 +1,7 @@
 """Importing TensorFlow or JAX, which read their options once and write to the terminal as they load."""
 
 import contextlib
+import gc
 import importlib
 import os
 from collections.abc import Iterator
@@ -11,8 +12,20 @@ from types import ModuleType
 def import_framework(name: str) -> ModuleType:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # off by default on some CPUs, and several times faster
-    with quietly():  # TensorFlow's C++ announces itself before it reads its log level
+    with quietly(), _collector_paused():  # TensorFlow's C++ announces itself before it reads its log level
         return importlib.import_module(name)
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Searching the new modules for garbage, again and again, takes a sixth of the import's time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 @contextlib.contextmanager

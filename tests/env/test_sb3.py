@@ -63,6 +63,7 @@ def test_it_behaves_as_their_own_vector_environment_does():
 
 @needs_sb3
 @pytest.mark.slow
+@pytest.mark.long
 def test_their_ppo_learns_mazes_that_need_different_moves():
     before, after = (float(line.split()[-1]) for line in python(commands.ROOT / "examples/sb3.py", 25_000).splitlines())
     assert before < 3

@@ -128,7 +128,12 @@ def test_every_output_names_its_levels_and_distribution(score, capsys):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("name", "flags", "published"), [("impala", [], 0.95), ("impala", ["--highd"], 0.831), ("nature", [], 0.767)]
+    ("name", "flags", "published"),
+    [
+        ("nature", [], 0.767),
+        pytest.param("impala", [], 0.95, marks=pytest.mark.long),
+        pytest.param("impala", ["--highd"], 0.831, marks=pytest.mark.long),
+    ],
 )
 def test_other_peoples_agents_score_as_on_the_2018_engine(score, shared, classic_art, name, flags, published):
     agent = shared / "reference" / "agents" / f"sav_{name}_0"

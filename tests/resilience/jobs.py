@@ -74,6 +74,18 @@ def wait_for_save(job, save_dir, after=0):
     wait_until(lambda: (status(save_dir) or {}).get("step", 0) > after, job)
 
 
+def stop_within_a_write(job, save_dir):
+    def stopped_there():
+        job.send_signal(signal.SIGSTOP)
+        os.waitpid(job.pid, os.WUNTRACED)
+        is_writing = any(save_dir.glob(".*.partial"))
+        if not is_writing:
+            job.send_signal(signal.SIGCONT)
+        return is_writing
+
+    wait_until(stopped_there, job)
+
+
 def status(save_dir):
     return RunFolder(str(save_dir), "a").read_status()
 

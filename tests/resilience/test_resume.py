@@ -143,14 +143,17 @@ def test_sigterm_and_ctrl_c_save_and_exit_promptly_and_lose_nothing(tmp_path, ra
 
 
 @pytest.mark.slow
-def test_fifty_kills_at_random_moments_leave_the_run_exact(tmp_path):
+@pytest.mark.parametrize("kills", [5, pytest.param(50, marks=pytest.mark.long)])
+def test_kills_at_random_moments_leave_the_run_exact(tmp_path, kills):
     killed, chance, step, cut_writes = tmp_path / "killed", random.Random(0), 0, 0
-    for kill in range(50):
+    for kill in range(kills):
         with jobs.running(killed, "--resume", "-si", 1) as job:
-            starting_up = kill % 5 == 4
+            starting_up, writing = kill % 5 == 4, kill % 5 in (1, 3)
             if not starting_up:
                 jobs.wait_for_save(job, killed, after=step)
             time.sleep(chance.uniform(0, 8 if starting_up else 0.5))
+            if writing:
+                jobs.stop_within_a_write(job, killed)
             job.kill()
             assert job.wait() == -signal.SIGKILL
         assert latest(killed).step >= step
