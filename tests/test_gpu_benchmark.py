@@ -50,6 +50,7 @@ def bare_python(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_the_kit_is_all_that_a_bare_host_needs_and_a_killed_call_is_continued(tmp_path, bare_python):
     copy, out = tmp_path / "copy", tmp_path / "out"
     unsent = shutil.ignore_patterns(".venv*", ".git", ".*_cache", "build", "*.so", "saved_models", "results", "gpu-kit")

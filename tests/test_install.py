@@ -60,7 +60,9 @@ def reused_environment(tmp_path_factory):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("source", ["wheel", "sdist", "git"])
+@pytest.mark.parametrize(
+    "source", ["wheel", *(pytest.param(name, marks=pytest.mark.long) for name in ("sdist", "git"))]
+)
 def test_an_installed_copy_trains_and_plays(source, dist, reused_environment, tmp_path):
     if source == "git" and not (ROOT / ".git").exists():
         pytest.skip("this is not a git checkout")

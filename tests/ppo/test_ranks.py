@@ -37,6 +37,7 @@ def test_a_test_rank_plays_unseen_levels_adds_no_gradient_and_reports_apart(tmp_
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_two_ranks_train_with_the_default_settings(tmp_path):
     commands.run(
         "coinrun.train_agent",
