@@ -25,7 +25,7 @@ def worst_ratio(agent: coinrun.Agent) -> float:
 def main() -> None:
     ratios = {}
     with tempfile.TemporaryDirectory() as folder:
-        untrained = coinrun.Settings(num_envs=2, num_steps=4, ppo_epochs=1, total_timesteps=1, device="cpu")
+        untrained = coinrun.Settings(num_envs=2, num_steps=8, ppo_epochs=1, total_timesteps=1, device="cpu")
         for name in NETWORKS:
             observation = "symbolic" if name == "mlp" else "pixels"
             settings = untrained.replace(architecture=name, observation=observation, run_id=name, save_dir=folder)
