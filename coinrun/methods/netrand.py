@@ -28,7 +28,7 @@ class NetRand(coinrun.Method):
             raise coinrun.SettingsError("netrand needs a weight of 0 or more, and a clean_share from 0 to 1")
         self.kernel = keras.Variable(np.zeros((3, 3, 3, 3)), dtype="float32", trainable=False)
         self.is_clean = keras.Variable(0.0, dtype="float32", trainable=False)
-        self.kept = np.zeros((64, 64, 1), np.float32)
+        self.kept = np.zeros((64, 64, 3), np.float32)  # a CPU is slow to broadcast over colours
         is_painted = settings.game_type == "standard" if settings.paint_vel_info < 0 else settings.paint_vel_info
         self.kept[_SQUARES] = is_painted
 
@@ -37,14 +37,15 @@ class NetRand(coinrun.Method):
         self.is_clean.assign(float(rng.random() < self.clean_share))
 
     def transform(self, observations: Any, seed: Any) -> Any:
-        return ops.where(self.is_clean > 0, ops.cast(observations, "float32"), self.randomised(observations))
+        return self.randomised(observations, ops.maximum(self.kept, self.is_clean))
 
     def loss(self, minibatch: coinrun.Minibatch) -> dict[str, Any]:
         clean = minibatch.forward(minibatch.observations).features
-        randomised = minibatch.forward(self.randomised(minibatch.observations)).features
+        randomised = minibatch.forward(self.randomised(minibatch.observations, self.kept)).features
         return {"netrand_features": self.weight * ops.square(randomised - ops.stop_gradient(clean))}
 
-    def randomised(self, observations: Any) -> Any:
+    def randomised(self, observations: Any, kept: Any) -> Any:
+        """The convolved picture, but the clean one where `kept` is 1."""
         pixels = ops.cast(observations, "float32")
         recoloured = ops.conv(pixels * (1 - self.kept), self.kernel, padding="same", data_format="channels_last")
-        return recoloured * (1 - self.kept) + pixels * self.kept
+        return recoloured * (1 - kept) + pixels * kept
