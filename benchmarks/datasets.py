@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.harness import Row, answer, peers_python, show
-from coinrun.runs.flags import whole_number
+from coinrun.settings.flags import whole_number
 
 _FEW_EPISODES = 200
 _MOST_GROWTH = 1.1

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from coinrun import train_agent
-from coinrun.cluster.team import join
+from coinrun.cluster.communicator import join
 from coinrun.nets.backend import open_backend
 
 

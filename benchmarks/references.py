@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from coinrun.cluster.team import Team
+from coinrun.cluster.communicator import Communicator
 from coinrun.nets.policy import open_network
-from coinrun.runs.checkpoint import read_checkpoint
-from coinrun.runs.restoring import trained_settings
+from coinrun.storage.checkpoint import read_checkpoint
+from coinrun.storage.restoring import trained_settings
 
 # Absolute tolerances before and after the updates. Batch norm is too sensitive to rounding to test after them.
 TOLERANCES = {
@@ -35,7 +35,7 @@ def errors(
     settings = trained_settings(checkpoint).replace(
         dropout=0.0, entropy_coeff=0.01, l2_weight=1e-4, backend=backend_name, device=device
     )
-    network, backend = open_network(settings, Team(), (64, 64, 3))
+    network, backend = open_network(settings, Communicator(), (64, 64, 3))
     from coinrun.ppo.learner import Learner, Samples
     from coinrun.ppo.losses import Targets
 

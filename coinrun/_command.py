@@ -2,19 +2,21 @@
 
 import argparse
 import atexit
+import functools
 import gc
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
-from coinrun.cluster.team import fail
-from coinrun.errors import SettingsError
-from coinrun.runs import classic_flags
-from coinrun.runs.config_file import read_config
-from coinrun.runs.flags import Kept
-from coinrun.runs.settings import DEFAULTS, FLAGS, Settings
+from coinrun.cluster.communicator import fail
+from coinrun.errors import CoinRunWarning, SettingsError
+from coinrun.settings import classic_flags
+from coinrun.settings.config_file import read_config
+from coinrun.settings.flags import Kept
+from coinrun.settings.settings import DEFAULTS, FLAGS, Settings
 
 AGENTS_DEFAULTS = {
     keyword: "the agent's own"
@@ -80,6 +82,7 @@ class Parser(argparse.ArgumentParser):
 def run(main: Callable[[], object]) -> None:
     """Runs a command so that an error on any rank ends the whole job, with its cause printed once."""
     atexit.register(gc.freeze)  # or Python searches all of TensorFlow for garbage on its way out
+    warnings.formatwarning = functools.partial(_format_warning, warnings.formatwarning)
     try:
         main()
     except KeyboardInterrupt:
@@ -89,3 +92,7 @@ def run(main: Callable[[], object]) -> None:
         fail(SystemExit(_BROKEN_PIPE_STATUS))
     except Exception as error:
         fail(error)
+
+
+def _format_warning(usual: Callable[..., str], message: Warning | str, category: type[Warning], *place: Any) -> str:
+    return f"warning: {message}\n" if issubclass(category, CoinRunWarning) else usual(message, category, *place)

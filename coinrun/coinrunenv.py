@@ -14,15 +14,15 @@ import numpy as np
 from coinrun.cluster import host
 from coinrun.config import Config
 from coinrun.env.checks import one_of, whole_number
-from coinrun.env.classic_peers import SB3Queries, introduce_to_sb3, space_class
+from coinrun.env.compat.classic_peers import SB3Queries, introduce_to_sb3, space_class
 from coinrun.env.filters import black_and_white, filtered_shape
 from coinrun.env.games import MAX_ENVS, Games, Outcome, useful_threads
-from coinrun.env.held_out import OutsideSampler
+from coinrun.env.levels.held_out import OutsideSampler
 from coinrun.env.options import GAMES, NUM_ACTIONS
 from coinrun.env.screen import RENDER_MODES, RENDER_SIZE, STEPS_PER_SECOND, Screen
 from coinrun.errors import ActionError
-from coinrun.runs import storage
-from coinrun.runs.settings import training_options, unseen_options
+from coinrun.settings.settings import training_options, unseen_options
+from coinrun.storage import files
 
 _Step = tuple[np.ndarray, np.ndarray, np.ndarray, list[dict[str, Any]]]
 
@@ -193,7 +193,7 @@ class _Monitor:
         self._files: list[Path] = []
         if not (folder := os.environ.get("OPENAI_LOGDIR")):
             return
-        launch, root = host.find_launch(), storage.local_path(folder).resolve()
+        launch, root = host.find_launch(), files.local_path(folder).resolve()
         names = (f"{launch.rank:02}{n:02}" if launch else f"{n:03}" for n in itertools.count(first))
         paths = (root / f"{name}.monitor.csv" for name in names)
         # An evaluation environment must not write over the files of the training one.
@@ -209,8 +209,8 @@ class _Monitor:
 
     @staticmethod
     def _write(path: Path, mode: str, line: str) -> None:
-        with storage.explained("write", str(path)):
-            storage.make_folder(path.parent)
+        with files.explained("write", str(path)):
+            files.make_folder(path.parent)
             with path.open(mode) as file:  # opened each time, as there may be more files than descriptors
                 print(line, file=file)
 

@@ -7,17 +7,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from coinrun import _command
-from coinrun.cluster.team import Team
+from coinrun.cluster.communicator import Communicator
 from coinrun.data.manifest import Json, local_folder
 from coinrun.data.players import Player, random_player, solving_player
 from coinrun.data.recipe import Recipe
 from coinrun.data.recording import record_dataset
 from coinrun.data.shards import FORMATS
 from coinrun.errors import SettingsError
-from coinrun.runs.checkpoint import Checkpoint
-from coinrun.runs.flags import whole_number
-from coinrun.runs.restoring import restored_settings, trained_settings
-from coinrun.runs.settings import ENVIRONMENT_GROUPS, Settings, env_options
+from coinrun.settings.flags import whole_number
+from coinrun.settings.settings import ENVIRONMENT_GROUPS, Settings, env_options
+from coinrun.storage.checkpoint import Checkpoint
+from coinrun.storage.restoring import restored_settings, trained_settings
 
 _PLAYERS = {"random": random_player, "solver": solving_player}
 
@@ -31,10 +31,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     folder = local_folder(flags.out)
     if not flags.player:
         from coinrun.nets.agent import named_checkpoint
-        from coinrun.training.display import warn
 
-        checkpoint = named_checkpoint(settings, flags.pretrained, warn)
-        settings = restored_settings(settings, checkpoint, warn)
+        checkpoint = named_checkpoint(settings, flags.pretrained)
+        settings = restored_settings(settings, checkpoint)
         trained_on = env_options(trained_settings(checkpoint)).level_set.seeds
         recipe = _recipe(settings, flags, _describe(checkpoint, flags.greedy), trained_on)
         player = _agent_player(settings, checkpoint, flags.greedy, recipe.random_share)
@@ -98,17 +97,19 @@ def _describe(checkpoint: Checkpoint, greedy: bool) -> Json:
 
 
 def _agent_player(settings: Settings, checkpoint: Checkpoint, greedy: bool, random_share: float) -> Player:
+    from coinrun.evaluation.evaluator import Evaluator
     from coinrun.evaluation.players import PolicyPlayer
-    from coinrun.evaluation.playing import Referee
     from coinrun.evaluation.selection import Episodes
     from coinrun.nets.policy import open_policy
 
-    policy = open_policy(settings, checkpoint, Team())
-    referee = Referee(PolicyPlayer(policy, greedy, random_share), env_options(settings), settings.num_eval, settings)
+    policy = open_policy(settings, checkpoint, Communicator())
+    evaluator = Evaluator(
+        PolicyPlayer(policy, greedy, random_share), env_options(settings), settings.num_eval, settings
+    )
 
     def play(level_seeds: np.ndarray, noise_seeds: np.ndarray) -> list[bytearray]:
         actions = [bytearray() for _ in level_seeds]
-        for turn in referee.turns(Episodes(level_seeds, noise_seeds)):
+        for turn in evaluator.turns(Episodes(level_seeds, noise_seeds)):
             for slot in np.flatnonzero(turn.episode >= 0):
                 actions[turn.episode[slot]].append(turn.actions[slot])
         return actions

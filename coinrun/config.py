@@ -4,20 +4,20 @@ import argparse
 import functools
 import itertools
 import sys
-import warnings
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from coinrun._command import Parser
 from coinrun.cluster import host
-from coinrun.cluster.team import fail, join
-from coinrun.errors import SettingsError
-from coinrun.runs.checkpoint import Checkpoint, classic_contents
-from coinrun.runs.classic_flags import tightened
-from coinrun.runs.folder import file_stem, find_checkpoint
-from coinrun.runs.restoring import restored_settings
-from coinrun.runs.settings import FLAGS, Settings, given_values, log_folder, save_folder
+from coinrun.cluster.communicator import fail, join
+from coinrun.errors import SettingsError, warn
+from coinrun.settings.classic_flags import tightened
+from coinrun.settings.run_ids import file_stem
+from coinrun.settings.settings import FLAGS, Settings, given_values, log_folder, save_folder
+from coinrun.storage.checkpoint import Checkpoint, classic_contents
+from coinrun.storage.folder import find_checkpoint
+from coinrun.storage.restoring import restored_settings
 
 
 class ConfigSingle:
@@ -103,7 +103,7 @@ class ConfigSingle:
     def _keep_unknown(self, keywords: dict[str, Any]) -> None:
         for keyword in sorted(keywords.keys() - FLAGS.keys()):
             if not hasattr(self, keyword.upper()):
-                _warn(f"CoinRun has no setting {keyword!r}; it is only kept, as Config.{keyword.upper()}")
+                warn(f"CoinRun has no setting {keyword!r}; it is only kept, as Config.{keyword.upper()}")
             self._extra_keywords.add(keyword)
             setattr(self, keyword.upper(), keywords[keyword])
 
@@ -111,8 +111,8 @@ class ConfigSingle:
         named = self._named | self._written()
         named["restore_id"] = restore_id
         settings = Settings(**named)
-        checkpoint = find_checkpoint(settings.restore_id or "", save_folder(settings), _warn)
-        self._show(restored_settings(settings, checkpoint, _warn))
+        checkpoint = find_checkpoint(settings.restore_id or "", save_folder(settings))
+        self._show(restored_settings(settings, checkpoint))
         self._loaded[load_key] = checkpoint
         self._named = named
 
@@ -150,12 +150,12 @@ def _known(keywords: dict[str, Any]) -> dict[str, Any]:
 @functools.cache
 def _communicator(is_split: bool) -> Any:
     """Made on first use, by all the ranks that it will hold."""
-    team = join()
+    comm = join()
     from mpi4py import MPI
 
     if not is_split:
         return MPI.COMM_WORLD
-    peers = range(team.rank % 2, team.size, 2)
+    peers = range(comm.rank % 2, comm.size, 2)
     return MPI.COMM_WORLD.Create_group(MPI.COMM_WORLD.group.Incl(list(peers)))
 
 
@@ -173,14 +173,6 @@ def _rank() -> int:
     """Found without MPI, so that a rank may ask on its own."""
     launch = host.find_launch()
     return launch.rank if launch else 0
-
-
-def _warn(message: str) -> None:
-    """Points at the user's own line, however many of our calls lie between."""
-    frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_globals.get("__package__", "") in ("coinrun", "coinrun.runs"):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, stacklevel=level)
 
 
 Config = ConfigSingle()

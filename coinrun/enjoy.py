@@ -5,22 +5,22 @@ import contextlib
 from collections.abc import Sequence
 
 from coinrun import _command
-from coinrun.cluster.team import Team, join
+from coinrun.cluster.communicator import Communicator, join
 from coinrun.env.games import Games
-from coinrun.errors import SettingsError
-from coinrun.evaluation.labels import Trial
+from coinrun.errors import SettingsError, warn
+from coinrun.evaluation.evaluator import Evaluator
 from coinrun.evaluation.players import Decision, PolicyPlayer
-from coinrun.evaluation.playing import Referee
 from coinrun.evaluation.results import evaluation_of, result_rows
 from coinrun.evaluation.scores import Score
-from coinrun.evaluation.scoring import trial_of
+from coinrun.evaluation.scoring import spec_of
+from coinrun.evaluation.spec import EvaluationSpec
 from coinrun.nets.agent import named_checkpoint
 from coinrun.nets.policy import Policy, open_policy
-from coinrun.runs import storage
-from coinrun.runs.flags import whole_number
-from coinrun.runs.presets import PAPER_EPISODES
-from coinrun.runs.settings import ENVIRONMENT_GROUPS, MAX_EPISODES, Settings, given_values
-from coinrun.training.display import show_rows, warn
+from coinrun.settings.flags import whole_number
+from coinrun.settings.presets import PAPER_EPISODES
+from coinrun.settings.settings import ENVIRONMENT_GROUPS, MAX_EPISODES, Settings, given_values
+from coinrun.storage import files
+from coinrun.training.display import show_rows
 from coinrun.view.outputs import VIDEO_FORMATS, file_format
 
 _SHOWN = ("files", "evaluation", "test_distribution", *ENVIRONMENT_GROUPS, "network", "hardware")
@@ -32,19 +32,19 @@ _SIDES = range(128, 2049, 4)  # mp4 needs an even width, with the panel too
 def main(arguments: Sequence[str] | None = None) -> None:
     settings, flags = _parser().parse(arguments)
     _check(settings, flags)
-    team = join()
+    comm = join()
 
-    def load() -> Trial:
-        checkpoint = named_checkpoint(settings, flags.pretrained, warn)
+    def load() -> EvaluationSpec:
+        checkpoint = named_checkpoint(settings, flags.pretrained)
         if flags.json:
-            storage.require_writable(flags.json)
-        return trial_of(settings, checkpoint, flags.greedy, warn)
+            files.require_writable(flags.json)
+        return spec_of(settings, checkpoint, flags.greedy)
 
     if (settings.train_eval or settings.test_eval) and not flags.video:
         plays_as_the_paper = settings.preset == "paper" and "rep" not in given_values(settings)
-        _score(team.on_root(load), flags, team, PAPER_EPISODES if plays_as_the_paper else None)
-    elif team.is_root:
-        _watch(load(), flags, team)
+        _score(comm.on_root(load), flags, comm, PAPER_EPISODES if plays_as_the_paper else None)
+    elif comm.is_root:
+        _watch(load(), flags, comm)
 
 
 def _parser() -> _command.Parser:
@@ -88,30 +88,30 @@ def _episode_count(flags: argparse.Namespace, usual: int) -> int:
     return count
 
 
-def _open_policy(trial: Trial, team: Team) -> Policy:
-    assert trial.checkpoint
-    return open_policy(trial.settings, trial.checkpoint, team)
+def _open_policy(spec: EvaluationSpec, comm: Communicator) -> Policy:
+    assert spec.checkpoint
+    return open_policy(spec.settings, spec.checkpoint, comm)
 
 
-def _watch(trial: Trial, flags: argparse.Namespace, team: Team) -> None:
+def _watch(spec: EvaluationSpec, flags: argparse.Namespace, comm: Communicator) -> None:
     from coinrun.view.camera import Camera
     from coinrun.view.video import Video
     from coinrun.view.watch import AtWindow, Audience, OnVideo
 
-    settings = trial.settings
-    episodes = trial.episodes(_episode_count(flags, _VIDEO_EPISODES if flags.video else _WINDOW_EPISODES))
-    camera = Camera(trial.options, settings.is_high_res, bool(settings.use_black_white))
+    settings = spec.settings
+    episodes = spec.episodes(_episode_count(flags, _VIDEO_EPISODES if flags.video else _WINDOW_EPISODES))
+    camera = Camera(spec.options, settings.is_high_res, bool(settings.use_black_white))
 
-    def open_referee() -> Referee:
-        show_rows(trial.header())
-        return Referee(PolicyPlayer(_open_policy(trial, team), trial.greedy), trial.options, 1, settings)
+    def open_evaluator() -> Evaluator:
+        show_rows(spec.header())
+        return Evaluator(PolicyPlayer(_open_policy(spec, comm), spec.greedy), spec.options, 1, settings)
 
-    def perform(referee: Referee, audience: Audience) -> None:
+    def perform(evaluator: Evaluator, audience: Audience) -> None:
         def show(games: Games, decision: Decision) -> None:
             assert decision.logits is not None and decision.values is not None
             audience.see_decision(games, decision.logits, decision.values, decision.actions)
 
-        for turn in referee.turns(episodes, show):
+        for turn in evaluator.turns(episodes, show):
             if turn.outcome.ending[0]:
                 audience.see_ending(turn.games)
             if audience.has_left:
@@ -119,42 +119,42 @@ def _watch(trial: Trial, flags: argparse.Namespace, team: Team) -> None:
 
     if flags.video:
         with contextlib.closing(Video(flags.video)) as video:
-            perform(open_referee(), OnVideo(camera, video, flags.size, not flags.no_panel))
+            perform(open_evaluator(), OnVideo(camera, video, flags.size, not flags.no_panel))
             video.save()
     else:
         from coinrun.env.screen import require_display
         from coinrun.view.window import Window
 
         require_display("--video out.mp4 records the agent without one, and --test-eval scores it")
-        referee = open_referee()  # this takes seconds, in which a window would not respond
+        evaluator = open_evaluator()  # this takes seconds, in which a window would not respond
         with Window("CoinRun agent", flags.size) as window:
-            perform(referee, AtWindow(camera, window))
+            perform(evaluator, AtWindow(camera, window))
 
 
-def _score(trial: Trial, flags: argparse.Namespace, team: Team, usual_count: int | None) -> None:
-    settings = trial.settings
-    count = _episode_count(flags, usual_count or settings.num_eval * settings.rep * team.size)
-    episodes = trial.episodes(count)
-    policy = _open_policy(trial, team)
-    if team.is_root:
-        show_rows(trial.header())
+def _score(spec: EvaluationSpec, flags: argparse.Namespace, comm: Communicator, usual_count: int | None) -> None:
+    settings = spec.settings
+    count = _episode_count(flags, usual_count or settings.num_eval * settings.rep * comm.size)
+    episodes = spec.episodes(count)
+    policy = _open_policy(spec, comm)
+    if comm.is_root:
+        show_rows(spec.header())
         if policy.uses_batch_statistics:
             warn(
                 "this 2018 file has no running averages, so batch norm uses batch statistics "
                 "and --num-eval affects the score"
             )
-    score = Referee(PolicyPlayer(policy, trial.greedy), trial.options, settings.num_eval, settings).score(
-        episodes, team
+    score = Evaluator(PolicyPlayer(policy, spec.greedy), spec.options, settings.num_eval, settings).score(
+        episodes, comm
     )
-    if not team.is_root or not score:
+    if not comm.is_root or not score:
         return
-    result = evaluation_of(trial, episodes, score)
+    result = evaluation_of(spec, episodes, score)
     show_rows(result_rows(result))
-    for rank in range(min(team.size, count)):  # scripts written for the 2018 release read these lines
-        print("mean_score", Score(score.episodes[rank :: team.size]).mean_return)
+    for rank in range(min(comm.size, count)):  # scripts written for the 2018 release read these lines
+        print("mean_score", Score(score.episodes[rank :: comm.size]).mean_return)
     print("mpi_mean", [score.mean_return])
     if flags.json:
-        storage.write(flags.json, result.to_json().encode())
+        files.write(flags.json, result.to_json().encode())
 
 
 if __name__ == "__main__":

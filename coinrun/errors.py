@@ -1,4 +1,7 @@
-"""The exceptions that CoinRun raises. Commands print these as one line, without a traceback."""
+"""The exceptions that CoinRun raises, and its warnings. Commands print each as one line, without a traceback."""
+
+import sys
+import warnings
 
 
 class CoinRunError(Exception):
@@ -35,3 +38,15 @@ class StorageError(CoinRunError, OSError):
 
 class TrainingError(CoinRunError, RuntimeError):
     """A run cannot start or continue on this machine."""
+
+
+class CoinRunWarning(UserWarning):
+    """The category of all of CoinRun's warnings, for `warnings.filterwarnings`."""
+
+
+def warn(message: str) -> None:
+    """Points at the user's own line, however many of our calls lie between."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and (frame.f_globals.get("__package__") or "").partition(".")[0] == "coinrun":
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, CoinRunWarning, stacklevel=level)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from coinrun import _command
 from coinrun.nets.export import export_format, export_model
-from coinrun.runs import storage
+from coinrun.storage import files
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -15,11 +15,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     settings, flags = parser.parse(arguments)
     backend = "tensorflow" if export_format(flags.out) == ".onnx" else None
     from coinrun.nets.agent import agent_of, named_checkpoint
-    from coinrun.training.display import warn
 
-    checkpoint = named_checkpoint(settings, flags.pretrained, warn)
-    storage.require_writable(flags.out)
-    agent = agent_of(checkpoint, settings.network, backend, "cpu", warn)
+    checkpoint = named_checkpoint(settings, flags.pretrained)
+    files.require_writable(flags.out)
+    agent = agent_of(checkpoint, settings.network, backend, "cpu")
     export_model(agent.model, flags.out)
     shape = ", ".join(map(str, agent.observation_shape))
     print(f"wrote {flags.out}: from uint8 observations of shape (n, {shape}) to logits and values")

@@ -5,7 +5,7 @@ import dataclasses
 from collections.abc import Sequence
 
 from coinrun import _command
-from coinrun.runs.settings import ENVIRONMENT_GROUPS, env_options
+from coinrun.settings.settings import ENVIRONMENT_GROUPS, env_options
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

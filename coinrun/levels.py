@@ -4,12 +4,12 @@ import io
 from collections.abc import Sequence
 
 from coinrun import _command
-from coinrun.env.level_sets import parse_levels
+from coinrun.env.levels.level_sets import parse_levels
 from coinrun.env.options import EnvOptions
 from coinrun.errors import SettingsError
-from coinrun.runs import storage
-from coinrun.runs.flags import whole_number
-from coinrun.runs.settings import COIN_PLACES, env_options
+from coinrun.settings.flags import whole_number
+from coinrun.settings.settings import COIN_PLACES, env_options
+from coinrun.storage import files
 from coinrun.view.outputs import file_format
 
 _USUAL_COUNT = 12
@@ -41,7 +41,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     seeds = [int(seed) for seed in (level_set.span or level_set.seeds)[:count]]  # type: ignore[index]
     heading = _heading(options, len(seeds))
     contact_sheet(options, seeds, flags.width, heading).save(file, "PNG")
-    storage.write(flags.out, file.getvalue())
+    files.write(flags.out, file.getvalue())
     print(f"wrote {flags.out}: {heading}")
 
 

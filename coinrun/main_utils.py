@@ -8,10 +8,10 @@ import numpy as np
 import numpy.typing as npt
 
 from coinrun import coinrunenv, wrappers
-from coinrun.cluster.team import join
+from coinrun.cluster.communicator import join
 from coinrun.config import Config, _rank
 from coinrun.env.checks import whole_number
-from coinrun.runs import storage
+from coinrun.storage import files
 
 
 def make_general_env(num_env: int, seed: int = 0, use_sub_proc: bool = True) -> coinrunenv._VecEnv:
@@ -45,8 +45,8 @@ def mpi_print(*values: object, **options: Any) -> None:
 
 def mpi_average(values: npt.ArrayLike) -> np.ndarray:
     """The mean over all ranks, each of which must call it."""
-    team = join()
-    return team.sum(np.asarray(values, float)) / team.size
+    comm = join()
+    return comm.sum(np.asarray(values, float)) / comm.size
 
 
 def mpi_average_train_test(values: npt.ArrayLike) -> np.ndarray:
@@ -77,8 +77,8 @@ def process_ep_buf(
 def file_to_path(filename: str) -> str:
     """A file's path in `Config.WORKDIR`, which is made if need be: programs open the path for writing."""
     folder = Config.WORKDIR
-    if not storage.is_remote(folder):
-        with storage.explained("make", folder):
-            storage.make_folder(storage.local_path(folder))
-        folder = str(storage.local_path(folder))
-    return storage.join(folder, filename)
+    if not files.is_remote(folder):
+        with files.explained("make", folder):
+            files.make_folder(files.local_path(folder))
+        folder = str(files.local_path(folder))
+    return files.join(folder, filename)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from coinrun.cluster.team import join
+from coinrun.cluster.communicator import join
 from coinrun.coinrunenv import CoinRunVecEnv
 from coinrun.config import Config
 from coinrun.env.checks import brief, whole_number
@@ -15,8 +15,8 @@ from coinrun.env.episodes import Ending, Outcome
 from coinrun.env.options import NUM_ACTIONS
 from coinrun.errors import SettingsError
 from coinrun.policies import _Choice
-from coinrun.ppo.hooks import Extensions, Schedule, Update
-from coinrun.runs.settings import ENVIRONMENT_GROUPS, FLAGS
+from coinrun.ppo.hooks import Hooks, Schedule, Update
+from coinrun.settings.settings import ENVIRONMENT_GROUPS, FLAGS
 
 _LAST_COIN = 10
 # What a checkpoint must say of the environment as it was made, whatever has been written to Config since.
@@ -57,12 +57,12 @@ def learn(
         )
     log_interval = whole_number("log_interval", log_interval, 1, 2**63)
     learning_rate, clip_range = _schedule(lr), _schedule(cliprange)
-    source = _EnvSource(env)
+    envs = _ClassicEnvs(env)
     settings = Config._settings(
-        **source.game_settings(),
+        **envs.game_settings(),
         **({} if load_path is None else {"restore_id": load_path}),
         use_lstm=policy.use_lstm,
-        num_envs=source.num_envs,
+        num_envs=envs.num_envs,
         total_envs=None,
         num_steps=nsteps,
         total_timesteps=total_timesteps,
@@ -81,7 +81,7 @@ def learn(
         raise SettingsError(
             "ppo2.learn cannot choose the levels of your environment: --level-sampler needs train_agent"
         )
-    if len(counts := set(join().allgather(source.num_envs))) > 1:
+    if len(counts := set(join().allgather(envs.num_envs))) > 1:
         raise SettingsError(f"ppo2.learn needs as many environments on each rank, not {sorted(counts)}")
 
     mean_rewards = []
@@ -91,8 +91,8 @@ def learn(
         if update.number == 1 or update.number % log_interval == 0:
             mean_rewards.append(update.metrics[metric])
 
-    extensions = Extensions(callbacks=[log], source=source, learning_rate=learning_rate, clip_range=clip_range)
-    if stop := launch(settings, extensions).signal:
+    hooks = Hooks(callbacks=[log], envs=envs, learning_rate=learning_rate, clip_range=clip_range)
+    if stop := launch(settings, hooks).signal:
         signal.raise_signal(stop)  # the run is saved, so let the signal do what it would have done
     return mean_rewards
 
@@ -101,8 +101,8 @@ def _schedule(value: float | Callable[[float], float]) -> Schedule:
     return value if callable(value) else lambda left: value
 
 
-class _EnvSource:
-    """A baselines-style environment as the trainer's `Source`. The program keeps it, so it is never closed here."""
+class _ClassicEnvs:
+    """A baselines-style environment as `RolloutEnvs`. The program keeps it, so it is never closed here."""
 
     def __init__(self, env: Any) -> None:
         self._env = env

@@ -14,11 +14,11 @@ from typing import Any
 
 import numpy as np
 
-from coinrun.env import gym3_types
 from coinrun.env.checks import brief, known_keywords, one_of, switch, whole_number
+from coinrun.env.compat import gym3_types
+from coinrun.env.compat.procgen_batch import MAX_INT32, ProcgenBatch
 from coinrun.env.games import MAX_ENVS, MAX_THREADS, Games, useful_threads
 from coinrun.env.options import EXPLORATION_LEVEL, EnvOptions
-from coinrun.env.procgen_batch import MAX_INT32, ProcgenBatch
 from coinrun.env.screen import RENDER_MODES, RENDER_SIZE, STEPS_PER_SECOND, Screen, checked_render_mode
 from coinrun.errors import SettingsError
 

@@ -9,8 +9,8 @@ from coinrun import _command, main_utils, setup_utils
 from coinrun.config import Config
 from coinrun.env.checks import whole_number
 from coinrun.env.options import NUM_ACTIONS
-from coinrun.runs import flags
-from coinrun.runs.settings import ENVIRONMENT_GROUPS, given_values
+from coinrun.settings import flags
+from coinrun.settings.settings import ENVIRONMENT_GROUPS, given_values
 
 _USUAL_STEPS = 100_000
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from coinrun import _command
-from coinrun.runs.folder import find_checkpoint
-from coinrun.runs.results import METRICS
-from coinrun.runs.settings import save_folder
+from coinrun.experiments.results import METRICS
+from coinrun.settings.settings import save_folder
+from coinrun.storage.folder import find_checkpoint
 from coinrun.view.outputs import FIGURE_FORMATS, file_format
 
 
@@ -13,16 +13,15 @@ def main(arguments: Sequence[str] | None = None) -> None:
     settings, flags = _parser().parse(arguments)
     file_format(flags.out, FIGURE_FORMATS)
     from coinrun.experiments.curves import read_run, report_results
-    from coinrun.training.display import warn
-    from coinrun.view.report import publish_report
+    from coinrun.experiments.output.report import publish_report
 
     runs = {}
     for name in flags.runs:
-        checkpoint = find_checkpoint(name, save_folder(settings), warn)
+        checkpoint = find_checkpoint(name, save_folder(settings))
         runs[checkpoint.source] = read_run(name, checkpoint)
     has_solved = all("solved_mean" in run.metrics for run in runs.values())
     metric = METRICS[flags.metric or ("solved" if has_solved else "return")]
-    print(publish_report(report_results(list(runs.values()), metric, warn), metric, flags.out))
+    print(publish_report(report_results(list(runs.values()), metric), metric, flags.out))
 
 
 def _parser() -> _command.Parser:

@@ -7,17 +7,17 @@ from collections.abc import Sequence
 from typing import Any
 
 from coinrun import _command
-from coinrun.cluster.team import Team, join
+from coinrun.cluster.communicator import Communicator, join
 from coinrun.errors import SettingsError
 from coinrun.experiments.cells import Cell, read_cells
 from coinrun.experiments.grid import Study
+from coinrun.experiments.results import METRICS, MIN_SEEDS
 from coinrun.experiments.variants import NOT_FOR_A_STUDY, read_variants
-from coinrun.runs import storage
-from coinrun.runs.flags import whole_number
-from coinrun.runs.folder import file_stem
-from coinrun.runs.presets import PRESETS
-from coinrun.runs.results import METRICS, MIN_SEEDS
-from coinrun.runs.settings import MAX_EPISODES, Settings, given_values, save_folder, spelling
+from coinrun.settings.flags import whole_number
+from coinrun.settings.presets import PRESETS
+from coinrun.settings.run_ids import file_stem
+from coinrun.settings.settings import MAX_EPISODES, Settings, given_values, save_folder, spelling
+from coinrun.storage import files
 from coinrun.view.outputs import FIGURE_FORMATS, file_format
 
 _SIZES = (20, 100, 500, 4000, 0)
@@ -34,16 +34,16 @@ def main(arguments: Sequence[str] | None = None) -> None:
     settings, flags = _parser().parse(arguments)
     settings = Settings(**_DEFAULTS | given_values(settings))
     _check(settings, flags)
-    study, team = _study(settings, flags), join()
+    study, comm = _study(settings, flags), join()
     if flags.draw:
-        cells = team.on_root(lambda: _stored_cells(study, only_its_variants=bool(flags.vary or flags.variant)))
+        cells = comm.on_root(lambda: _stored_cells(study, only_its_variants=bool(flags.vary or flags.variant)))
     else:
-        cells = _run(study, settings, flags, team, arguments)
-    if cells and team.is_root:
+        cells = _run(study, settings, flags, comm, arguments)
+    if cells and comm.is_root:
         from coinrun.experiments.comparison import study_results
-        from coinrun.view.study import publish_study
+        from coinrun.experiments.output.study import publish_study
 
-        metric, url = METRICS[flags.metric], flags.out or storage.join(study.folder, "study.png")
+        metric, url = METRICS[flags.metric], flags.out or files.join(study.folder, "study.png")
         print(publish_study(study_results(cells, metric), metric, cells[0].episodes, url))
 
 
@@ -102,7 +102,7 @@ def _study(settings: Settings, flags: argparse.Namespace) -> Study:
         raise SettingsError(f"--sizes must be 0 or more, not {min(sizes)}")
     variants = read_variants(settings, flags.variant, flags.vary, _training_flags)
     first_seed = settings.seed or 0
-    folder = flags.results or storage.join(save_folder(settings), file_stem(settings.run_id))
+    folder = flags.results or files.join(save_folder(settings), file_stem(settings.run_id))
     return Study(variants, sizes, range(first_seed, first_seed + flags.seeds), flags.episodes, folder)
 
 
@@ -128,7 +128,7 @@ def _stored_cells(study: Study, only_its_variants: bool) -> list[Cell]:
 
 
 def _run(
-    study: Study, settings: Settings, flags: argparse.Namespace, team: Team, arguments: Sequence[str]
+    study: Study, settings: Settings, flags: argparse.Namespace, comm: Communicator, arguments: Sequence[str]
 ) -> list[Cell]:
     """Returns the cells, once all are done."""
     from coinrun.experiments.running import Job
@@ -136,18 +136,18 @@ def _run(
     tasks = study.tasks
     if flags.index is not None and not 0 <= flags.index < len(tasks):
         raise SettingsError(f"--index must be from 0 to {len(tasks) - 1}, not {flags.index}")
-    job = Job(study, settings, team)
+    job = Job(study, settings, comm)
     if flags.worker:
         job.run_cell(tasks[flags.index])
         return []
     if flags.out:
-        team.on_root(lambda: storage.require_writable(flags.out))
+        comm.on_root(lambda: files.require_writable(flags.out))
     worker_command = [sys.executable, "-m", "coinrun.study", *arguments, "--worker"]
     job.run(tasks if flags.index is None else [tasks[flags.index]], flags.jobs, worker_command)
-    cells = list(team.on_root(study.finished_cells).values())
+    cells = list(comm.on_root(study.finished_cells).values())
     if len(cells) == len(tasks):
         return cells
-    if team.is_root:
+    if comm.is_root:
         again = "the same command" if flags.index is None else "the same command without --index"
         print(f"{len(cells)} of {len(tasks)} cells are done; {again} runs the rest")
     return []

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 
 from coinrun import _command
-from coinrun.runs.settings import ENVIRONMENT_GROUPS
+from coinrun.settings.settings import ENVIRONMENT_GROUPS
 
 _GROUPS = ("run", "files", *ENVIRONMENT_GROUPS, "network", "PPO", "regularisation", "test curves", "hardware")
 
@@ -15,10 +15,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_settings(_GROUPS, accept_all=True)
     settings, _ = parser.parse(arguments)
 
-    from coinrun.ppo.hooks import Extensions
+    from coinrun.ppo.hooks import Hooks
     from coinrun.training.launch import launch
 
-    if signal := launch(settings, Extensions()).signal:
+    if signal := launch(settings, Hooks()).signal:
         sys.exit(128 + signal)
 
 

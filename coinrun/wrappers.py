@@ -8,9 +8,9 @@ import numpy as np
 from coinrun.coinrunenv import _box, _Step, _VecEnv
 from coinrun.config import Config
 from coinrun.env.checks import real_number
-from coinrun.env.classic_peers import introduce_to_sb3
+from coinrun.env.compat.classic_peers import introduce_to_sb3
 from coinrun.env.filters import FrameFilter
-from coinrun.ppo.sources import with_epsilon
+from coinrun.ppo.rollout_envs import with_epsilon
 
 
 class _Wrapper(_VecEnv):

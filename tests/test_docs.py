@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from coinrun.runs.settings import FLAGS, spelling
+from coinrun.settings.settings import FLAGS, spelling
 from tests import commands
 
 PAGES = [commands.ROOT / "README.md", *sorted((commands.ROOT / "docs").glob("*.md"))]

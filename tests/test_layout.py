@@ -7,13 +7,14 @@ import pytest
 import coinrun
 from tests.commands import ROOT
 
-BASE = {"runs", "env", "errors"}
+BASE = {"storage", "settings", "env", "errors"}
 LEARNER = {"nets", "cluster", *BASE}
 MAY_IMPORT = {
     "env": {"env", "errors"},
-    "runs": BASE,
+    "settings": {"settings", "storage.files", "env", "errors"},  # a config file may be remote
+    "storage": BASE,
     "view": {"view", *BASE},
-    "data": {"data", *BASE},
+    "data": {"data", "cluster.frameworks", *BASE},
     "cluster": {"cluster", *BASE},
     "nets": LEARNER,
     "ppo": {"ppo", *LEARNER},
@@ -42,19 +43,27 @@ def imported_parts(path):
             names = [f"{node.module}.{alias.name}" for alias in node.names]
         else:
             names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-        yield from ([*name.split("."), "the package"][1] for name in names if name.split(".")[0] == "coinrun")
+        yield from (name.partition(".")[2] or "the package" for name in names if name.split(".")[0] == "coinrun")
+
+
+def is_within(name, parts):
+    return any(f"{name}.".startswith(f"{part}.") for part in parts)
 
 
 @pytest.mark.parametrize("layer", MAY_IMPORT)
 def test_a_layer_imports_only_what_lies_below_it(layer):
     found = {(path.name, part) for path in (ROOT / "coinrun" / layer).rglob("*.py") for part in imported_parts(path)}
     assert found
-    assert {(name, part) for name, part in found if part not in MAY_IMPORT[layer]} == set()
+    assert {(name, part) for name, part in found if not is_within(part, MAY_IMPORT[layer])} == set()
+
+
+def test_files_are_below_everything():
+    assert {part.split(".")[0] for part in imported_parts(ROOT / "coinrun" / "storage" / "files.py")} == {"errors"}
 
 
 def test_no_command_imports_a_classic_adapter():
     commands = [path for path in (ROOT / "coinrun").glob("*.py") if path.stem not in CLASSIC]
-    assert {part for path in commands for part in imported_parts(path)} & CLASSIC == set()
+    assert [part for path in commands for part in imported_parts(path) if is_within(part, CLASSIC)] == []
 
 
 def test_every_package_has_a_place_in_the_order():

@@ -52,7 +52,7 @@ def share_of_gpus(local_rank: int, local_size: int, environment: Mapping[str, st
 def free_gpu_memory() -> int | None:
     """The bytes free on the first visible GPU, as its driver reports them. None if unknown.
 
-    This fixes which GPUs the process sees, so call it after `Team.claim_gpu`. What a framework has already reserved
+    This fixes which GPUs the process sees, so call it after `claim_gpu`. What a framework has already reserved
     is not free, so call it before one opens the GPU.
     """
     device, context = ctypes.c_int(), ctypes.c_void_p()

@@ -1,7 +1,6 @@
 """Reading what `python -m coinrun.collect` recorded."""
 
 import os
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,8 +8,8 @@ from coinrun.data.manifest import NAME, SPLITS, first_unlisted, local_folder, re
 from coinrun.data.shards import digest, shard_format
 from coinrun.data.trajectories import RecordedEpisode
 from coinrun.env.checks import one_of
-from coinrun.errors import StorageError
-from coinrun.runs import storage
+from coinrun.errors import StorageError, warn
+from coinrun.storage import files
 
 
 class Dataset:
@@ -38,7 +37,7 @@ class Dataset:
         return (episode for file in self.files(split) for episode in read(self._checked(Path(file))))
 
     def _checked(self, path: Path) -> Path:
-        with storage.explained("read", str(path)):
+        with files.explained("read", str(path)):
             found = digest(path)
         if found != self.manifest["shards"][path.name]["sha256"]:
             raise StorageError(f"{path} is damaged: repeat the command that recorded it, which replaces that shard")
@@ -49,5 +48,5 @@ def load_dataset(folder: str | os.PathLike[str]) -> Dataset:
     """The dataset that `python -m coinrun.collect` wrote into `folder`, in either format."""
     dataset = Dataset(local_folder(folder))
     if not dataset.manifest["complete"]:
-        warnings.warn(f"the dataset in {folder} is unfinished: repeat its command to record the rest", stacklevel=2)
+        warn(f"the dataset in {folder} is unfinished: repeat its command to record the rest")
     return dataset

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from coinrun.data.shards import FORMATS
 from coinrun.env.json_text import parse_json
 from coinrun.errors import SettingsError, StorageError
-from coinrun.runs import storage
+from coinrun.storage import files
 
 FORMAT_VERSION = 1
 NAME = "manifest.json"
@@ -32,9 +32,9 @@ class Shard(NamedTuple):
 
 def local_folder(folder: str | os.PathLike[str]) -> Path:
     name = os.fspath(folder)
-    if not name or storage.is_remote(name):
+    if not name or files.is_remote(name):
         raise SettingsError(f"a dataset needs a local folder, not {name!r}")
-    return storage.local_path(name).absolute()
+    return files.local_path(name).absolute()
 
 
 def planned_shards(episodes: dict[str, int], shard_episodes: int, file_format: str) -> Iterator[Shard]:
@@ -63,19 +63,19 @@ def first_unlisted(manifest: Json) -> str | None:
 def write_manifest(folder: Path, settings: Json, shards: dict[str, Json]) -> Json:
     """`shards` maps file names to their split, counts and digests."""
     manifest = _summed_up(settings, shards)
-    storage.write(str(folder / NAME), json.dumps(manifest, indent=1).encode() + b"\n")
-    storage.remove(str(folder / JOURNAL))
+    files.write(str(folder / NAME), json.dumps(manifest, indent=1).encode() + b"\n")
+    files.remove(str(folder / JOURNAL))
     return manifest
 
 
 def add_shard(folder: Path, name: str, entry: Json) -> None:
-    storage.append_locally(str(folder / JOURNAL), json.dumps({name: entry}).encode() + b"\n")
+    files.append_locally(str(folder / JOURNAL), json.dumps({name: entry}).encode() + b"\n")
 
 
 def read_manifest(folder: Path) -> Json:
     path = folder / NAME
     try:
-        manifest = parse_json(storage.read(str(path)))
+        manifest = parse_json(files.read(str(path)))
         if manifest["format"] > FORMAT_VERSION:
             raise StorageError(
                 f"{path} has format version {manifest['format']}, and this CoinRun reads up to {FORMAT_VERSION}: "
@@ -108,9 +108,9 @@ def _summed_up(settings: Json, shards: dict[str, Json]) -> Json:
 
 def _journalled(folder: Path) -> dict[str, Json]:
     url = str(folder / JOURNAL)
-    if not storage.is_file(url):
+    if not files.is_file(url):
         return {}
-    *lines, _unfinished = storage.read(url).split(b"\n")
+    *lines, _unfinished = files.read(url).split(b"\n")
     return {name: entry for line in lines for name, entry in parse_json(line).items()}
 
 

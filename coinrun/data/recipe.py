@@ -8,14 +8,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from coinrun.data.manifest import MAX_SHARDS, SPLITS, Json, Shard, planned_shards
+from coinrun.env.art.renderers import art_of
 from coinrun.env.checks import real_number, whole_number
-from coinrun.env.held_out import held_out_seeds
-from coinrun.env.level_sets import LevelSet
+from coinrun.env.levels.held_out import held_out_seeds
+from coinrun.env.levels.level_sets import LevelSet
+from coinrun.env.levels.seed_lists import MAX_SEED
 from coinrun.env.options import EnvOptions
-from coinrun.env.renderers import art_of
-from coinrun.env.seed_lists import MAX_SEED
 from coinrun.errors import SettingsError
-from coinrun.runs.settings import MAX_EPISODES
+from coinrun.settings.settings import MAX_EPISODES
 
 MAX_SHARD_EPISODES = 10_000
 MAX_EPISODE_BYTES = 2**30  # an episode is held in memory, and a protocol buffer ends at 2 GB

@@ -15,9 +15,9 @@ from coinrun.data.trajectories import RecordedEpisode, record
 from coinrun.env.checks import brief
 from coinrun.env.games import Games
 from coinrun.errors import SettingsError, StorageError
-from coinrun.runs import storage
-from coinrun.runs.encoder import Encoder
-from coinrun.runs.locking import locked
+from coinrun.storage import files
+from coinrun.storage.locking import locked
+from coinrun.storage.video_encoder import Encoder
 
 _Episodes = Generator[RecordedEpisode, None, None]
 
@@ -49,7 +49,7 @@ def _record_shard(folder: Path, recipe: Recipe, shard: Shard, player: Player, ga
     episodes = _counted(_long_enough(recipe, shard, player, game), entry)
     if recipe.mp4:
         episodes = _filmed(episodes, video_path)
-    with storage.explained("write", str(path)):
+    with files.explained("write", str(path)):
         with _draft_of(path, ".shard.partial") as draft, contextlib.closing(episodes):
             FORMATS[recipe.file_format].write(draft, episodes)
         entry["sha256"] = digest(path)
@@ -115,7 +115,7 @@ def _draft_of(path: Path, name: str) -> Iterator[Path]:
 
 def _recorded_so_far(folder: Path, asked: Json) -> tuple[Json, dict[str, Json]]:
     """The settings as the manifest words them, and the entries of the shards that are whole."""
-    names = {name for name in storage.list_names(str(folder)) if not name.startswith(".")}
+    names = {name for name in files.list_names(str(folder)) if not name.startswith(".")}
     if not names:
         return asked, {}
     if manifest.NAME not in names:
@@ -125,10 +125,10 @@ def _recorded_so_far(folder: Path, asked: Json) -> tuple[Json, dict[str, Json]]:
         raise SettingsError(f"{folder} holds a dataset with {difference}: repeat its settings, or name a new folder")
 
     def is_whole(name: str, entry: Json) -> bool:
-        files = manifest.digests(name, entry)
-        return all(file in names and digest(folder / file) == files[file] for file in files)
+        named = manifest.digests(name, entry)
+        return all(file in names and digest(folder / file) == named[file] for file in named)
 
-    with storage.explained("read", str(folder)):
+    with files.explained("read", str(folder)):
         return earlier["settings"], {name: entry for name, entry in earlier["shards"].items() if is_whole(name, entry)}
 
 

@@ -11,11 +11,11 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from coinrun.cluster.frameworks import import_framework
 from coinrun.data import npz
 from coinrun.data.trajectories import RecordedEpisode
 from coinrun.env.episodes import Ending
 from coinrun.errors import SettingsError
-from coinrun.runs.frameworks import import_framework
 
 T = TypeVar("T")
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from coinrun.env import engine
 from coinrun.env.engine import Restart, Status, address
-from coinrun.env.level_sets import LevelSet
+from coinrun.env.levels.level_sets import LevelSet
 from coinrun.env.locks import fork_safe_lock
 from coinrun.env.options import EnvOptions
 from coinrun.errors import ActionError, ClosedError, StateError

@@ -9,16 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from coinrun.env import renderers, saved_state
-from coinrun.env.art import PACK
+from coinrun.env import saved_state
+from coinrun.env.art import renderers
+from coinrun.env.art.folders import PACK
 from coinrun.env.batch import Batch, bad_action
 from coinrun.env.checks import brief, real_number, whole_number, whole_numbers
 from coinrun.env.engine import WORLD, Restart, Subject, address
 from coinrun.env.episodes import Ending, Outcome
-from coinrun.env.loans import Loans
+from coinrun.env.levels.active_levels import ActiveLevels
+from coinrun.env.levels.samplers import LevelSampler
+from coinrun.env.levels.seed_lists import MAX_SEED
 from coinrun.env.options import SIZE_LIMITS, ZOOM_LIMITS, EnvOptions
-from coinrun.env.samplers import LevelSampler
-from coinrun.env.seed_lists import MAX_SEED
 from coinrun.errors import ActionError, SettingsError
 
 USUAL_ENVS = 64
@@ -49,7 +50,7 @@ class Games:
         if sampler is not None and not isinstance(sampler, LevelSampler):
             raise SettingsError(f"sampler must be a coinrun.LevelSampler, not {brief(sampler)}")
         self.sampler = sampler
-        self._loans = None if sampler is None else Loans(sampler)
+        self._active = None if sampler is None else ActiveLevels(sampler)
         self.art = renderers.art_of(options)
 
         self._view = renderers.observation_view(options, self.art)
@@ -80,13 +81,13 @@ class Games:
         slots = self.masked(mask)
         levels = None if level_seeds is None else self._one_each("level_seeds", level_seeds, slots, np.uint32)
         noise = None if noise_seeds is None else self._one_each("noise_seeds", noise_seeds, slots, np.uint64)
-        if self._loans:
+        if self._active:
             self._batch.check_open()
-            self._loans.abandon(slots)
+            self._active.abandon(slots)
             if levels is None:
-                levels = self._loans.sample(slots, (np.random.default_rng(self._batch.roll(int(s))) for s in slots))
+                levels = self._active.sample(slots, (np.random.default_rng(self._batch.roll(int(s))) for s in slots))
             else:
-                self._loans.adopt(slots, levels)
+                self._active.adopt(slots, levels)
         self._batch.restart(slots, levels, noise)
         self._begun[slots] = True
 
@@ -109,21 +110,21 @@ class Games:
         """As `step`, for a caller that vouches for `out` and reads `live`."""
         if type(actions) is not np.ndarray or actions.dtype.kind not in "iu" or actions.shape != self._all.shape:
             actions = self._checked_actions(actions)
-        if self._loans:
-            self._advance_with_sampler(self._loans, actions, out, restart)
+        if self._active:
+            self._advance_with_sampler(self._active, actions, out, restart)
         else:
             self._batch.step(actions, restart, self._view_address, address(out))
 
     def _advance_with_sampler(
-        self, loans: Loans, actions: np.ndarray, out: np.ndarray | None, restart: Restart
+        self, active: ActiveLevels, actions: np.ndarray, out: np.ndarray | None, restart: Restart
     ) -> None:
         """The engine cannot ask a sampler for levels, so it leaves the restarts to us."""
         outcomes = self._batch.outcomes
         had_ended = outcomes["ending"] != Ending.NONE
         if restart == Restart.NEXT_STEP and had_ended.any():
-            had_ended[loans.slots] = False  # these were replaced in the last step
+            had_ended[active.slots] = False  # these were replaced in the last step
         self._batch.step(actions, Restart.NEVER, self._view_address, address(out))
-        loans.observe(outcomes)
+        active.observe(outcomes)
         if restart == Restart.NEXT_STEP and had_ended.any():
             self.replace(had_ended, out)
         elif restart == Restart.SAME_STEP and outcomes["ending"].any():
@@ -199,15 +200,15 @@ class Games:
             raise SettingsError(f"slots must all differ, not {brief(slots)}")
         self._batch.restore(chosen, saved_state.decode(state, self.options, len(chosen)))
         self._begun[chosen] = True
-        if self._loans:
-            self._loans.abandon(chosen)
+        if self._active:
+            self._active.abandon(chosen)
             playing = chosen[self.live["ending"][chosen] == Ending.NONE]
-            self._loans.adopt(playing, self.live["playing_seed"][playing])
+            self._active.adopt(playing, self.live["playing_seed"][playing])
 
     def close(self) -> None:
         self._batch.close()
-        if self._loans:
-            self._loans.abandon(self._all)
+        if self._active:
+            self._active.abandon(self._all)
 
     def check_open(self) -> None:
         self._batch.check_open()
@@ -228,8 +229,8 @@ class Games:
         Games.__init__(self, *saved["arguments"])
         self.set_state(saved["state"])
         self._begun[:] = saved["begun"]
-        if self._loans:
-            self._loans.abandon(self._all[~self._begun])
+        if self._active:
+            self._active.abandon(self._all[~self._begun])
 
     def masked(self, mask: Any) -> np.ndarray:
         """The slots that a boolean mask selects; None selects all."""

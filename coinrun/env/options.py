@@ -8,11 +8,11 @@ from typing import Any
 
 from typing_extensions import Self
 
+from coinrun.env.art.looks import Looks, parse_looks
 from coinrun.env.checks import brief, known_keywords, one_of, real_number, switch, whole_number
 from coinrun.env.game_table import GAME_TABLE, Game
-from coinrun.env.level_sets import MAX_LEVELS, LevelSet, listed_levels
-from coinrun.env.looks import Looks, parse_looks
-from coinrun.env.seed_lists import MAX_SEED
+from coinrun.env.levels.level_sets import MAX_LEVELS, LevelSet, listed_levels
+from coinrun.env.levels.seed_lists import MAX_SEED
 from coinrun.errors import SettingsError
 
 GAMES = tuple(GAME_TABLE)

@@ -14,8 +14,8 @@ from coinrun.env.checks import brief, known_reset_options, whole_number
 from coinrun.env.engine import Restart
 from coinrun.env.frame_pool import FramePool
 from coinrun.env.games import USUAL_ENVS, Games, Slots
+from coinrun.env.levels.samplers import LevelSampler
 from coinrun.env.options import EnvOptions
-from coinrun.env.samplers import LevelSampler
 from coinrun.env.screen import RENDER_SIZE, Screen, checked_render_mode, gymnasium_metadata
 from coinrun.errors import SettingsError
 

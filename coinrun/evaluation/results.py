@@ -4,11 +4,11 @@ import dataclasses
 import json
 from typing import Any
 
-from coinrun.evaluation.labels import Trial
+from coinrun.evaluation.evaluator import blind_score
 from coinrun.evaluation.layouts import seen_layouts
-from coinrun.evaluation.playing import blind_score
 from coinrun.evaluation.scores import Score
 from coinrun.evaluation.selection import Episodes
+from coinrun.evaluation.spec import EvaluationSpec
 
 JSON_FORMAT = 1
 _FEW_EPISODES = 100  # below this the interval can be wider than 20 points
@@ -51,23 +51,23 @@ class Evaluation:
         return json.dumps({"format": self.format} | vars(self), indent=1) + "\n"
 
 
-def summary(trial: Trial, score: Score) -> dict[str, Any]:
+def summary(spec: EvaluationSpec, score: Score) -> dict[str, Any]:
     """The score's own summary, with the figures that need to know what was played."""
     seen = None
-    if trial.split != "train" and trial.knows_training_set:
-        seen = seen_layouts(trial.options, score.episodes["level_seed"], trial.trained)
+    if spec.split != "train" and spec.knows_training_set:
+        seen = seen_layouts(spec.options, score.episodes["level_seed"], spec.trained)
     return score.summary() | {
         "seen_layouts": None if seen is None else float(seen.mean()),
         "solved_new_layouts": None if seen is None or seen.all() else Score(score.episodes[~seen]).solved,
-        "reached_goal": score.missed_the_coin if trial.options.moves_every_coin else None,
+        "reached_goal": score.missed_the_coin if spec.options.moves_every_coin else None,
     }
 
 
-def evaluation_of(trial: Trial, episodes: Episodes, score: Score) -> Evaluation:
-    blind = blind_score(trial.options, Episodes(*(seeds[:_MOST_BLIND_EPISODES] for seeds in episodes)))
-    figures = summary(trial, score)
+def evaluation_of(spec: EvaluationSpec, episodes: Episodes, score: Score) -> Evaluation:
+    blind = blind_score(spec.options, Episodes(*(seeds[:_MOST_BLIND_EPISODES] for seeds in episodes)))
+    figures = summary(spec, score)
     figures.update(solved_interval=score.interval, blind_solved=blind.solved)
-    return Evaluation(**figures, **trial.labels(), per_episode=score.rows())
+    return Evaluation(**figures, **spec.labels(), per_episode=score.rows())
 
 
 def result_rows(result: Evaluation) -> dict[str, str]:

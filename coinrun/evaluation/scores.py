@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from coinrun.env.episodes import Ending
-from coinrun.env.held_out import distinct
+from coinrun.env.levels.held_out import distinct
 
 EPISODE = np.dtype(
     [

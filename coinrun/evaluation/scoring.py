@@ -1,23 +1,20 @@
 """Scoring any player from Python, on the episodes that `enjoy` would play."""
 
-import warnings
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from coinrun.cluster.team import Team
+from coinrun.cluster.communicator import Communicator
 from coinrun.env.checks import brief, one_of, switch, whole_number
-from coinrun.errors import SettingsError
-from coinrun.evaluation.labels import Trial
+from coinrun.errors import SettingsError, warn
+from coinrun.evaluation.evaluator import Evaluator
 from coinrun.evaluation.players import FunctionPlayer, PolicyPlayer
-from coinrun.evaluation.playing import Referee
 from coinrun.evaluation.results import Evaluation, evaluation_of
+from coinrun.evaluation.spec import EvaluationSpec
 from coinrun.nets.agent import Agent
-from coinrun.runs.checkpoint import Checkpoint
-from coinrun.runs.flags import Kept
-from coinrun.runs.restoring import Warn, restored_settings
-from coinrun.runs.settings import (
+from coinrun.settings.flags import Kept
+from coinrun.settings.settings import (
     DEFAULTS,
     ENVIRONMENT_GROUPS,
     FLAGS,
@@ -28,6 +25,8 @@ from coinrun.runs.settings import (
     env_options,
     given_values,
 )
+from coinrun.storage.checkpoint import Checkpoint
+from coinrun.storage.restoring import restored_settings
 
 _OPTIONS = [keyword for keyword, flag in FLAGS.items() if flag.group in ENVIRONMENT_GROUPS]
 _OPTIONS += ["frame_stack", "use_black_white", "test_distribution"]
@@ -62,32 +61,34 @@ def evaluate(
     seated: PolicyPlayer | FunctionPlayer
     if isinstance(player, Agent):
         policy, checkpoint = player._current()
-        trial = trial_of(settings, checkpoint, switch("greedy", greedy), warnings.warn)
-        seated = PolicyPlayer(policy, trial.greedy)
+        spec = spec_of(settings, checkpoint, switch("greedy", greedy))
+        seated = PolicyPlayer(policy, spec.greedy)
     elif not callable(player):
         raise SettingsError(f"the player must be a coinrun.Agent or a function of observations, not {brief(player)}")
     elif greedy:
         raise SettingsError("greedy is for an agent: a function chooses its own actions")
     else:
-        trial, seated = Trial(settings, None), FunctionPlayer(player)
+        spec, seated = EvaluationSpec(settings, None), FunctionPlayer(player)
 
     batch = seated.efficient_batch if num_envs is None else whole_number("num_envs", num_envs, 1, MAX_ENVS)
-    chosen = trial.episodes(count)
-    score = Referee(seated, trial.options, batch, trial.settings).score(chosen, Team())
+    chosen = spec.episodes(count)
+    score = Evaluator(seated, spec.options, batch, spec.settings).score(chosen, Communicator())
     assert score
-    return evaluation_of(trial, chosen, score)
+    return evaluation_of(spec, chosen, score)
 
 
-def trial_of(asked: Settings, checkpoint: Checkpoint, greedy: bool, warn: Warn) -> Trial:
+def spec_of(asked: Settings, checkpoint: Checkpoint, greedy: bool) -> EvaluationSpec:
     """The checkpoint's agent under its own conditions, but for those that were asked for."""
     given = given_values(asked)
-    settings = restored_settings(asked, checkpoint, warn)
+    settings = restored_settings(asked, checkpoint)
     # 2018 scripts pass --num-levels and --set-seed beside --test-eval, and mean levels outside that set.
-    trial = Trial(settings, checkpoint, greedy, names_test_levels=bool(given.get("levels") or given.get("start_level")))
+    spec = EvaluationSpec(
+        settings, checkpoint, greedy, names_test_levels=bool(given.get("levels") or given.get("start_level"))
+    )
     named = env_options(settings).level_set
-    if settings.test_eval and not trial.names_test_levels and settings.num_levels and named != trial.trained.level_set:
+    if settings.test_eval and not spec.names_test_levels and settings.num_levels and named != spec.trained.level_set:
         warn(f"--test-eval plays levels outside {named.describe()}; --levels or --start-level names a set to play")
-    return trial
+    return spec
 
 
 def _names_a_level_set(keywords: dict[str, Any]) -> bool:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coinrun.env.held_out import any_seeds, held_out_seeds
-from coinrun.env.level_sets import LevelSet
-from coinrun.runs.generators import Purpose, generator
+from coinrun.env.levels.held_out import any_seeds, held_out_seeds
+from coinrun.env.levels.level_sets import LevelSet
+from coinrun.settings.generators import Purpose, generator
 
 
 class Episodes(NamedTuple):

@@ -8,9 +8,9 @@ from typing import Any
 
 from coinrun.env.json_text import parse_json
 from coinrun.errors import StorageError
+from coinrun.experiments.conditions import Condition, completed
 from coinrun.experiments.variants import Variant
-from coinrun.runs import storage
-from coinrun.runs.conditions import Condition, completed
+from coinrun.storage import files
 
 FORMAT = 2  # 1 had no variant and no cost
 SPLITS = ("train", "test", "blind")  # blind play is scored on the test levels
@@ -45,18 +45,18 @@ def cell_name(variant: Variant, size: int, seed: int) -> str:
 
 def write_cell(folder: str, cell: Cell) -> None:
     contents = json.dumps({"format": FORMAT} | dataclasses.asdict(cell), indent=1) + "\n"
-    storage.write(storage.join(folder, f"{cell.name}.json"), contents.encode())
+    files.write(files.join(folder, f"{cell.name}.json"), contents.encode())
 
 
 def read_cells(folder: str) -> dict[str, Cell]:
     """Every result in the folder, by name."""
     ours = re.compile(r"([^.].*_[0-9a-f]{8}_)?levels[0-9]+_seed[0-9]+\.json")
-    cells = (_read_cell(storage.join(folder, name)) for name in storage.list_names(folder) if ours.fullmatch(name))
+    cells = (_read_cell(files.join(folder, name)) for name in files.list_names(folder) if ours.fullmatch(name))
     return {cell.name: cell for cell in cells}
 
 
 def _read_cell(url: str) -> Cell:
-    data = storage.read(url)
+    data = files.read(url)
     try:
         contents = parse_json(data)
         if (version := contents.pop("format")) not in (1, FORMAT):

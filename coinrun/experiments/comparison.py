@@ -8,11 +8,11 @@ import numpy as np
 
 from coinrun.errors import SettingsError
 from coinrun.experiments.cells import EXTRA_SHARES, Cell
+from coinrun.experiments.conditions import Condition, spell_out, without_size
 from coinrun.experiments.grid import unexplained_keys
+from coinrun.experiments.results import SOLVED, Metric, Result, Series
 from coinrun.experiments.statistics import estimate, with_differences
 from coinrun.experiments.variants import Variant
-from coinrun.runs.conditions import Condition, spell_out, without_size
-from coinrun.runs.results import SOLVED, Metric, Result, Series
 
 
 def study_results(cells: Collection[Cell], metric: Metric) -> list[Result]:

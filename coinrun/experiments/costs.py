@@ -5,12 +5,12 @@ import statistics
 from collections.abc import Mapping, Sequence
 
 from coinrun.cluster import gpus, host
-from coinrun.cluster.team import Team
+from coinrun.cluster.communicator import Communicator
 from coinrun.errors import StorageError
 from coinrun.experiments.cells import Cell
 from coinrun.experiments.grid import Study, Task
-from coinrun.runs.folder import RunFolder
-from coinrun.runs.settings import Settings, observation_shape, save_folder
+from coinrun.settings.settings import Settings, observation_shape, save_folder
+from coinrun.storage.folder import RunFolder
 from coinrun.training.memory import rollout_bytes
 
 _BYTES_BESIDE_ROLLOUTS = 1_500_000_000
@@ -27,10 +27,10 @@ def uses_gpu(tasks: Sequence[Task]) -> bool:
     return "gpu" in devices or ("auto" in devices and bool(gpus.visible_gpus()))
 
 
-def likely_jobs(tasks: Sequence[Task], team: Team) -> int:
+def likely_jobs(tasks: Sequence[Task], comm: Communicator) -> int:
     """One for each GPU or, without any, as many as there are cores and memory for."""
     threads = tasks[0].variant_settings.threads or 1
-    jobs = len(gpus.visible_gpus()) if uses_gpu(tasks) else team.cores // threads
+    jobs = len(gpus.visible_gpus()) if uses_gpu(tasks) else comm.cores // threads
     if (memory := host.available_memory()) is not None:
         jobs = min(jobs, memory // max(_bytes(settings) for settings in {task.variant_settings for task in tasks}))
     return max(jobs, 1)

@@ -8,16 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from coinrun.env.game_table import GAME_TABLE
-from coinrun.errors import SettingsError, StorageError
+from coinrun.errors import SettingsError, StorageError, warn
+from coinrun.experiments.conditions import Condition, condition_of, differing_keys, game_of, spell_out, without_size
+from coinrun.experiments.results import MAX_VARIANTS, METRICS, Curve, Metric, Result, Series
 from coinrun.experiments.scoring import score_blind_play
 from coinrun.experiments.statistics import band, estimate, with_differences
-from coinrun.runs import storage
-from coinrun.runs.checkpoint import Checkpoint
-from coinrun.runs.conditions import Condition, condition_of, differing_keys, game_of, spell_out, without_size
-from coinrun.runs.logs import read_metrics
-from coinrun.runs.restoring import Warn
-from coinrun.runs.results import MAX_VARIANTS, METRICS, Curve, Metric, Result, Series
-from coinrun.runs.settings import Settings
+from coinrun.settings.settings import Settings
+from coinrun.storage import files
+from coinrun.storage.checkpoint import Checkpoint
+from coinrun.storage.logs import read_metrics
 
 BLIND_EPISODES = 1000
 _COLUMNS = {
@@ -39,7 +38,7 @@ class Run(NamedTuple):
 def read_run(name: str, checkpoint: Checkpoint) -> Run:
     """With the metrics beside the checkpoint or, failing those, the one curve that it holds itself."""
     url, named_as_a_run = re.subn(r"(_previous)?_0$", "_metrics.csv", checkpoint.source)
-    if named_as_a_run and checkpoint.version and storage.is_file(url):
+    if named_as_a_run and checkpoint.version and files.is_file(url):
         metrics = read_metrics(url)
     else:
         steps, returns = np.array(checkpoint.datapoints, float).reshape(-1, 2).T
@@ -52,7 +51,7 @@ def read_run(name: str, checkpoint: Checkpoint) -> Run:
     return Run(name, checkpoint.args.get("seed"), size, condition, metrics)
 
 
-def report_results(runs: Sequence[Run], metric: Metric, warn: Warn) -> list[Result]:
+def report_results(runs: Sequence[Run], metric: Metric) -> list[Result]:
     """In the order in which the runs were named."""
     conditions = _distinct([run.condition for run in runs])
     if len(conditions) > MAX_VARIANTS:
@@ -61,7 +60,7 @@ def report_results(runs: Sequence[Run], metric: Metric, warn: Warn) -> list[Resu
     results = []
     for condition in conditions:
         own = [run for run in runs if run.condition == condition]
-        results.append(_result(_variant_name(without_size(condition), variants), own, metric, warn))
+        results.append(_result(_variant_name(without_size(condition), variants), own, metric))
     return with_differences(results)
 
 
@@ -87,7 +86,7 @@ def _variant_name(variant: Condition, variants: list[Condition]) -> str:
     return spell_out(variant, keys)
 
 
-def _result(variant: str, runs: list[Run], metric: Metric, warn: Warn) -> Result:
+def _result(variant: str, runs: list[Run], metric: Metric) -> Result:
     names, condition = tuple(run.name for run in runs), runs[0].condition
     seeds = _by_seed(runs)
     if len(seeds) < len(runs):

@@ -5,13 +5,13 @@ import functools
 import itertools
 from collections.abc import Sequence
 
-from coinrun.env.art import load_art
+from coinrun.env.art.folders import load_art
 from coinrun.errors import SettingsError
 from coinrun.experiments.cells import Cell, cell_name, read_cells
+from coinrun.experiments.conditions import Condition, differing_keys, planned_condition, spell_out, without_size
 from coinrun.experiments.variants import Variant
-from coinrun.runs.conditions import Condition, differing_keys, planned_condition, spell_out, without_size
-from coinrun.runs.restoring import recorded_args, recorded_art
-from coinrun.runs.settings import Settings
+from coinrun.settings.settings import Settings
+from coinrun.storage.restoring import recorded_args, recorded_art
 
 _SET_THE_BATCH = {"num_envs", "total_envs", "num_steps", "test"}
 

@@ -6,17 +6,17 @@ import sys
 import time
 from collections.abc import Sequence
 
+from coinrun.cluster.communicator import Communicator
 from coinrun.cluster.interruption import Interruption
-from coinrun.cluster.team import Team
 from coinrun.errors import SettingsError, TrainingError
 from coinrun.experiments import costs
 from coinrun.experiments.cells import Cell, write_cell
+from coinrun.experiments.conditions import settings_condition
 from coinrun.experiments.grid import Study, Task
 from coinrun.experiments.processes import Processes
 from coinrun.experiments.scoring import score_cell
-from coinrun.ppo.hooks import Extensions
-from coinrun.runs.conditions import settings_condition
-from coinrun.runs.settings import Settings
+from coinrun.ppo.hooks import Hooks
+from coinrun.settings.settings import Settings
 from coinrun.training.launch import launch
 from coinrun.training.plan import make_plan
 
@@ -27,21 +27,21 @@ class Job:
 
     study: Study
     settings: Settings
-    team: Team
+    comm: Communicator
     began: float = dataclasses.field(default_factory=time.monotonic)
 
     def run(self, asked: Sequence[Task], jobs: int | None, worker_command: Sequence[str]) -> None:
         """Runs those that are not done. `worker_command`, with --index, must run one in another process."""
-        if self.team.size > 1 and (jobs or 1) > 1:
+        if self.comm.size > 1 and (jobs or 1) > 1:
             raise SettingsError("under mpiexec all ranks share each cell, so --jobs must be 1")
-        finished = self.team.on_root(self.study.finished_cells)
+        finished = self.comm.on_root(self.study.finished_cells)
         tasks = [task for task in asked if task.name not in finished]
         self._require_workable(tasks)
         self._say(self._overview(len(finished)))
         if not tasks:
             return
-        if self.team.size == 1:
-            jobs = min(jobs or costs.likely_jobs(tasks, self.team), len(tasks))
+        if self.comm.size == 1:
+            jobs = min(jobs or costs.likely_jobs(tasks, self.comm), len(tasks))
         if jobs and jobs > 1:
             self._side_by_side(tasks, jobs, worker_command)
         else:
@@ -50,21 +50,21 @@ class Job:
     def run_cell(self, task: Task) -> bool:
         """Whether it got to its end."""
         began, settings = time.monotonic(), task.settings
-        is_fresh = self.team.on_root(lambda: costs.steps_done(task) == 0)
+        is_fresh = self.comm.on_root(lambda: costs.steps_done(task) == 0)
         if (minutes := self._minutes_left()) is not None:
             if minutes <= 0:
                 return False
             settings = settings.replace(max_minutes=minutes)
-        result = launch(settings, Extensions())
+        result = launch(settings, Hooks())
         if result.signal:
             sys.exit(128 + result.signal)
         checkpoint = result.checkpoint
         if checkpoint.step < settings.total_timesteps:
             return False
-        scores = score_cell(settings, checkpoint, self.study.episodes, self.team)
+        scores = score_cell(settings, checkpoint, self.study.episodes, self.comm)
         cost = round((time.monotonic() - began) * self._cores(jobs=1), 1) if is_fresh else None
         cell = Cell(settings_condition(checkpoint), task.seed, checkpoint.step, scores, task.variant, cost)
-        self.team.on_root(lambda: write_cell(self.study.folder, cell))
+        self.comm.on_root(lambda: write_cell(self.study.folder, cell))
         self._say(f"{task.run_id} solves " + ", ".join(f"{split} {scores[split]['solved']:.1%}" for split in scores))
         return True
 
@@ -110,18 +110,18 @@ class Job:
         """So that a mistake in the last variant does not wait for the first to train."""
         for task in {(task.variant.position, task.size): task for task in tasks}.values():
             try:
-                make_plan(task.settings, self.team.size)
+                make_plan(task.settings, self.comm.size)
             except SettingsError as error:
                 raise SettingsError(f"{task.variant.name}: {error}" if task.variant.name else str(error)) from None
 
     def _minutes_left(self) -> float | None:
         if not self.settings.max_minutes:
             return None
-        return self.team.broadcast(round(self.settings.max_minutes - (time.monotonic() - self.began) / 60, 3))
+        return self.comm.broadcast(round(self.settings.max_minutes - (time.monotonic() - self.began) / 60, 3))
 
     def _cores(self, jobs: int) -> int:
         """That one cell has, over all ranks."""
-        return self.team.size * (self.settings.threads or max(self.team.cores // jobs, 1))
+        return self.comm.size * (self.settings.threads or max(self.comm.cores // jobs, 1))
 
     def _overview(self, done: int) -> str:
         study = self.study
@@ -130,8 +130,8 @@ class Job:
         return f"{_counted(len(study.tasks), 'cell')} ({factors}), {done:,} done"
 
     def _forecast(self, tasks: list[Task], jobs: int) -> None:
-        finished = self.team.on_root(self.study.finished_cells)
-        if self.team.is_root:
+        finished = self.comm.on_root(self.study.finished_cells)
+        if self.comm.is_root:
             likely = costs.likely_time(self.study, tasks, finished, jobs, self._cores(jobs))
             self._say(f"{len(tasks):,} to run, {jobs} at a time: {likely}")
 
@@ -140,7 +140,7 @@ class Job:
         self._say(f"cell {task.index}: " + ", ".join(filter(None, [task.variant.name, levels, f"seed {task.seed}"])))
 
     def _say(self, text: str) -> None:
-        if self.team.is_root:
+        if self.comm.is_root:
             print(text, flush=True)
 
 

@@ -3,29 +3,31 @@
 import functools
 from typing import Any
 
-from coinrun.cluster.team import Team
-from coinrun.evaluation.labels import Trial
+from coinrun.cluster.communicator import Communicator
+from coinrun.evaluation.evaluator import Evaluator, blind_score
 from coinrun.evaluation.players import PolicyPlayer
-from coinrun.evaluation.playing import Referee, blind_score
 from coinrun.evaluation.results import summary
 from coinrun.evaluation.selection import held_out_episodes
+from coinrun.evaluation.spec import EvaluationSpec
 from coinrun.nets.policy import open_policy
-from coinrun.runs.checkpoint import Checkpoint
-from coinrun.runs.generators import Purpose
-from coinrun.runs.settings import Settings, unseen_options
+from coinrun.settings.generators import Purpose
+from coinrun.settings.settings import Settings, unseen_options
+from coinrun.storage.checkpoint import Checkpoint
 
 
-def score_cell(settings: Settings, checkpoint: Checkpoint, episodes: int, team: Team) -> dict[str, dict[str, Any]]:
+def score_cell(
+    settings: Settings, checkpoint: Checkpoint, episodes: int, comm: Communicator
+) -> dict[str, dict[str, Any]]:
     """Plays what `enjoy --train-eval` and `--test-eval --test-distribution same` play, so cells share test levels."""
     as_enjoy = settings.replace(seed=0, precision="float32", test_distribution="same")
-    train, test = (Trial(as_enjoy.replace(test_eval=unseen), checkpoint) for unseen in (False, True))
-    player = PolicyPlayer(open_policy(as_enjoy, checkpoint, team))
+    train, test = (EvaluationSpec(as_enjoy.replace(test_eval=unseen), checkpoint) for unseen in (False, True))
+    player = PolicyPlayer(open_policy(as_enjoy, checkpoint, comm))
     scores = {}
-    for trial in (train, test):
-        score = Referee(player, trial.options, player.efficient_batch, as_enjoy).score(trial.episodes(episodes), team)
+    for spec in (train, test):
+        score = Evaluator(player, spec.options, player.efficient_batch, as_enjoy).score(spec.episodes(episodes), comm)
         assert score
-        scores[trial.split] = summary(trial, score)
-    scores["blind"] = team.on_root(lambda: blind_score(test.options, test.episodes(episodes)).summary())
+        scores[spec.split] = summary(spec, score)
+    scores["blind"] = comm.on_root(lambda: blind_score(test.options, test.episodes(episodes)).summary())
     return scores
 
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import stats
 
-from coinrun.runs.conditions import kind_of_level
-from coinrun.runs.results import MIN_SEEDS, TOO_FEW_SEEDS, Estimate, Result
+from coinrun.experiments.conditions import kind_of_level
+from coinrun.experiments.results import MIN_SEEDS, TOO_FEW_SEEDS, Estimate, Result
 
 _CONFIDENCE = 0.95
 _NO_SPREAD = "all seeds equal"  # an interval of no width would claim certainty

@@ -12,9 +12,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from coinrun.errors import SettingsError
-from coinrun.runs.flags import whole_number
-from coinrun.runs.results import MAX_VARIANTS
-from coinrun.runs.settings import FLAGS, Settings, spelling
+from coinrun.experiments.results import MAX_VARIANTS
+from coinrun.settings.flags import whole_number
+from coinrun.settings.settings import FLAGS, Settings, spelling
 
 NOT_FOR_A_STUDY = ("num_levels", "levels", "restore_id", "train_eval", "test_eval", "rep")
 _OF_THE_WHOLE_STUDY = ("run_id", "save_dir", "log_dir", "resume", "stop_after", "max_minutes", "threads")

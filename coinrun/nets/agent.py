@@ -2,20 +2,19 @@
 
 import dataclasses
 import os
-import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 import numpy.typing as npt
 
-from coinrun.cluster.team import Team
+from coinrun.cluster.communicator import Communicator
 from coinrun.errors import CheckpointError, SettingsError
 from coinrun.nets.policy import MakeTrunk, Policy, open_policy
-from coinrun.runs.checkpoint import Checkpoint, write_checkpoint
-from coinrun.runs.folder import find_checkpoint
-from coinrun.runs.restoring import Warn, trained_art_folder, trained_settings
-from coinrun.runs.settings import DEFAULT_SAVE_DIR, Settings, save_folder
+from coinrun.settings.settings import DEFAULT_SAVE_DIR, Settings, save_folder
+from coinrun.storage.checkpoint import Checkpoint, write_checkpoint
+from coinrun.storage.folder import find_checkpoint
+from coinrun.storage.restoring import trained_art_folder, trained_settings
 
 if TYPE_CHECKING:
     import keras
@@ -108,29 +107,23 @@ def load_agent(
 
     A run with a custom trunk needs it again as `network`: the function, or its name as "module:function".
     """
-    checkpoint = find_checkpoint(os.fspath(path), DEFAULT_SAVE_DIR, _warn)
-    return agent_of(checkpoint, network, backend, device, _warn)
+    checkpoint = find_checkpoint(os.fspath(path), DEFAULT_SAVE_DIR)
+    return agent_of(checkpoint, network, backend, device)
 
 
-def agent_of(
-    checkpoint: Checkpoint, network: MakeTrunk | str | None, backend: str | None, device: str, warn: Warn
-) -> Agent:
+def agent_of(checkpoint: Checkpoint, network: MakeTrunk | str | None, backend: str | None, device: str) -> Agent:
     name, make_trunk = (network, None) if isinstance(network, str) else (None, network)
-    art = trained_art_folder(checkpoint, warn)
+    art = trained_art_folder(checkpoint)
     settings = trained_settings(checkpoint).replace(network=name, backend=backend, device=device, art=art)
-    policy = open_policy(settings.replace(precision="float32"), checkpoint, Team(), make_trunk)
+    policy = open_policy(settings.replace(precision="float32"), checkpoint, Communicator(), make_trunk)
     return Agent(policy, settings, checkpoint)
 
 
-def named_checkpoint(settings: Settings, pretrained: bool, warn: Warn) -> Checkpoint:
+def named_checkpoint(settings: Settings, pretrained: bool) -> Checkpoint:
     """That of a command's --restore-id or --pretrained."""
     if bool(settings.restore_id) == pretrained:
         raise SettingsError("name one agent: --restore-id RUN, or --pretrained")
-    return find_checkpoint(settings.restore_id or str(PRETRAINED), save_folder(settings), warn)
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, stacklevel=2)
+    return find_checkpoint(settings.restore_id or str(PRETRAINED), save_folder(settings))
 
 
 def _array_or_zeros(name: str, value: npt.ArrayLike | None, shape: tuple[int, ...]) -> np.ndarray:

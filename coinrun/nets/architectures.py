@@ -14,7 +14,7 @@ from keras.initializers import Orthogonal
 
 from coinrun.errors import SettingsError
 from coinrun.nets.backend import Tensor
-from coinrun.runs.settings import Settings
+from coinrun.settings.settings import Settings
 
 IMPALA_WIDTHS = {"impala": (16, 32, 32), "impalalarge": (32, 64, 64, 64, 64)}
 # Until its first coin, an agent's advantages are only its value's errors, and standardised they can ruin its policy.

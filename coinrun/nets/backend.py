@@ -8,9 +8,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from coinrun.cluster.frameworks import import_framework, quietly
 from coinrun.errors import SettingsError, TrainingError
 from coinrun.nets.cuda import why_no_gpu
-from coinrun.runs.frameworks import import_framework, quietly
 
 Tensor = Any
 NAMES = ("tensorflow", "jax")

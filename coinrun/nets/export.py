@@ -8,9 +8,9 @@ import warnings
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
+from coinrun.cluster.frameworks import quietly
 from coinrun.errors import SettingsError
-from coinrun.runs import storage
-from coinrun.runs.frameworks import quietly
+from coinrun.storage import files
 
 if TYPE_CHECKING:
     import keras
@@ -29,7 +29,7 @@ def export_format(url: str) -> str:
 
 
 def export_model(model: "keras.Model", url: str) -> None:
-    storage.write(url, _as_onnx(model) if export_format(url) == ".onnx" else _as_keras(model))
+    files.write(url, _as_onnx(model) if export_format(url) == ".onnx" else _as_keras(model))
 
 
 def _as_keras(model: "keras.Model") -> bytes:

@@ -13,7 +13,7 @@ from keras.initializers import Orthogonal
 from coinrun.nets import architectures
 from coinrun.nets.backend import Tensor
 from coinrun.nets.weights import Shape
-from coinrun.runs.settings import Settings, env_options
+from coinrun.settings.settings import Settings, env_options
 
 LSTM_UNITS = 256
 

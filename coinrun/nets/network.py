@@ -14,8 +14,8 @@ from coinrun.nets.built_in import BuiltInTrunk
 from coinrun.nets.custom import CustomTrunk, built_trunk
 from coinrun.nets.models import LSTM_UNITS
 from coinrun.nets.weights import ZEROS, Layouts, Pass, Shape, flat
-from coinrun.runs.checkpoint import Checkpoint
-from coinrun.runs.settings import Settings
+from coinrun.settings.settings import Settings
+from coinrun.storage.checkpoint import Checkpoint
 
 
 class Outputs(NamedTuple):

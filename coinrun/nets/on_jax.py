@@ -8,7 +8,7 @@ import jax
 import numpy as np
 
 from coinrun.nets.backend import Tensor
-from coinrun.runs.settings import GPU_ON_CPU, ON_THE_CPU
+from coinrun.settings.settings import GPU_ON_CPU, ON_THE_CPU
 
 
 class Backend:

@@ -9,7 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from coinrun.nets.backend import Tensor, is_aligned
-from coinrun.runs.settings import GPU_ON_CPU, ON_THE_CPU
+from coinrun.settings.settings import GPU_ON_CPU, ON_THE_CPU
 
 
 class Backend:

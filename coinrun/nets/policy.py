@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from coinrun.cluster.team import Team
+from coinrun.cluster.communicator import Communicator
 from coinrun.errors import CheckpointError
 from coinrun.nets.backend import Backend, Tensor, open_backend
-from coinrun.runs.checkpoint import Checkpoint
-from coinrun.runs.settings import ON_THE_CPU, Settings, observation_shape
-from coinrun.runs.user_code import import_named
+from coinrun.settings.settings import ON_THE_CPU, Settings, observation_shape
+from coinrun.settings.user_code import import_named
+from coinrun.storage.checkpoint import Checkpoint
 
 if TYPE_CHECKING:
     from coinrun.nets.network import Network
@@ -49,12 +49,12 @@ class Policy:
 
 
 def open_network(
-    settings: Settings, team: Team, shape: tuple[int, ...], make_trunk: MakeTrunk | None = None
+    settings: Settings, comm: Communicator, shape: tuple[int, ...], make_trunk: MakeTrunk | None = None
 ) -> tuple["Network", Backend]:
     """Loads the back end, which takes seconds, and lays out the network."""
     if settings.device not in ON_THE_CPU:
-        team.claim_gpu()
-    backend = open_backend(settings.backend, settings.device, settings.threads or team.cores)
+        comm.claim_gpu()
+    backend = open_backend(settings.backend, settings.device, settings.threads or comm.cores)
     from coinrun.nets.network import Network
 
     if settings.network and not make_trunk:
@@ -62,10 +62,12 @@ def open_network(
     return Network(settings, shape, backend, make_trunk), backend
 
 
-def open_policy(settings: Settings, checkpoint: Checkpoint, team: Team, make_trunk: MakeTrunk | None = None) -> Policy:
+def open_policy(
+    settings: Settings, checkpoint: Checkpoint, comm: Communicator, make_trunk: MakeTrunk | None = None
+) -> Policy:
     """The checkpoint's agent. `settings` are those restored from it."""
     require_trunk(checkpoint, bool(settings.network or make_trunk))
-    network, backend = open_network(settings, team, observation_shape(settings), make_trunk)
+    network, backend = open_network(settings, comm, observation_shape(settings), make_trunk)
     weights, statistics = network.read(checkpoint)
     return Policy(network, backend, backend.place(weights), None if statistics is None else backend.place(statistics))
 

@@ -3,12 +3,12 @@
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 
-from coinrun.env.samplers import LevelSampler
+from coinrun.env.levels.samplers import LevelSampler
 from coinrun.nets.agent import Agent
 from coinrun.nets.backend import Tensor
 from coinrun.nets.policy import MakeTrunk
 from coinrun.ppo.method import Method, Minibatch
-from coinrun.ppo.sources import Source
+from coinrun.ppo.rollout_envs import RolloutEnvs
 
 Schedule = Callable[[float], float]
 ExtraLoss = Callable[[Minibatch], Tensor]
@@ -26,12 +26,12 @@ class Update:
 
 
 @dataclasses.dataclass(frozen=True)
-class Extensions:
+class Hooks:
     make_trunk: MakeTrunk | None = None
     extra_loss: ExtraLoss | None = None
     callbacks: Sequence[Callable[[Update], object]] = ()
     method: Method | None = None
     sampler: LevelSampler | None = None
-    source: Source | None = None  # environments to play in place of those that the settings describe
+    envs: RolloutEnvs | None = None  # environments to play in place of those that the settings describe
     learning_rate: Schedule | None = None  # of the share of the run that is left
     clip_range: Schedule | None = None

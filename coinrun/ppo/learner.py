@@ -13,10 +13,10 @@ from coinrun.nets.weights import Pass, flat, joined
 from coinrun.ppo import adam, losses
 from coinrun.ppo.hooks import ExtraLoss
 from coinrun.ppo.method import Method
-from coinrun.ppo.objective import Objective, Piece
-from coinrun.runs.settings import Settings
+from coinrun.ppo.objective import Microbatch, Objective
+from coinrun.settings.settings import Settings
 
-_PIECE_ACTIVATIONS = 2**24  # a CPU works through a minibatch in pieces of about this many numbers
+_MICROBATCH_ACTIVATIONS = 2**24  # a CPU works through a minibatch in microbatches of about this many numbers
 
 
 class Samples(NamedTuple):
@@ -31,7 +31,7 @@ class Samples(NamedTuple):
 class Learner:
     """A minibatch makes one vector: its gradient, the change in the running statistics, and its loss terms.
 
-    Everything in it may be averaged, over the pieces of a minibatch and then over ranks.
+    Everything in it may be averaged, over a minibatch's microbatches and then over ranks.
     """
 
     def __init__(
@@ -46,7 +46,7 @@ class Learner:
         self.objective = Objective(settings, network, method, extra_loss)
         self._settings, self._backend = settings, backend
         # A power of two near this keeps a CPU's work in its cache. On a GPU, `training.memory` sets it.
-        self.largest_piece = 2 ** max(_PIECE_ACTIVATIONS // network.activations, 1).bit_length()
+        self.largest_microbatch = 2 ** max(_MICROBATCH_ACTIVATIONS // network.activations, 1).bit_length()
         self.masks = backend.place(np.ones(network.masks.size, np.float32))
         self._decay_mask = backend.place(self.objective.weights.decay_mask())
         convolves = network.convolves or not self.objective.is_plain
@@ -58,18 +58,20 @@ class Learner:
         """Finds which terms the loss of a minibatch of this shape has, since they decide the vector's size."""
         names = list(losses.Terms._fields)
 
-        def note_names(weights: Tensor, statistics: Tensor, piece: Piece, clip: Tensor, seed: Tensor) -> None:
+        def note_names(weights: Tensor, statistics: Tensor, microbatch: Microbatch, clip: Tensor, seed: Tensor) -> None:
             run = self._pass(self.objective.weights.split(weights), statistics, self.masks)
-            names[:] = self.objective.loss(run, piece, clip, seed)[1]
+            names[:] = self.objective.loss(run, microbatch, clip, seed)[1]
 
         if self._settings.network or not self.objective.is_plain:
             count = steps * sequences
             column = _stand_in(count)
             old = losses.Targets(_stand_in(count, dtype="int32"), column, column, column)
             observations = _stand_in(count, *self.network.observation_shape, dtype="uint8")
-            piece = Piece(observations, old, column, _stand_in(sequences, self.network.state_size), column)
+            microbatch = Microbatch(observations, old, column, _stand_in(sequences, self.network.state_size), column)
             vectors = _stand_in(self.objective.weights.size), _stand_in(self.objective.statistics.size)
-            self._backend.trace(note_names, *vectors, piece, _stand_in(), _stand_in(2, dtype=self.objective.seed_dtype))
+            self._backend.trace(
+                note_names, *vectors, microbatch, _stand_in(), _stand_in(2, dtype=self.objective.seed_dtype)
+            )
         self.term_names = (*names, "l2_loss")
         self.vector_size = self.objective.weights.size + self.objective.statistics.size + len(names)
         self._zeros = self._backend.place(np.zeros(self.vector_size, np.float32))
@@ -115,9 +117,9 @@ class Learner:
         """Each observation's logits with its value beside them, and the next LSTM state."""
         return self._act(self.weights, self.statistics, self.masks, observations, state, starts, seed)
 
-    def piece_size(self, minibatch: int) -> int:
+    def microbatch_size(self, minibatch: int) -> int:
         """Samples to work on at once. Batch statistics and most users' losses need the whole minibatch."""
-        return minibatch if self.objective.mixes_samples else min(minibatch, self.largest_piece)
+        return minibatch if self.objective.mixes_samples else min(minibatch, self.largest_microbatch)
 
     def gradient(
         self,
@@ -129,14 +131,14 @@ class Learner:
     ) -> Tensor:
         """The vector of the minibatch at `indices`, which has a row per step and a column per sequence."""
         steps, sequences = indices.shape
-        width = max(self.piece_size(indices.size) // steps, 1)
+        width = max(self.microbatch_size(indices.size) // steps, 1)
         parameters = (self.weights, self.statistics, self.masks)
         vector, clips = self._zeros, np.array([clip], np.float32)
         for start in range(0, sequences, width):
             if abandon():
                 break
-            piece = indices[:, start : start + width]
-            vector = self._accumulate(vector, *parameters, samples, indices, piece, clips, self.draw_seed(rng))
+            microbatch = indices[:, start : start + width]
+            vector = self._accumulate(vector, *parameters, samples, indices, microbatch, clips, self.draw_seed(rng))
         return vector
 
     def apply(self, vector: Tensor, rate: float) -> Tensor:
@@ -175,11 +177,11 @@ class Learner:
         population = pick(samples.targets.returns, minibatch) - pick(samples.targets.values, minibatch)
         advantages = losses.standardised(old.returns - old.values, population)
         state = pick(samples.states, indices[0]) if self.network.state_size else None
-        piece = Piece(pick(samples.observations), old, advantages, state, pick(samples.starts))
+        microbatch = Microbatch(pick(samples.observations), old, advantages, state, pick(samples.starts))
 
         def loss(weights: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
             run = self._pass(weights, statistics, masks)
-            total, terms = self.objective.loss(run, piece, clip[0], seed)
+            total, terms = self.objective.loss(run, microbatch, clip[0], seed)
             return total, [joined(run.statistics) - statistics, *terms.values()]  # a mean of no change is exact
 
         gradients, rest = self._backend.differentiate(loss, self.objective.weights.split(weights))

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from coinrun.env.episodes import Outcome
-from coinrun.env.held_out import distinct
-from coinrun.env.samplers import LevelSampler
+from coinrun.env.levels.held_out import distinct
+from coinrun.env.levels.samplers import LevelSampler
 
 TEMPERATURE = 0.1
 STALENESS_WEIGHT = 0.1

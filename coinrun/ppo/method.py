@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from coinrun.nets.backend import Tensor
-from coinrun.runs.settings import Settings
+from coinrun.settings.settings import Settings
 
 if TYPE_CHECKING:
     import keras
@@ -71,7 +71,7 @@ class Method:
     are trainable, and saved. Evaluation plays the network alone.
     """
 
-    #: True if no sample's loss depends on the others, so that a minibatch may be worked through in pieces.
+    #: True if no sample's loss depends on the others, so that a minibatch may be split into microbatches.
     per_sample = False
 
     def build(self, settings: Settings, model: "keras.Model") -> None:

@@ -16,7 +16,7 @@ from coinrun.nets.weights import Layout, Pass
 from coinrun.ppo import losses
 from coinrun.ppo.hooks import ExtraLoss
 from coinrun.ppo.method import Forward, Method, Minibatch
-from coinrun.runs.settings import Settings
+from coinrun.settings.settings import Settings
 
 _REPLACEABLE = ("policy_loss", "value_loss", "policy_entropy")
 _TAKEN = re.compile(
@@ -24,7 +24,7 @@ _TAKEN = re.compile(
 )
 
 
-class Piece(NamedTuple):
+class Microbatch(NamedTuple):
     """Some samples of a minibatch."""
 
     observations: Tensor
@@ -60,17 +60,25 @@ class Objective:
         with self._variables_from(run, seed):
             return self._network(run, self._method.transform(observations, self._seed), state, starts)
 
-    def loss(self, run: Pass, piece: Piece, clip: Tensor, seed: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
+    def loss(self, run: Pass, microbatch: Microbatch, clip: Tensor, seed: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
         """The total, and what is logged."""
-        step = _Step(self._network, run, piece, clip)
-        old = piece.old
+        step = _Step(self._network, run, microbatch, clip)
+        old = microbatch.old
         batch = Minibatch(
-            piece.observations, None, None, None, old.actions, old.returns, piece.advantages, old.log_probs, old.values
+            microbatch.observations,
+            None,
+            None,
+            None,
+            old.actions,
+            old.returns,
+            microbatch.advantages,
+            old.log_probs,
+            old.values,
         ).replace(seed=self._seed, _step=step)
         with self._variables_from(run, seed):
             batch = _returned(self._method.change(batch), Minibatch, "change", "the minibatch")
             shown = self._method.transform(batch.observations, self._seed)
-            outputs = self._network(run, shown, piece.state, piece.starts)
+            outputs = self._network(run, shown, microbatch.state, microbatch.starts)
             batch = batch.replace(**{name: getattr(outputs, name) for name in (*Forward._fields, "layers")})
             added = _means(_returned(self._method.loss(batch), Mapping, "loss", "a dict of named terms"))
             for name in added:
@@ -109,8 +117,8 @@ class Objective:
 class _Step:
     """What the functions of a `Minibatch` call."""
 
-    def __init__(self, network: Network, run: Pass, piece: Piece, clip: Tensor) -> None:
-        self._network, self._run, self._piece, self._clip = network, run, piece, clip
+    def __init__(self, network: Network, run: Pass, microbatch: Microbatch, clip: Tensor) -> None:
+        self._network, self._run, self._microbatch, self._clip = network, run, microbatch, clip
         self.logged: dict[str, Tensor] = {}
         self.passes = 1
 
@@ -122,7 +130,7 @@ class _Step:
             )
         self.passes += 1
         aside = Pass(self._run.weights, list(self._run.statistics), self._run.masks, True)  # it leaves no averages
-        outputs = self._network(aside, observations, self._piece.state, self._piece.starts)
+        outputs = self._network(aside, observations, self._microbatch.state, self._microbatch.starts)
         return Forward(outputs.logits, outputs.values, outputs.features)
 
     def heads(self, features: Tensor) -> tuple[Tensor, Tensor]:

@@ -18,8 +18,8 @@ from coinrun.ppo.learner import Learner, Samples
 from coinrun.ppo.losses import Targets
 from coinrun.ppo.returns import generalised_advantages, log_softmax
 from coinrun.ppo.rewards import Normaliser
-from coinrun.ppo.sources import Source
-from coinrun.runs.settings import Settings
+from coinrun.ppo.rollout_envs import RolloutEnvs
+from coinrun.settings.settings import Settings
 
 
 class Rollout(NamedTuple):
@@ -37,14 +37,14 @@ class _Record(NamedTuple):
 
 
 class _Group:
-    def __init__(self, source: Source, frames: np.ndarray, learner: Learner, backend: Backend) -> None:
-        self.source, self._frames, self._learner, self._backend = source, frames, learner, backend
-        self.state = np.zeros((source.num_envs, learner.network.state_size), np.float32)
-        self.starts = np.ones(source.num_envs, np.float32)
+    def __init__(self, envs: RolloutEnvs, frames: np.ndarray, learner: Learner, backend: Backend) -> None:
+        self.envs, self._frames, self._learner, self._backend = envs, frames, learner, backend
+        self.state = np.zeros((envs.num_envs, learner.network.state_size), np.float32)
+        self.starts = np.ones(envs.num_envs, np.float32)
         self.look()
 
     def look(self) -> None:
-        self.source.observe(self._frames[-1])
+        self.envs.observe(self._frames[-1])
         self._observations = self._backend.place(self._frames[-1])
 
     def play(
@@ -64,7 +64,7 @@ class _Group:
             record.outputs[step], state = self._act(state, method_rng)
             record.actions[step] = actions = np.argmax(record.outputs[step, :, :-1] + noise[step], axis=1)
             frames = self._frames[(step + 1) % len(self._frames)]
-            outcomes.append(self.source.step(actions, frames, rng))
+            outcomes.append(self.envs.step(actions, frames, rng))
             self._observations = self._backend.place(frames)
             self.starts = (outcomes[-1].ending != 0).astype(np.float32)
         record.outputs[-1], _ = self._act(state, method_rng)
@@ -79,9 +79,11 @@ class _Group:
 
 
 class Rollouts:
-    def __init__(self, settings: Settings, sources: Sequence[Source], learner: Learner, backend: Backend) -> None:
+    def __init__(
+        self, settings: Settings, env_groups: Sequence[RolloutEnvs], learner: Learner, backend: Backend
+    ) -> None:
         self._settings, self._backend = settings, backend
-        bounds = list(itertools.accumulate((source.num_envs for source in sources), initial=0))
+        bounds = list(itertools.accumulate((envs.num_envs for envs in env_groups), initial=0))
         self._columns = [slice(*pair) for pair in itertools.pairwise(bounds)]
         self._shape = (settings.num_steps, bounds[-1])
         self._num_actions = learner.network.num_actions
@@ -89,10 +91,10 @@ class Rollouts:
         rows = 1 if backend.resident else settings.num_steps + 1
         self._frames = aligned_empty((rows, bounds[-1], *learner.network.observation_shape))
         self._groups = [
-            _Group(source, self._frames[:, columns], learner, backend)
-            for source, columns in zip(sources, self._columns, strict=True)
+            _Group(envs, self._frames[:, columns], learner, backend)
+            for envs, columns in zip(env_groups, self._columns, strict=True)
         ]
-        self._threads = ThreadPoolExecutor(len(sources)) if len(sources) > 1 else None
+        self._threads = ThreadPoolExecutor(len(env_groups)) if len(env_groups) > 1 else None
         self._concatenate = backend.compile(lambda tensors: ops.concatenate(tensors))
 
     def collect(self, rng: np.random.Generator, abandon: Callable[[], bool]) -> Rollout | None:
@@ -121,12 +123,12 @@ class Rollouts:
 
     def get_state(self) -> list[dict[str, Any]]:
         return [
-            {"source": group.source.get_state(), "lstm": group.state, "starts": group.starts} for group in self._groups
+            {"source": group.envs.get_state(), "lstm": group.state, "starts": group.starts} for group in self._groups
         ]
 
     def set_state(self, states: list[dict[str, Any]]) -> None:
         for group, state in zip(self._groups, states, strict=True):
-            group.source.set_state(state["source"])
+            group.envs.set_state(state["source"])
             group.state, group.starts = state["lstm"], state["starts"]
             group.look()
 
@@ -134,7 +136,7 @@ class Rollouts:
         if self._threads:
             self._threads.shutdown()
         for group in self._groups:
-            group.source.close()
+            group.envs.close()
 
     def _advantages(self, outcomes: Outcome, values: np.ndarray) -> np.ndarray:
         settings, rewards, ended = self._settings, outcomes.reward, outcomes.ending != 0

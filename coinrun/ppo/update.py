@@ -6,22 +6,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from coinrun.cluster.team import Team
+from coinrun.cluster.communicator import Communicator
 from coinrun.env.episodes import Ending
 from coinrun.env.games import Games
-from coinrun.env.held_out import OutsideSampler
+from coinrun.env.levels.held_out import OutsideSampler
 from coinrun.nets.backend import Backend, Tensor
-from coinrun.ppo.hooks import Extensions, Schedule
+from coinrun.ppo.hooks import Hooks, Schedule
 from coinrun.ppo.learner import Learner, Samples
 from coinrun.ppo.level_replay import LevelReplay, episode_scores
 from coinrun.ppo.method import Method
 from coinrun.ppo.objective import check_metric_name
+from coinrun.ppo.rank_plan import RankPlan, even_shares
 from coinrun.ppo.rewards import Normaliser
+from coinrun.ppo.rollout_envs import GameEnvs, RolloutEnvs
 from coinrun.ppo.rollouts import Rollout, Rollouts
-from coinrun.ppo.shares import Shares, even_shares
-from coinrun.ppo.sources import GameSource, Source
-from coinrun.runs.generators import Purpose, generator, sequence
-from coinrun.runs.settings import Settings, training_options, unseen_options
+from coinrun.settings.generators import Purpose, generator, sequence
+from coinrun.settings.settings import Settings, training_options, unseen_options
 
 RECENT_EPISODES = 100
 _MOST_ENGINE_THREADS = 4  # a step of a few hundred games is too short to share further
@@ -36,34 +36,34 @@ class PPO:
     def __init__(
         self,
         settings: Settings,
-        shares: Shares,
-        team: Team,
+        plan: RankPlan,
+        comm: Communicator,
         learner: Learner,
         backend: Backend,
-        extensions: Extensions,
+        hooks: Hooks,
         start: Position,
         groups: int,
     ) -> None:
         self.position = start
-        self._settings, self._shares, self._team, self._learner, self._backend = (
+        self._settings, self._plan, self._comm, self._learner, self._backend = (
             settings,
-            shares,
-            team,
+            plan,
+            comm,
             learner,
             backend,
         )
-        self._learning_rate = extensions.learning_rate or _schedule(settings.lr_schedule, settings.learning_rate)
-        self._clip_range = extensions.clip_range or _schedule(settings.clip_schedule, settings.clip_range)
-        self._method, self._sampler = extensions.method or Method(), extensions.sampler
-        self._trains = team.rank in shares.trainers
-        self._envs = shares.envs[team.rank]
+        self._learning_rate = hooks.learning_rate or _schedule(settings.lr_schedule, settings.learning_rate)
+        self._clip_range = hooks.clip_range or _schedule(settings.clip_schedule, settings.clip_range)
+        self._method, self._sampler = hooks.method or Method(), hooks.sampler
+        self._trains = comm.rank in plan.trainers
+        self._envs = plan.envs[comm.rank]
         self._levels = training_options(settings).level_set.seeds
         replays = settings.level_sampler == "plr"
         self.replay = LevelReplay(self._levels) if replays and self._levels is not None else None
         self._carried_scores = np.zeros(self._envs)
         self._recent = np.zeros((0, 3))  # return, length, solved
-        sources = [extensions.source] if extensions.source else list(self._game_sources(groups))
-        self._rollouts = Rollouts(settings, sources, learner, backend)
+        env_groups = [hooks.envs] if hooks.envs else list(self._game_envs(groups))
+        self._rollouts = Rollouts(settings, env_groups, learner, backend)
 
     def update(self, abandon: Callable[[], bool]) -> dict[str, float] | None:
         """Returns the update's metrics, which are the same on every rank, or None if any rank abandoned it."""
@@ -80,7 +80,7 @@ class PPO:
                 return None
             terms.append(self._learner.apply(vector, rate))
         assert rollout  # or this rank would have abandoned the first step
-        self.position = Position(self.position.updates + 1, self.position.step + self._shares.batch)
+        self.position = Position(self.position.updates + 1, self.position.step + self._plan.batch)
         means = np.mean([np.asarray(row) for row in terms], axis=0, dtype=float)
         metrics = self._share_episodes(rollout) | dict(zip(self._learner.term_names, means.tolist(), strict=True))
         return metrics | self._end_update(metrics)
@@ -115,7 +115,7 @@ class PPO:
         self._rollouts.close()
 
     def _generator(self, purpose: Purpose) -> np.random.Generator:
-        return generator(self._settings.seed or 0, purpose, self._team.rank, self.position.updates)
+        return generator(self._settings.seed or 0, purpose, self._comm.rank, self.position.updates)
 
     def _end_update(self, metrics: dict[str, float]) -> dict[str, float]:
         with self._learner.lending_variables():
@@ -124,17 +124,17 @@ class PPO:
             check_metric_name(name)
         return {name: float(value) for name, value in logged.items() if name not in metrics}
 
-    def _game_sources(self, groups: int) -> Iterator[Source]:
+    def _game_envs(self, groups: int) -> Iterator[RolloutEnvs]:
         settings = self._settings
-        cores = settings.threads or self._team.cores
+        cores = settings.threads or self._comm.cores
         threads = min(max(cores // groups, 1), _MOST_ENGINE_THREADS) if self._backend.resident else 1
         options, sampler = training_options(settings), self.replay or self._sampler
         if not self._trains:
             options, sampler = unseen_options(settings), None if self._levels is None else OutsideSampler(self._levels)
         for group, envs in enumerate(even_shares(self._envs, min(groups, self._envs))):
             games = Games(options, envs, threads, sampler)
-            games.seed(sequence(settings.seed or 0, Purpose.GAMES, self._team.rank, self.position.updates, group))
-            yield GameSource(games, settings, settings.epsilon_greedy if self._trains else 0)
+            games.seed(sequence(settings.seed or 0, Purpose.GAMES, self._comm.rank, self.position.updates, group))
+            yield GameEnvs(games, settings, settings.epsilon_greedy if self._trains else 0)
 
     def _minibatches(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
         """Indices of samples, with a column per sequence: a whole environment's for an LSTM, else a single step."""
@@ -153,15 +153,15 @@ class PPO:
         rng: np.random.Generator,
     ) -> Tensor | None:
         vector = self._learner.gradient(samples, indices, clip, abandon, rng) if samples and self._trains else 0
-        if self._team.size == 1:
+        if self._comm.size == 1:
             return None if abandon() else vector
         # The wish to stop travels with the gradient, so that all ranks stop at the same step.
         message = np.empty(self._learner.vector_size + 1, np.float32)
         message[:-1], message[-1] = np.asarray(vector), abandon()
-        total = self._team.sum(message)
+        total = self._comm.sum(message)
         if total[-1]:
             return None
-        return self._backend.place(total[:-1] / np.float32(len(self._shares.trainers)))
+        return self._backend.place(total[:-1] / np.float32(len(self._plan.trainers)))
 
     def _share_episodes(self, rollout: Rollout) -> dict[str, float]:
         """Tells the level sampler of every rank's episodes, and returns the means of the recent ones."""
@@ -171,7 +171,7 @@ class PPO:
         self._recent = np.concatenate([self._recent, finished[outcomes.ending != 0]])[-RECENT_EPISODES:]
         if self.replay and self._trains:
             scored, self._carried_scores = episode_scores(outcomes, rollout.advantages, self._carried_scores)
-        recent, scores = zip(*self._team.allgather((self._recent, scored)), strict=True)
+        recent, scores = zip(*self._comm.allgather((self._recent, scored)), strict=True)
         if self.replay:
             self.replay.record(episode for of_rank in scores for episode in of_rank)
         if not self._settings.test:

@@ -21,10 +21,6 @@ _SHOWN = (
 )
 
 
-def warn(message: str) -> None:
-    print(f"warning: {message}", file=sys.stderr, flush=True)
-
-
 def show_rows(rows: Mapping[str, str]) -> None:
     console = Console(soft_wrap=True)
     width = max(map(len, rows))

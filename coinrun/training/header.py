@@ -4,14 +4,14 @@ import os
 
 from coinrun.nets.backend import Backend
 from coinrun.nets.policy import Policy
-from coinrun.ppo.shares import Shares
-from coinrun.runs.folder import RunFolder
-from coinrun.runs.settings import Settings, env_options, log_folder, unseen_options
-from coinrun.runs.wording import changed_options, describe_distribution
+from coinrun.ppo.rank_plan import RankPlan
+from coinrun.settings.settings import Settings, env_options, log_folder, unseen_options
+from coinrun.settings.wording import changed_options, describe_distribution
+from coinrun.storage.folder import RunFolder
 from coinrun.training.start import Start
 
 
-def header(start: Start, plan: Shares, folder: RunFolder, policy: Policy, threads: int) -> dict[str, str]:
+def header(start: Start, plan: RankPlan, folder: RunFolder, policy: Policy, threads: int) -> dict[str, str]:
     settings, options = start.settings, env_options(start.settings)
     backend, parameters = policy.backend, policy.network.weights.size
     origin = ""

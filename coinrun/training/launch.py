@@ -7,24 +7,24 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from coinrun.cluster import gpus
+from coinrun.cluster.communicator import Communicator, join
 from coinrun.cluster.interruption import Interruption
-from coinrun.cluster.team import Team, join
 from coinrun.env.checks import brief
 from coinrun.env.game_table import GAME_TABLE
-from coinrun.env.samplers import LevelSampler
-from coinrun.errors import SettingsError
+from coinrun.env.levels.samplers import LevelSampler
+from coinrun.errors import SettingsError, warn
 from coinrun.nets.agent import Agent
 from coinrun.nets.cuda import why_no_gpu
 from coinrun.nets.policy import MakeTrunk, open_network, open_policy
-from coinrun.ppo.hooks import Extensions, ExtraLoss, Update
+from coinrun.ppo.hooks import ExtraLoss, Hooks, Update
 from coinrun.ppo.method import Method
-from coinrun.ppo.shares import Shares
-from coinrun.runs.boards import own_boards
-from coinrun.runs.checkpoint import Checkpoint
-from coinrun.runs.folder import RunFolder
-from coinrun.runs.restoring import CLASSIC_ART_ADVICE, shown_art
-from coinrun.runs.settings import DEFAULTS, ON_THE_CPU, Settings, log_folder, observation_shape, save_folder
-from coinrun.training.display import Display, show_rows, warn
+from coinrun.ppo.rank_plan import RankPlan
+from coinrun.settings.settings import DEFAULTS, ON_THE_CPU, Settings, log_folder, observation_shape, save_folder
+from coinrun.storage.checkpoint import Checkpoint
+from coinrun.storage.folder import RunFolder
+from coinrun.storage.log_folders import own_log_folders
+from coinrun.storage.restoring import CLASSIC_ART_ADVICE, shown_art
+from coinrun.training.display import Display, show_rows
 from coinrun.training.header import header
 from coinrun.training.memory import gpu_budget, require_host_memory
 from coinrun.training.plan import make_plan
@@ -62,19 +62,19 @@ def train(
     for name, given, kind in (("method", method, Method), ("sampler", sampler, LevelSampler)):
         if given is not None and not isinstance(given, kind):
             raise SettingsError(f"{name} must be an instance of coinrun.{kind.__name__}, not {brief(given)}")
-    result = launch(settings, Extensions(network, extra_loss, callbacks, method, sampler))
+    result = launch(settings, Hooks(network, extra_loss, callbacks, method, sampler))
     if result.signal:
         signal.raise_signal(result.signal)  # the run is saved, so let the signal do what it would have done
     return result.get_agent()
 
 
-def launch(settings: Settings, extensions: Extensions) -> Result:
-    interruption, team = Interruption(settings.max_minutes), join()
+def launch(settings: Settings, hooks: Hooks) -> Result:
+    interruption, comm = Interruption(settings.max_minutes), join()
     if settings.total_envs and settings.num_envs != DEFAULTS["num_envs"]:
         raise SettingsError("--num-envs counts per rank and --total-envs over all ranks: give only one of them")
-    settings = with_names(settings, extensions)
+    settings = with_names(settings, hooks)
     if not settings.resume and not settings.restore_id:
-        _checked_plan(settings, extensions, team)
+        _checked_plan(settings, hooks, comm)
     folder = RunFolder(save_folder(settings), settings.run_id)
 
     with contextlib.ExitStack() as stack:
@@ -82,96 +82,96 @@ def launch(settings: Settings, extensions: Extensions) -> Result:
         def claim() -> Start:
             stack.enter_context(folder.claim())
             folder.require_writable(log_folder(settings))
-            return find_start(settings, extensions, folder, warn)
+            return find_start(settings, hooks, folder)
 
-        start = team.on_root(claim)
+        start = comm.on_root(claim)
         if start.is_finished:
-            return _finished(start, folder, extensions, team)
+            return _finished(start, folder, hooks, comm)
         settings = start.settings
-        plan = _checked_plan(settings, extensions, team)
-        _check_art(start, team)
+        plan = _checked_plan(settings, hooks, comm)
+        _check_art(start, comm)
         stack.enter_context(interruption)
-        training = stack.enter_context(contextlib.closing(_open_training(start, plan, extensions, team)))
+        training = stack.enter_context(contextlib.closing(_open_training(start, plan, hooks, comm)))
         recorder = None
         with contextlib.ExitStack() as showing:
-            if team.is_root:
-                _prepare_folder(start, folder, team)
-                show_rows(header(start, plan, folder, training.policy, settings.threads or team.cores))
+            if comm.is_root:
+                _prepare_folder(start, folder, comm)
+                show_rows(header(start, plan, folder, training.policy, settings.threads or comm.cores))
                 display = showing.enter_context(Display(start.step, settings.total_timesteps, settings.eval_episodes))
                 recorder = Recorder(start, plan, folder, display)
             training.run(recorder, interruption)
         checkpoint = training.checkpoint
-        if team.is_root:
+        if comm.is_root:
             finished = checkpoint.step >= settings.total_timesteps
             ending = "finished" if finished else "stopped; --resume continues it"
             print(f"saved step {checkpoint.step:,} in {folder.checkpoint_url}: the run is {ending}", flush=True)
-        signals = [number for number in team.allgather(interruption.signal) if number]
+        signals = [number for number in comm.allgather(interruption.signal) if number]
         return Result(checkpoint, lambda: training.agent, signals[0] if signals else None)
 
 
-def _observation_shape(settings: Settings, extensions: Extensions) -> tuple[int, ...]:
-    return extensions.source.observation_shape if extensions.source else observation_shape(settings)
+def _observation_shape(settings: Settings, hooks: Hooks) -> tuple[int, ...]:
+    return hooks.envs.observation_shape if hooks.envs else observation_shape(settings)
 
 
-def _checked_plan(settings: Settings, extensions: Extensions, team: Team) -> Shares:
-    plan = make_plan(settings, team.size)
-    if extensions.sampler is not None and (settings.level_sampler != "uniform" or (settings.env_groups or 1) > 1):
+def _checked_plan(settings: Settings, hooks: Hooks, comm: Communicator) -> RankPlan:
+    plan = make_plan(settings, comm.size)
+    if hooks.sampler is not None and (settings.level_sampler != "uniform" or (settings.env_groups or 1) > 1):
         raise SettingsError("a sampler of your own cannot go with --level-sampler plr, or with --env-groups above 1")
     may_have_gpu = settings.device == "gpu" or (settings.device == "auto" and bool(gpus.visible_gpus()))
-    require_host_memory(settings, max(plan.envs), _observation_shape(settings, extensions), team, may_have_gpu)
+    require_host_memory(settings, max(plan.envs), _observation_shape(settings, hooks), comm, may_have_gpu)
     return plan
 
 
-def _open_training(start: Start, plan: Shares, extensions: Extensions, team: Team) -> "Training":
-    settings, shape = start.settings, _observation_shape(start.settings, extensions)
+def _open_training(start: Start, plan: RankPlan, hooks: Hooks, comm: Communicator) -> "Training":
+    settings, shape = start.settings, _observation_shape(start.settings, hooks)
     if settings.device not in ON_THE_CPU:
-        team.claim_gpu()
-    budget = gpu_budget(settings, team)
-    network, backend = open_network(settings, team, shape, extensions.make_trunk)
-    if team.is_root and settings.device == "auto" and budget and not backend.gpu and not settings.gpu_memory:
+        comm.claim_gpu()
+    budget = gpu_budget(settings, comm)
+    network, backend = open_network(settings, comm, shape, hooks.make_trunk)
+    if comm.is_root and settings.device == "auto" and budget and not backend.gpu and not settings.gpu_memory:
         warn(f"training on the CPU, though this host has a GPU: {why_no_gpu(backend.name)}")
-    require_host_memory(settings, max(plan.envs), shape, team, bool(backend.gpu))
-    if extensions.method is None:
-        extensions = dataclasses.replace(extensions, method=make_method(settings))
+    require_host_memory(settings, max(plan.envs), shape, comm, bool(backend.gpu))
+    if hooks.method is None:
+        hooks = dataclasses.replace(hooks, method=make_method(settings))
     from coinrun.training.loop import Training  # imports Keras
 
-    return Training(start, plan, team, network, backend, extensions, budget)
+    return Training(start, plan, comm, network, backend, hooks, budget)
 
 
-def _check_art(start: Start, team: Team) -> None:
+def _check_art(start: Start, comm: Communicator) -> None:
     settings, art = start.settings, shown_art(start.settings)
     if art.digest != start.art["digest"]:
         raise SettingsError(
-            f"rank {team.rank} finds other art ({art.digest}) than rank 0 ({start.art['digest']}): give --art"
+            f"rank {comm.rank} finds other art ({art.digest}) than rank 0 ({start.art['digest']}): give --art"
         )
-    if team.is_root and settings.preset == "paper" and GAME_TABLE[settings.game_type].has_art and not art.is_classic:
+    if comm.is_root and settings.preset == "paper" and GAME_TABLE[settings.game_type].has_art and not art.is_classic:
         warn(f"the art is {art.name}, not the paper's, so scores will not compare with its own: {CLASSIC_ART_ADVICE}")
 
 
-def _prepare_folder(start: Start, folder: RunFolder, team: Team) -> None:
+def _prepare_folder(start: Start, folder: RunFolder, comm: Communicator) -> None:
     settings = start.settings
     if settings.train_eval or settings.test_eval:
         warn(
             "--train-eval and --test-eval are for enjoy and change nothing here; --eval-interval scores during training"
         )
-    if start.progress and (ranks := len(start.progress["ranks"])) != team.size:
+    if start.progress and (ranks := len(start.progress["ranks"])) != comm.size:
         batch = "" if settings.total_envs else ", the batch changes with the number of ranks,"
         warn(
-            f"the run had {ranks} ranks and now has {team.size}: weights, optimiser and schedules carry on{batch} "
+            f"the run had {ranks} ranks and now has {comm.size}: weights, optimiser and schedules carry on{batch} "
             "and games, LSTM states and random generators start afresh"
         )
-    if not start.resumes and (aside := folder.set_aside(own_boards(log_folder(settings), folder))):
+    if not start.resumes and (aside := folder.set_aside(own_log_folders(log_folder(settings), folder))):
         warn(f"moved the earlier run {settings.run_id} to {aside}; --resume would have continued it")
 
 
-def _finished(start: Start, folder: RunFolder, extensions: Extensions, team: Team) -> Result:
+def _finished(start: Start, folder: RunFolder, hooks: Hooks, comm: Communicator) -> Result:
     checkpoint = start.checkpoint
     assert checkpoint
-    if team.is_root:
+    if comm.is_root:
         write_status(folder, start.settings, start.step)  # the job may have been killed before it could
         print(f"the run {start.settings.run_id} is already finished, at step {start.step:,}: nothing to do", flush=True)
 
     def get_agent() -> Agent:
-        return Agent(open_policy(start.settings, checkpoint, team, extensions.make_trunk), start.settings, checkpoint)
+        return Agent(open_policy(start.settings, checkpoint, comm, hooks.make_trunk), start.settings, checkpoint)
 
     return Result(checkpoint, get_agent)

@@ -8,22 +8,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from coinrun.cluster.communicator import Communicator
 from coinrun.cluster.interruption import Interruption
-from coinrun.cluster.team import Team
 from coinrun.errors import CheckpointError, SettingsError, TrainingError
 from coinrun.nets.agent import Agent
 from coinrun.nets.backend import Backend
 from coinrun.nets.network import Network
 from coinrun.nets.policy import Policy
 from coinrun.nets.weights import flat
-from coinrun.ppo.hooks import Extensions, Update
+from coinrun.ppo.hooks import Hooks, Update
 from coinrun.ppo.learner import Learner
-from coinrun.ppo.shares import Shares
+from coinrun.ppo.rank_plan import RankPlan
 from coinrun.ppo.update import PPO, Position
-from coinrun.runs.checkpoint import Checkpoint, encode
-from coinrun.runs.generators import Purpose, generator
-from coinrun.runs.user_code import same_name
-from coinrun.training.memory import fit_pieces
+from coinrun.settings.generators import Purpose, generator
+from coinrun.settings.user_code import same_name
+from coinrun.storage.checkpoint import Checkpoint, encode
+from coinrun.training.memory import fit_microbatches
 from coinrun.training.recorder import Recorder
 from coinrun.training.start import Start
 from coinrun.training.validation import Validation, validate
@@ -46,31 +46,31 @@ class Training:
     def __init__(
         self,
         start: Start,
-        plan: Shares,
-        team: Team,
+        plan: RankPlan,
+        comm: Communicator,
         network: Network,
         backend: Backend,
-        extensions: Extensions,
+        hooks: Hooks,
         gpu_bytes: int | None,
     ) -> None:
         settings = self._settings = start.settings
-        self._start, self._team, self._callbacks = start, team, extensions.callbacks
-        self._learner = learner = Learner(settings, network, backend, extensions.method, extensions.extra_loss)
+        self._start, self._comm, self._callbacks = start, comm, hooks.callbacks
+        self._learner = learner = Learner(settings, network, backend, hooks.method, hooks.extra_loss)
         steps = settings.num_steps if settings.use_lstm else 1
-        learner.prepare(steps, plan.envs[team.rank] * settings.num_steps // settings.num_minibatches // steps)
+        learner.prepare(steps, plan.envs[comm.rank] * settings.num_steps // settings.num_minibatches // steps)
         budget = min(filter(None, (gpu_bytes, backend.memory_limit)), default=None)
-        fit_pieces(settings, learner, max(plan.envs), team, budget, backend.resident)
+        fit_microbatches(settings, learner, max(plan.envs), comm, budget, backend.resident)
         progress = start.progress or {}
-        learner.start_from(*team.broadcast(self._first_vectors()), progress.get("adam"))
+        learner.start_from(*comm.broadcast(self._first_vectors()), progress.get("adam"))
         self._policy = Policy(network, backend, learner.weights, learner.statistics)
 
         ranks = progress.get("ranks", ())
-        own = ranks[team.rank] if len(ranks) == team.size else None
+        own = ranks[comm.rank] if len(ranks) == comm.size else None
         # Batch norm acts on a rank's whole batch, and a user's sampler expects one caller.
-        overlaps = backend.resident and not network.mixes_samples and extensions.sampler is None
+        overlaps = backend.resident and not network.mixes_samples and hooks.sampler is None
         groups = len(own["groups"]) if own else settings.env_groups or (_GROUPS_ON_A_GPU if overlaps else 1)
         position = Position(progress.get("updates", 0), start.step)
-        self._ppo = PPO(settings, plan, team, learner, backend, extensions, position, groups)
+        self._ppo = PPO(settings, plan, comm, learner, backend, hooks, position, groups)
         if progress and self._ppo.replay:
             self._ppo.replay.set_state(progress["replay"])
         if own:
@@ -94,7 +94,7 @@ class Training:
 
     def run(self, recorder: Recorder | None, interruption: Interruption) -> None:
         """Trains until the run is finished, paused or interrupted, and saves it. Only the root has a recorder."""
-        settings, team = self._settings, self._team
+        settings, comm = self._settings, self._comm
         first_update = saved_at = self._boundary.position.updates
         longest_update = 0.0
         while self._boundary.position.step < settings.total_timesteps:
@@ -108,7 +108,7 @@ class Training:
             validation = None
             is_last = step >= settings.total_timesteps
             if _is_due(updates, settings.eval_interval) or (settings.eval_interval and is_last):
-                validation = validate(self._current_policy(), settings, team, interruption.is_wanted)
+                validation = validate(self._current_policy(), settings, comm, interruption.is_wanted)
                 if validation is None:
                     break
                 metrics |= validation.metrics
@@ -117,7 +117,7 @@ class Training:
             self._boundary = self._mark_boundary(datapoints, validation)
             if recorder:
                 recorder.record(before.step, self.checkpoint, metrics, validation)
-            answers = [callback(Update(updates, step, metrics, team.rank, self.agent)) for callback in self._callbacks]
+            answers = [callback(Update(updates, step, metrics, comm.rank, self.agent)) for callback in self._callbacks]
             if _is_due(updates, settings.save_interval):
                 self._save(recorder)
                 saved_at = updates
@@ -126,7 +126,7 @@ class Training:
             longest_update = elapsed if updates - first_update <= 2 else max(longest_update, elapsed)
             pause = any(map(_says_stop, answers)) or updates - first_update == settings.stop_after
             pause |= bool(recorder and recorder.failure)
-            if any(team.allgather(pause or interruption.would_overrun(longest_update))):
+            if any(comm.allgather(pause or interruption.would_overrun(longest_update))):
                 break
         if self._boundary.position.updates != saved_at or not (saved_at or self._start.progress):
             self._save(recorder)
@@ -182,7 +182,7 @@ class Training:
 
     def _save(self, recorder: Recorder | None) -> None:
         boundary = self._boundary
-        ranks = self._team.gather(boundary.own)
+        ranks = self._comm.gather(boundary.own)
         progress = {
             "updates": boundary.position.updates,
             "adam": {"count": boundary.adam["count"], "moments": list(map(np.asarray, boundary.adam["moments"]))},

@@ -4,9 +4,9 @@ import math
 from typing import TYPE_CHECKING
 
 from coinrun.cluster import gpus, host
-from coinrun.cluster.team import Team
+from coinrun.cluster.communicator import Communicator
 from coinrun.errors import TrainingError
-from coinrun.runs.settings import Settings
+from coinrun.settings.settings import Settings
 
 if TYPE_CHECKING:
     from coinrun.ppo.learner import Learner
@@ -26,32 +26,36 @@ def rollout_bytes(settings: Settings, envs: int, shape: tuple[int, ...], residen
     return envs * (frames * math.prod(shape) + steps * _BYTES_BESIDE_A_FRAME + _BYTES_PER_GAME)
 
 
-def require_host_memory(settings: Settings, envs: int, shape: tuple[int, ...], team: Team, resident: bool) -> None:
-    needed = team.local_size * rollout_bytes(settings, envs, shape, resident)
+def require_host_memory(
+    settings: Settings, envs: int, shape: tuple[int, ...], comm: Communicator, resident: bool
+) -> None:
+    needed = comm.local_size * rollout_bytes(settings, envs, shape, resident)
     _require(needed, host.available_memory(), "the rollouts", "this host", _SHORTER_ROLLOUT)
 
 
-def gpu_budget(settings: Settings, team: Team) -> int | None:
+def gpu_budget(settings: Settings, comm: Communicator) -> int | None:
     """The bytes of its GPU that this rank may plan for. Every rank asks, before any opens a back end."""
     free = None
     if settings.gpu_memory:
         free = round(settings.gpu_memory * 1e9)
     elif settings.device in ("auto", "gpu") and (shared := gpus.free_gpu_memory()):
-        free = shared // team.gpu_sharers
-    team.allgather(None)
+        free = shared // comm.gpu_sharers
+    comm.allgather(None)
     return free
 
 
-def fit_pieces(settings: Settings, learner: "Learner", envs: int, team: Team, budget: int | None, on_gpu: bool) -> None:
+def fit_microbatches(
+    settings: Settings, learner: "Learner", envs: int, comm: Communicator, budget: int | None, on_gpu: bool
+) -> None:
     """Sets how many samples the learner takes at once, on a GPU, and checks that they fit."""
     minibatch = envs * settings.num_steps // settings.num_minibatches
     activations = learner.network.activations * learner.objective.passes
     if not on_gpu:
-        needed = team.local_size * learner.piece_size(minibatch) * activations * 4
+        needed = comm.local_size * learner.microbatch_size(minibatch) * activations * 4
         _require(needed, host.available_memory(), "a minibatch", "this host", "raise --num-minibatches")
         return
     if budget is None:
-        learner.largest_piece = minibatch
+        learner.largest_microbatch = minibatch
         return
     frame = math.prod(learner.network.observation_shape)
     rollout = 2 * envs * settings.num_steps * (frame + _BYTES_BESIDE_A_FRAME)  # as steps, and joined into one array
@@ -67,7 +71,7 @@ def fit_pieces(settings: Settings, learner: "Learner", envs: int, team: Team, bu
     elif settings.use_lstm:
         require(settings.num_steps, "one environment's steps, which an LSTM needs whole,", "lower --num-steps")
     most = int(budget * _USABLE_SHARE - standing) // sample
-    learner.largest_piece = minibatch if most >= minibatch else 2 ** (most.bit_length() - 1)
+    learner.largest_microbatch = minibatch if most >= minibatch else 2 ** (most.bit_length() - 1)
 
 
 def _require(needed: float, available: int | None, what: str, where: str, advice: str) -> None:

@@ -1,14 +1,14 @@
 """How a run is shared among its ranks, and the combinations of settings that cannot work."""
 
 from coinrun.errors import SettingsError
-from coinrun.ppo.shares import Shares, even_shares
-from coinrun.runs.settings import NO_METHOD, Settings, env_options, spelling, training_options
+from coinrun.ppo.rank_plan import RankPlan, even_shares
+from coinrun.settings.settings import NO_METHOD, Settings, env_options, spelling, training_options
 
 # The IMPALA networks read either kind.
 _OBSERVATIONS = {"mlp": "symbolic", "nature": "pixels", "mosaic": "pixels", "scout": "pixels", "glance": "pixels"}
 
 
-def make_plan(settings: Settings, ranks: int) -> Shares:
+def make_plan(settings: Settings, ranks: int) -> RankPlan:
     _check_combinations(settings, ranks)
     training_options(settings)  # it refuses cutout where there are no pixels
     trainers = tuple(range(0, ranks, 2 if settings.test else 1))
@@ -20,7 +20,7 @@ def make_plan(settings: Settings, ranks: int) -> Shares:
         envs = tuple(shares[rank // 2 if settings.test else rank] for rank in range(ranks))
     for count in sorted(set(envs)):
         _check_minibatches(settings, count)
-    return Shares(envs, trainers, settings.num_steps * sum(envs[rank] for rank in trainers))
+    return RankPlan(envs, trainers, settings.num_steps * sum(envs[rank] for rank in trainers))
 
 
 def _check_combinations(settings: Settings, ranks: int) -> None:

@@ -8,15 +8,14 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from coinrun.errors import CheckpointError, SettingsError
+from coinrun.errors import CheckpointError, SettingsError, warn
 from coinrun.nets.policy import require_trunk
-from coinrun.ppo.hooks import Extensions
+from coinrun.ppo.hooks import Hooks
 from coinrun.ppo.method import Method
-from coinrun.runs.checkpoint import Checkpoint
-from coinrun.runs.method_options import PLAIN, parse_options, spell_options
-from coinrun.runs.restoring import Warn
-from coinrun.runs.settings import METHODS, NO_METHOD, Settings
-from coinrun.runs.user_code import import_named, name_of, same_name
+from coinrun.settings.method_options import PLAIN, parse_options, spell_options
+from coinrun.settings.settings import METHODS, NO_METHOD, Settings
+from coinrun.settings.user_code import import_named, name_of, same_name
+from coinrun.storage.checkpoint import Checkpoint
 
 _BUILT_IN = {f"coinrun.methods.{module}:{name}": module for module, name in METHODS.items()}
 _IMPORTABLE = re.compile(r"(?!__main__:)[\w.]+(:\w+)?")
@@ -27,11 +26,11 @@ _PASSED_AS = {
 }
 
 
-def with_names(settings: Settings, extensions: Extensions) -> Settings:
+def with_names(settings: Settings, hooks: Hooks) -> Settings:
     """The settings, naming the network and the method that were passed as objects."""
-    if extensions.make_trunk:
-        settings = settings.replace(network=name_of(extensions.make_trunk))
-    if (method := extensions.method) is None:
+    if hooks.make_trunk:
+        settings = settings.replace(network=name_of(hooks.make_trunk))
+    if (method := hooks.method) is None:
         return settings
     name = _BUILT_IN.get(name_of(method), name_of(method))
     if settings.method != NO_METHOD and not same_name(settings.method, name):
@@ -59,12 +58,12 @@ def make_method(settings: Settings) -> Method | None:
     return kind(**options)
 
 
-def code_names(settings: Settings, extensions: Extensions) -> dict[str, str]:
+def code_names(settings: Settings, hooks: Hooks) -> dict[str, str]:
     names = {
         "network": settings.network,
-        "loss": extensions.extra_loss and name_of(extensions.extra_loss),
+        "loss": hooks.extra_loss and name_of(hooks.extra_loss),
         "method": settings.method != NO_METHOD and settings.method,
-        "sampler": extensions.sampler is not None and name_of(extensions.sampler),
+        "sampler": hooks.sampler is not None and name_of(hooks.sampler),
     }
     return {what: name for what, name in names.items() if isinstance(name, str)}
 
@@ -80,7 +79,7 @@ def python_only(names: dict[str, str]) -> dict[str, str]:
     return {what: names[what] for what in (*unimportable, "loss", "sampler") if what in names}
 
 
-def require_same_code(checkpoint: Checkpoint, names: dict[str, str], warn: Warn) -> None:
+def require_same_code(checkpoint: Checkpoint, names: dict[str, str]) -> None:
     """A run is resumed with what it began with. A checkpoint cannot import code, so that has to be given again."""
     require_trunk(checkpoint, "network" in names)
     recorded = checkpoint.provenance or {}

@@ -6,15 +6,15 @@ import tempfile
 import time
 
 from coinrun.errors import StorageError
-from coinrun.ppo.shares import Shares
-from coinrun.runs import storage
-from coinrun.runs.boards import open_boards
-from coinrun.runs.checkpoint import Checkpoint
-from coinrun.runs.config_file import encode_config
-from coinrun.runs.flags import Kept
-from coinrun.runs.folder import RunFolder
-from coinrun.runs.logs import Board, MetricsTable
-from coinrun.runs.settings import FLAGS, Settings, log_folder
+from coinrun.ppo.rank_plan import RankPlan
+from coinrun.settings.config_file import encode_config
+from coinrun.settings.flags import Kept
+from coinrun.settings.settings import FLAGS, Settings, log_folder
+from coinrun.storage import files
+from coinrun.storage.checkpoint import Checkpoint
+from coinrun.storage.folder import RunFolder
+from coinrun.storage.log_folders import open_writers
+from coinrun.storage.logs import MetricsTable, TensorBoardWriter
 from coinrun.training.display import Display
 from coinrun.training.start import Start
 from coinrun.training.validation import Validation
@@ -25,22 +25,22 @@ _FLUSH_SECONDS = 5.0
 
 
 class Recorder:
-    def __init__(self, start: Start, plan: Shares, folder: RunFolder, display: Display) -> None:
+    def __init__(self, start: Start, plan: RankPlan, folder: RunFolder, display: Display) -> None:
         settings = self._settings = start.settings
         self._plan, self._folder, self._display = plan, folder, display
         resume_step = start.step if start.resumes else None
-        self._boards = open_boards(log_folder(settings), folder, len(plan.envs), resume_step)
+        self._writers = open_writers(log_folder(settings), folder, len(plan.envs), resume_step)
         self._table = MetricsTable(folder.metrics_url, resume_step)
-        self._logs: list[Board | MetricsTable] = [*self._boards, self._table]
+        self._logs: list[TensorBoardWriter | MetricsTable] = [*self._writers, self._table]
         self._flushed_at = -math.inf
         self.failure: StorageError | None = None  # of an extra checkpoint; `save` raises it once the run is safe
-        for board in self._boards:
-            board.text(
+        for writer in self._writers:
+            writer.text(
                 "settings",
                 "\n".join(f"{key}: {value}" for key, value in (start.args | {"art": start.art["name"]}).items()),
             )
         write_status(folder, settings, start.step)
-        storage.write(folder.config_url, _config(start))
+        files.write(folder.config_url, _config(start))
 
     def record(
         self, previous_step: int, agent: Checkpoint, metrics: dict[str, float], validation: Validation | None
@@ -49,11 +49,11 @@ class Recorder:
         self._table.append({"step": step, **metrics})
         of_trainers = {name: value for name, value in metrics.items() if not name.startswith("test_")}
         of_testers = {name.removeprefix("test_"): value for name, value in metrics.items() if name.startswith("test_")}
-        for rank, board in enumerate(self._boards):
+        for rank, writer in enumerate(self._writers):
             values = of_trainers if rank in self._plan.trainers else of_testers
-            board.scalars(step, {name: value for name, value in values.items() if not math.isnan(value)})
+            writer.scalars(step, {name: value for name, value in values.items() if not math.isnan(value)})
         if validation:
-            self._boards[0].clip("heldout_episode", step, validation.clip)
+            self._writers[0].clip("heldout_episode", step, validation.clip)
         try:
             self._folder.save_if_best(agent)
             for milestone in self._milestones(previous_step, step):
@@ -90,7 +90,7 @@ class Recorder:
         with contextlib.suppress(OSError):
             spare = RunFolder(tempfile.mkdtemp(prefix="coinrun-rescue-"), self._settings.run_id)
             spare.save(checkpoint)
-            name = storage.base_name(spare.checkpoint_url)
+            name = files.base_name(spare.checkpoint_url)
             return f"; the run is safe in {spare.checkpoint_url}: copy it to the save folder as {name}, then --resume"
         return ""
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from coinrun.errors import CheckpointError
 from coinrun.nets.policy import require_trunk
-from coinrun.ppo.hooks import Extensions
-from coinrun.runs.checkpoint import Checkpoint
-from coinrun.runs.folder import RunFolder, find_checkpoint
-from coinrun.runs.restoring import Warn, recorded_args, recorded_art, restored_settings, resumed_settings, shown_art
-from coinrun.runs.settings import Settings, save_folder
+from coinrun.ppo.hooks import Hooks
+from coinrun.settings.settings import Settings, save_folder
+from coinrun.storage.checkpoint import Checkpoint
+from coinrun.storage.folder import RunFolder, find_checkpoint
+from coinrun.storage.restoring import recorded_args, recorded_art, restored_settings, resumed_settings, shown_art
 from coinrun.training.provenance import code_names, provenance, python_only, require_same_code
 
 
@@ -44,10 +44,10 @@ class Start:
         return self.step >= self.settings.total_timesteps
 
 
-def find_start(settings: Settings, extensions: Extensions, folder: RunFolder, warn: Warn) -> Start:
+def find_start(settings: Settings, hooks: Hooks, folder: RunFolder) -> Start:
     checkpoint, resumes = None, settings.resume and folder.exists()
     if resumes:
-        checkpoint = folder.load(warn)
+        checkpoint = folder.load()
         if checkpoint.progress is None and (
             not checkpoint.version or checkpoint.step < checkpoint.args["total_timesteps"]
         ):
@@ -55,15 +55,15 @@ def find_start(settings: Settings, extensions: Extensions, folder: RunFolder, wa
                 f"{checkpoint.source} holds an agent but no run in progress, so --resume cannot continue it; "
                 "--restore-id starts a new run from its weights"
             )
-        require_same_code(checkpoint, code_names(settings, extensions), warn)
-        settings = resumed_settings(settings, checkpoint, warn)
+        require_same_code(checkpoint, code_names(settings, hooks))
+        settings = resumed_settings(settings, checkpoint)
     elif settings.restore_id:
-        checkpoint = find_checkpoint(settings.restore_id, save_folder(settings), warn)
-        settings = restored_settings(settings, checkpoint, warn)
+        checkpoint = find_checkpoint(settings.restore_id, save_folder(settings))
+        settings = restored_settings(settings, checkpoint)
         require_trunk(checkpoint, bool(settings.network))
     if settings.seed is None:
         settings = settings.replace(seed=secrets.randbits(31))
     earlier = (checkpoint and checkpoint.provenance) or {}
-    made = provenance(code_names(settings, extensions))
+    made = provenance(code_names(settings, hooks))
     made |= {key: earlier[key] for key in (("command", "teaching") if resumes else ("teaching",)) if key in earlier}
     return Start(settings, recorded_art(shown_art(settings)), checkpoint, resumes, made, python_only(made))

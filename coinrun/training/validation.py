@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coinrun.cluster.team import Team
+from coinrun.cluster.communicator import Communicator
+from coinrun.evaluation.evaluator import Evaluator, Turn
 from coinrun.evaluation.players import PolicyPlayer
-from coinrun.evaluation.playing import Referee, Turn
 from coinrun.evaluation.selection import held_out_episodes, training_episodes
 from coinrun.nets.policy import Policy
-from coinrun.runs.generators import Purpose
-from coinrun.runs.settings import Settings, env_options
+from coinrun.settings.generators import Purpose
+from coinrun.settings.settings import Settings, env_options
 
 _CLIP_SIDE = 128
 _CLIP_FRAMES = 150
@@ -22,20 +22,22 @@ class Validation(NamedTuple):
     clip: np.ndarray  # the start of the root's first held-out episode
 
 
-def validate(policy: Policy, settings: Settings, team: Team, abandon: Callable[[], bool]) -> Validation | None:
+def validate(policy: Policy, settings: Settings, comm: Communicator, abandon: Callable[[], bool]) -> Validation | None:
     """Every scoring of a run plays the same episodes, so that its curves show only the agent's change."""
     options = env_options(settings)
     levels, count, seed = options.level_set.seeds, settings.eval_episodes, settings.seed or 0
     player = PolicyPlayer(policy)
-    referee = Referee(player, options, player.efficient_batch, settings)
+    evaluator = Evaluator(player, options, player.efficient_batch, settings)
     clip: list[np.ndarray] = []
 
     def film(turn: Turn) -> None:
-        if team.is_root and turn.episode[0] == 0 and len(clip) < _CLIP_FRAMES:
+        if comm.is_root and turn.episode[0] == 0 and len(clip) < _CLIP_FRAMES:
             clip.append(turn.games.render(_CLIP_SIDE, slots=[0])[0])
 
-    train = referee.score(training_episodes(options.level_set, count, seed), team, abandon=abandon)
-    heldout = referee.score(held_out_episodes([levels], count, seed, Purpose.VALIDATION_EPISODES), team, film, abandon)
+    train = evaluator.score(training_episodes(options.level_set, count, seed), comm, abandon=abandon)
+    heldout = evaluator.score(
+        held_out_episodes([levels], count, seed, Purpose.VALIDATION_EPISODES), comm, film, abandon
+    )
     if not train or not heldout:
         return None
     metrics = {

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from coinrun.env.episodes import Ending
 from coinrun.env.games import Games
 from coinrun.env.screen import STEPS_PER_SECOND
-from coinrun.runs import storage
+from coinrun.storage import files
 from coinrun.view.camera import Camera
 from coinrun.view.panel import SIDE, Panel, describe_ending, with_panel
 from coinrun.view.video import Video
@@ -96,4 +96,4 @@ class Play:
 
 
 def _unused_video_name() -> str:
-    return next(name for number in itertools.count(1) if not storage.is_file(name := f"coinrun-{number}.mp4"))
+    return next(name for number in itertools.count(1) if not files.is_file(name := f"coinrun-{number}.mp4"))

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from coinrun.env.screen import STEPS_PER_SECOND
-from coinrun.runs import storage
-from coinrun.runs.encoder import Encoder
+from coinrun.storage import files
+from coinrun.storage.video_encoder import Encoder
 from coinrun.view.outputs import VIDEO_FORMATS, file_format
 
 
@@ -17,13 +17,13 @@ class Video:
     def __init__(self, url: str) -> None:
         self.url, self.frames = url, 0
         self._format = file_format(url, VIDEO_FORMATS)
-        storage.require_writable(url)
+        files.require_writable(url)
         self._folder = tempfile.TemporaryDirectory(prefix="coinrun-video-")
         self._draft = Path(self._folder.name, "draft")
         self._encoder: Encoder | None = None
 
     def add(self, frame: np.ndarray) -> None:
-        with storage.explained("write", self.url):
+        with files.explained("write", self.url):
             if self._encoder is None:
                 self._encoder = Encoder(self._draft, self._format, *frame.shape[:2])
             self._encoder.add(frame)
@@ -31,9 +31,9 @@ class Video:
 
     def save(self) -> None:
         if self._encoder is not None:
-            with storage.explained("write", self.url):
+            with files.explained("write", self.url):
                 self._encoder.finish()
-            storage.write(self.url, storage.read(str(self._draft)))
+            files.write(self.url, files.read(str(self._draft)))
             print(f"wrote {self.url}: {self.frames:,} frames, {self.frames / STEPS_PER_SECOND:.1f} seconds", flush=True)
         self.close()
 

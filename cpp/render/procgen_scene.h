@@ -10,7 +10,7 @@
 
 namespace coinrun::procgen {
 
-// Images are numbered by subject and then by look. coinrun/env/art_layouts.py lists the files in this order.
+// Images are numbered by subject and then by look. coinrun/env/art/layouts.py lists the files in this order.
 enum Subject {
     kEarthTile,
     kSurfaceTile,

@@ -1,4 +1,4 @@
-// How images are numbered, and which one shows each thing. coinrun/env/art.py lists its files in this order.
+// How images are numbered, and which one shows each thing. coinrun/env/art/folders.py lists its files in this order.
 #pragma once
 
 #include "game/episode.h"

@@ -9,7 +9,7 @@ import pytest
 import coinrun
 from coinrun import main_utils, setup_utils
 from coinrun.config import Config
-from coinrun.runs.checkpoint import Checkpoint, write_checkpoint
+from coinrun.storage.checkpoint import Checkpoint, write_checkpoint
 from tests.classic.programs import run_program
 
 

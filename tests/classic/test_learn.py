@@ -6,7 +6,7 @@ import pytest
 
 import coinrun
 from coinrun import main_utils, policies, ppo2, setup_utils, wrappers
-from coinrun.runs.checkpoint import read_checkpoint
+from coinrun.storage.checkpoint import read_checkpoint
 from tests.classic.programs import run_program
 
 SMALL = {"nsteps": 8, "ent_coef": 0.01, "lr": 1e-3, "nminibatches": 2, "noptepochs": 1}

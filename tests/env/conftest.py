@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from coinrun.env.art_layouts import OUR_FILES
+from coinrun.env.art.layouts import OUR_FILES
 
 
 def write_pack(folder):

@@ -6,9 +6,9 @@ import pytest
 from PIL import Image
 
 import coinrun
-from coinrun.env import renderers
-from coinrun.env.art import PACK, load_art
-from coinrun.env.art_layouts import CLASSIC_FILES, FIRST_BACKGROUND
+from coinrun.env.art import renderers
+from coinrun.env.art.folders import PACK, load_art
+from coinrun.env.art.layouts import CLASSIC_FILES, FIRST_BACKGROUND
 from coinrun.env.engine import Technique
 from coinrun.env.games import Games, draw_level
 from coinrun.env.options import EnvOptions

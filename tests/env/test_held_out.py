@@ -1,6 +1,6 @@
 import numpy as np
 
-from coinrun.env.held_out import OutsideSampler, any_seeds, distinct, held_out_seeds
+from coinrun.env.levels.held_out import OutsideSampler, any_seeds, distinct, held_out_seeds
 
 
 def test_held_out_seeds_pass_over_those_that_are_taken():

@@ -5,7 +5,7 @@ import pytest
 
 import coinrun
 from coinrun.env.games import Games
-from coinrun.env.level_sets import parse_levels
+from coinrun.env.levels.level_sets import parse_levels
 from coinrun.env.options import EnvOptions
 
 

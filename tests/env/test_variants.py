@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import coinrun
+from coinrun.env.art.looks import COUNTS, parse_looks
 from coinrun.env.games import Games
-from coinrun.env.looks import COUNTS, parse_looks
 from coinrun.env.options import EnvOptions
 
 COIN = 12

@@ -5,12 +5,12 @@ import pytest
 
 import coinrun
 from coinrun import enjoy
-from coinrun.env.held_out import OutsideSampler
-from coinrun.env.level_sets import LevelSet
+from coinrun.env.levels.held_out import OutsideSampler
+from coinrun.env.levels.level_sets import LevelSet
 from coinrun.errors import StorageError
 from coinrun.evaluation.scores import wilson_interval
 from coinrun.evaluation.selection import held_out_episodes, training_episodes
-from coinrun.runs.generators import Purpose
+from coinrun.settings.generators import Purpose
 from tests import commands
 
 
@@ -154,10 +154,10 @@ def test_other_peoples_agents_score_as_on_the_2018_engine(score, shared, classic
     assert result["solved"] == pytest.approx(published, abs=0.03)
 
 
-def test_a_2018_agent_without_its_art_says_how_to_get_it(score, shared, capsys):
+def test_a_2018_agent_without_its_art_says_how_to_get_it(score, shared, recwarn):
     agent = shared / "reference" / "learner" / "sav_impala_norm_0"
     score("--test-eval", "-num-eval", 2, "--time-limit", 3, agent=agent)
-    warnings = capsys.readouterr().err
+    warnings = " ".join(str(warning.message) for warning in recwarn)
     assert "github.com/openai/coinrun" in warnings and "batch statistics" in warnings
     with pytest.warns(UserWarning, match="classic art"):
         coinrun.load_agent(agent)

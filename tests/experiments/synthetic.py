@@ -1,10 +1,10 @@
 """Studies whose cells are written, not trained."""
 
 from coinrun import study
-from coinrun.env.art import load_art
+from coinrun.env.art.folders import load_art
 from coinrun.experiments.cells import Cell, write_cell
-from coinrun.runs.conditions import planned_condition
-from coinrun.runs.restoring import recorded_args, recorded_art
+from coinrun.experiments.conditions import planned_condition
+from coinrun.storage.restoring import recorded_args, recorded_art
 
 
 def plan(*words):

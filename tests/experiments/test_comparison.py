@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 import coinrun
 from coinrun import study
 from coinrun.experiments.comparison import study_results
-from coinrun.runs.results import SOLVED
-from coinrun.view import figures, overlay
+from coinrun.experiments.output import figures, overlay
+from coinrun.experiments.results import SOLVED
 from tests.experiments.outputs import csv_rows, markdown_rows, svg_texts
 from tests.experiments.synthetic import fill, plan
 

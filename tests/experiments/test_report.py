@@ -5,11 +5,11 @@ import pytest
 from PIL import Image
 
 import coinrun
-from coinrun import report
-from coinrun.runs.checkpoint import Checkpoint
-from coinrun.runs.folder import RunFolder
-from coinrun.runs.logs import MetricsTable
-from coinrun.runs.restoring import recorded_args
+from coinrun import CoinRunWarning, report
+from coinrun.storage.checkpoint import Checkpoint
+from coinrun.storage.folder import RunFolder
+from coinrun.storage.logs import MetricsTable
+from coinrun.storage.restoring import recorded_args
 from tests.commands import run
 from tests.experiments.outputs import csv_rows, markdown_rows, svg_texts
 
@@ -185,12 +185,12 @@ def test_a_checkpoint_without_its_metrics_gives_its_own_curve_of_returns(runs):
         runs.report("a", "--metric", "solved")
 
 
-def test_a_repeated_seed_counts_once(runs, capsys):
+def test_a_repeated_seed_counts_once(runs, recwarn):
     for name, last in {"a": 0.2, "b": 0.3, "c": 0.4}.items():
         runs.add(name, [0.1, last], seed=1)
     (row,), _ = runs.report("a", "b", "c")
     assert row[HELD_OUT] == "30.0% (too few seeds)"
-    assert "the same seed" in capsys.readouterr().err
+    assert "the same seed" in str(recwarn.pop(CoinRunWarning).message)
 
 
 def test_the_command_writes_a_png_without_a_learner_or_a_window_library(runs):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from coinrun.experiments.results import MIN_SEEDS
 from coinrun.experiments.statistics import band, difference, estimate
-from coinrun.runs.results import MIN_SEEDS
 
 TRUE_MEAN, EPISODES = 0.7, 1000
 

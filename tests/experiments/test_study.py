@@ -10,7 +10,7 @@ import pytest
 import coinrun
 from coinrun import enjoy, study
 from coinrun.env.options import EnvOptions
-from coinrun.evaluation.playing import blind_score
+from coinrun.evaluation.evaluator import blind_score
 from coinrun.evaluation.selection import training_episodes
 from coinrun.experiments.cells import read_cells
 from tests.commands import TINY, command_line, environment, run

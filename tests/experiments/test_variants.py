@@ -2,7 +2,7 @@ import pytest
 
 import coinrun
 from coinrun.experiments.costs import likely_time
-from coinrun.runs.folder import RunFolder
+from coinrun.storage.folder import RunFolder
 from tests.experiments.synthetic import fill, plan
 
 

@@ -55,12 +55,12 @@ def test_new_networks_have_zero_biases_and_the_stated_head_gains(backend):
 
 
 @pytest.mark.parametrize("steps", [1, 4])
-def test_a_gradient_made_in_pieces_is_the_whole_one(backend, steps):
+def test_a_gradient_made_in_microbatches_is_the_whole_one(backend, steps):
     learner = make_learner(backend, (36, 36, 3), architecture="nature", use_lstm=steps > 1)
     samples = make_samples(learner, 12, 12 // steps)
     whole = gradient(learner, samples, steps)
-    learner.largest_piece = 8
-    assert learner.piece_size(12) == 8
+    learner.largest_microbatch = 8
+    assert learner.microbatch_size(12) == 8
     np.testing.assert_allclose(gradient(learner, samples, steps), whole, atol=1e-5)
 
 

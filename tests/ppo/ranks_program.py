@@ -5,7 +5,7 @@ import sys
 import numpy as np
 
 from coinrun import train_agent
-from coinrun.cluster.team import join
+from coinrun.cluster.communicator import join
 from coinrun.nets.backend import open_backend
 
 rank = join().rank

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from coinrun.runs.logs import read_metrics
+from coinrun.storage.logs import read_metrics
 from tests import commands
 
 

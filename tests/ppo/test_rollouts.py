@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from coinrun.ppo.hooks import Extensions
+from coinrun.ppo.hooks import Hooks
 from coinrun.ppo.learner import Learner
 from coinrun.ppo.rollouts import Rollouts
 from coinrun.training.launch import launch
@@ -26,7 +26,7 @@ def rollouts_of(tiny, monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr(Rollouts, "collect", spy)
             patch.setattr(Learner, "gradient", lambda self, *arguments: np.zeros(self.vector_size, np.float32))
-            launch(tiny(**{"time_limit": 5} | changes), Extensions())
+            launch(tiny(**{"time_limit": 5} | changes), Hooks())
         return {name: np.concatenate([rollout[name] for rollout in seen]) for name in seen[0]}
 
     return train
@@ -89,7 +89,7 @@ def test_the_data_is_on_policy(tiny, changes):
     metrics = []
     launch(
         tiny(learning_rate=0.0, time_limit=5, **changes),
-        Extensions(callbacks=[lambda update: metrics.append(update.metrics)]),
+        Hooks(callbacks=[lambda update: metrics.append(update.metrics)]),
     )
     assert [row["approxkl"] for row in metrics] == pytest.approx([0, 0], abs=1e-11)
 

@@ -10,7 +10,7 @@ import pytest
 
 import coinrun
 from coinrun import procgen
-from coinrun.env.art import PACK
+from coinrun.env.art.folders import PACK
 from tests import commands
 from tests.procgen import runs
 

@@ -12,8 +12,8 @@ from PIL import Image
 
 import coinrun
 from coinrun import collect, levels
-from coinrun.env.art import PACK, load_art
-from coinrun.runs.settings import env_options, unseen_options
+from coinrun.env.art.folders import PACK, load_art
+from coinrun.settings.settings import env_options, unseen_options
 from coinrun.view.play import action_for
 from tests.data.test_collect import assert_replays
 

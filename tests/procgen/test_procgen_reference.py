@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import coinrun
-from coinrun.env.art import PACK
+from coinrun.env.art.folders import PACK
 from coinrun.env.games import Games
 from coinrun.env.options import EnvOptions
 from coinrun.procgen import ProcgenGym3Env

@@ -7,13 +7,14 @@ import subprocess
 import sys
 import textwrap
 import time
+import warnings
 from pathlib import Path
 
 import pytest
 from numpy.testing import assert_equal
 
-from coinrun.runs.folder import RunFolder
-from coinrun.runs.logs import read_metrics
+from coinrun.storage.folder import RunFolder
+from coinrun.storage.logs import read_metrics
 from tests import commands
 
 BATCH = 32  # steps in one rank's update
@@ -92,7 +93,9 @@ def status(save_dir):
 
 def latest(save_dir):
     """Fails the test if this is damaged, even when the previous checkpoint is whole."""
-    return RunFolder(str(save_dir), "a").load(warn=pytest.fail)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")  # the previous checkpoint will not do
+        return RunFolder(str(save_dir), "a").load()
 
 
 def metrics(save_dir):

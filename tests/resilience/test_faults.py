@@ -4,13 +4,13 @@ import time
 
 import pytest
 
-from coinrun.runs import storage
-from coinrun.runs.checkpoint import read_checkpoint
-from coinrun.runs.folder import RunFolder
+from coinrun.storage import files
+from coinrun.storage.checkpoint import read_checkpoint
+from coinrun.storage.folder import RunFolder
 from tests import commands
 from tests.resilience import jobs
 from tests.resilience.jobs import BATCH, latest, train
-from tests.runs.samples import checkpoint_at
+from tests.storage.samples import checkpoint_at
 
 
 @pytest.mark.parametrize("flag", ["--save-dir", "--log-dir"])
@@ -98,7 +98,7 @@ def test_a_run_in_a_bucket_outlasts_an_outage_then_resumes_and_restores(s3, tmp_
     train(folder, *flags)
     train(tmp_path / "straight", *flags)
     jobs.assert_same_run(folder, tmp_path / "straight")
-    assert storage.list_names(f"{folder}/logs/a_0")
+    assert files.list_names(f"{folder}/logs/a_0")
     scores = tmp_path / "scores.json"
     commands.run("coinrun.enjoy", "--restore-id", f"{folder}/sav_a_0", "--test-eval", "-num-eval", 3, "--json", scores)
     assert json.loads(scores.read_text())["episodes"] == 3

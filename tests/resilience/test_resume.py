@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from coinrun.runs.checkpoint import read_checkpoint, write_checkpoint
+from coinrun.storage.checkpoint import read_checkpoint, write_checkpoint
 from tests import commands
 from tests.resilience import jobs
 from tests.resilience.jobs import BATCH, assert_same_run, latest, status, train
@@ -21,10 +21,10 @@ REPLAYED = ["-nlev", 20, "--level-sampler", "plr", "--sticky-actions", 0.3, "--e
 
 
 def curves(save_dir):
-    board = EventAccumulator(str(save_dir / "logs/a_0")).Reload()
-    tags = set(board.Tags()["scalars"]) - {"fps"}
+    writer = EventAccumulator(str(save_dir / "logs/a_0")).Reload()
+    tags = set(writer.Tags()["scalars"]) - {"fps"}
     assert "policy_loss" in tags
-    return {tag: [(event.step, event.value) for event in board.Scalars(tag)] for tag in tags}
+    return {tag: [(event.step, event.value) for event in writer.Scalars(tag)] for tag in tags}
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from coinrun.runs.folder import RunFolder
+from coinrun.storage.folder import RunFolder
 from tests import commands
 from tests.resilience import jobs
 

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 import coinrun
-from coinrun.cluster.team import Team
+from coinrun.cluster.communicator import Communicator
 from coinrun.nets.cuda import why_no_gpu
 from coinrun.nets.network import Network
 from coinrun.ppo.learner import Learner
-from coinrun.runs.checkpoint import read_checkpoint
-from coinrun.training.memory import fit_pieces
+from coinrun.storage.checkpoint import read_checkpoint
+from coinrun.training.memory import fit_microbatches
 from tests import commands
 
 OPTIONS = [
@@ -57,16 +57,18 @@ def test_two_ranks_train_an_lstm_in_two_groups_each_and_resume_exactly(tmp_path)
     np.testing.assert_equal(weights("--resume"), straight)
 
 
-def piece_on_a_card(gigabytes, backend, **changes):
+def microbatch_on_a_card(gigabytes, backend, **changes):
     settings = coinrun.Settings(preset="paper", **changes)
     learner = Learner(settings, Network(settings, (64, 64, 3), backend), backend)
-    fit_pieces(settings, learner, 256, Team(), int(gigabytes * 1e9), on_gpu=True)
-    return learner.piece_size(8192)
+    fit_microbatches(settings, learner, 256, Communicator(), int(gigabytes * 1e9), on_gpu=True)
+    return learner.microbatch_size(8192)
 
 
 def test_the_paper_preset_is_cut_to_fit_the_card(backend):
-    assert piece_on_a_card(80, backend) == 8192
-    assert 256 <= piece_on_a_card(8, backend) <= 8192 * (8 - 1.6) / 13.6  # the rollout's, and a whole minibatch's GB
+    assert microbatch_on_a_card(80, backend) == 8192
+    assert (
+        256 <= microbatch_on_a_card(8, backend) <= 8192 * (8 - 1.6) / 13.6
+    )  # the rollout's, and a whole minibatch's GB
 
 
 @pytest.mark.parametrize(
@@ -74,7 +76,7 @@ def test_the_paper_preset_is_cut_to_fit_the_card(backend):
 )
 def test_what_cannot_fit_the_card_is_refused_with_the_flag_that_would_help(gigabytes, changes, flag, backend):
     with pytest.raises(coinrun.TrainingError, match=flag):
-        piece_on_a_card(gigabytes, backend, **changes)
+        microbatch_on_a_card(gigabytes, backend, **changes)
 
 
 def test_a_cpu_run_writes_nothing_of_cuda_and_a_gpu_run_says_why_it_has_none(tmp_path):

@@ -13,16 +13,16 @@ import pytest
 from keras import ops
 
 import coinrun
-from coinrun.env.art import PACK
-from coinrun.runs.checkpoint import read_checkpoint
-from coinrun.runs.logs import read_metrics
+from coinrun.env.art.folders import PACK
+from coinrun.storage.checkpoint import read_checkpoint
+from coinrun.storage.logs import read_metrics
 from tests import commands
 from tests.training.probe import Probe
 
 
-def metrics_of(settings, **extensions):
+def metrics_of(settings, **hooks):
     found = []
-    coinrun.train(settings, callbacks=[lambda update: found.append(update.metrics)], **extensions)
+    coinrun.train(settings, callbacks=[lambda update: found.append(update.metrics)], **hooks)
     return found
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from coinrun.ppo.hooks import Extensions
+from coinrun.ppo.hooks import Hooks
 from coinrun.training.launch import launch
 from tests.training.toy_tasks import Cue
 
@@ -10,7 +10,7 @@ def final_reward(tiny, length, **changes):
     settings = tiny(
         num_envs=16, num_steps=12, ppo_epochs=2, total_timesteps=192 * 60, learning_rate=1e-3, gamma=0.9, **changes
     )
-    datapoints = launch(settings, Extensions(source=Cue(16, length))).checkpoint.datapoints
+    datapoints = launch(settings, Hooks(envs=Cue(16, length))).checkpoint.datapoints
     return np.mean([reward for _, reward in datapoints[-10:]])
 
 

@@ -8,7 +8,7 @@ import pytest
 
 import coinrun
 from coinrun import train_agent
-from coinrun.runs.checkpoint import read_checkpoint
+from coinrun.storage.checkpoint import read_checkpoint
 
 FIXTURES = Path(__file__).with_name("fixtures")
 

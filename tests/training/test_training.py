@@ -9,7 +9,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import coinrun
 from coinrun.cluster import host
 from coinrun.ppo.learner import Learner
-from coinrun.runs.logs import read_metrics
+from coinrun.storage.logs import read_metrics
 
 TERMS = ["policy_loss", "value_loss", "policy_entropy", "approxkl", "clipfrac", "l2_loss"]
 
@@ -34,10 +34,10 @@ def test_a_run_leaves_a_classic_checkpoint_logs_and_a_status(tiny, tmp_path, cap
     assert json.loads((tmp_path / "sav_my_run_status.json").read_text())["finished"] is True
     np.testing.assert_equal(coinrun.load_agent(tmp_path / "sav_my_run_0").predict(frames), agent.predict(frames))
 
-    board = EventAccumulator(str(tmp_path / "logs" / "my_run_0")).Reload()
-    assert set(board.Tags()["scalars"]) >= {"rew_mean", "ep_len_mean", "fps", *TERMS}
-    assert [(event.step, event.value) for event in board.Scalars("ep_len_mean")] == [(32, 4), (64, 4)]
-    assert b"num_levels: 7" in board.Tensors("settings")[0].tensor_proto.string_val[0]
+    writer = EventAccumulator(str(tmp_path / "logs" / "my_run_0")).Reload()
+    assert set(writer.Tags()["scalars"]) >= {"rew_mean", "ep_len_mean", "fps", *TERMS}
+    assert [(event.step, event.value) for event in writer.Scalars("ep_len_mean")] == [(32, 4), (64, 4)]
+    assert b"num_levels: 7" in writer.Tensors("settings")[0].tensor_proto.string_val[0]
     output = capsys.readouterr().out
     assert all(text in output for text in ("4 environments x 8 steps", "CPU", "steps/s", "left", "finished"))
 

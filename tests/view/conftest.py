@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import coinrun
-from coinrun.runs.checkpoint import read_checkpoint, write_checkpoint
+from coinrun.storage.checkpoint import read_checkpoint, write_checkpoint
 from tests.view.screens import x_server
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from coinrun.errors import StorageError
 from coinrun.view.video import Video
-from tests.runs.samples import room_for
+from tests.storage.samples import room_for
 
 
 def record(path, count):

@@ -1,0 +1,1 @@
+"""Art packs, and the looks that a level may have."""

@@ -1,0 +1,1 @@
+"""Levels, the sets that they are drawn from, and samplers."""

@@ -1,0 +1,183 @@
+"""Which levels a player is scored or shown on, and what to call them, so that no score passes for another."""
+
+import dataclasses
+import functools
+from typing import Any
+
+import numpy as np
+
+from coinrun.env.options import PICTURE_SWITCHES, EnvOptions
+from coinrun.errors import SettingsError
+from coinrun.evaluation.selection import Episodes, held_out_episodes, training_episodes
+from coinrun.settings.generators import Purpose
+from coinrun.settings.settings import FLAGS, LEVEL_SET, Settings, env_options, spelling, unseen_options
+from coinrun.settings.wording import changed_options, describe_distribution
+from coinrun.storage.checkpoint import Checkpoint
+from coinrun.storage.restoring import shown_art, trained_settings
+
+HIGH_DIFFICULTY = "high difficulty"
+# Options whose value may be left to the game, with the property that says what they come to.
+_IN_EFFECT = {
+    "looks": "allowed_looks",
+    "time_limit": "last_step",
+    "zoom": "camera_zoom",
+    "paint_velocity": "paints_velocity",
+    "distribution_mode": "is_easy",
+}
+_KEYWORDS = {"game": "game_type", "paint_velocity": "paint_vel_info"}
+_ONLY_IN_PIXELS = ("looks", "zoom", "paint_velocity", "obs_size", *PICTURE_SWITCHES)
+
+
+@dataclasses.dataclass(frozen=True)
+class EvaluationSpec:
+    """A player's episodes. Without a checkpoint, `settings` are taken to describe the player's training."""
+
+    settings: Settings
+    checkpoint: Checkpoint | None
+    greedy: bool = False
+    names_test_levels: bool = False  # whether the level set of `settings` is to be played as the test set
+
+    @functools.cached_property
+    def trained(self) -> EnvOptions:
+        return env_options(trained_settings(self.checkpoint) if self.checkpoint else self.settings)
+
+    @functools.cached_property
+    def options(self) -> EnvOptions:
+        given = env_options(self.settings)
+        if not self.settings.test_eval:
+            return given
+        unseen = unseen_options(self.settings)
+        if not self._plays_named_levels:
+            return unseen
+        return dataclasses.replace(unseen, **{keyword: getattr(given, keyword) for keyword in LEVEL_SET})
+
+    @property
+    def provenance(self) -> dict[str, str]:
+        return (self.checkpoint and self.checkpoint.provenance) or {}
+
+    @property
+    def knows_training_set(self) -> bool:
+        return not self.provenance.keys() & {"sampler", "teaching"}
+
+    @property
+    def split(self) -> str:
+        """Train, test or given: where flags changed the levels, the score must not pass for the training score."""
+        if self.settings.test_eval:
+            return "test"
+        same_rules = self.options.generator == self.trained.generator
+        return "train" if same_rules and self.knows_training_set and self._is_training_set else "given"
+
+    @functools.cached_property
+    def differences(self) -> list[str]:
+        """Each condition in which these episodes are not like those of training."""
+        options, trained = self.options, self.trained
+        ignored = {*LEVEL_SET, "art", "high_difficulty", "cutout"}
+        if options.observation == "symbolic":
+            ignored |= set(_ONLY_IN_PIXELS)
+        found = []
+        if options.high_difficulty != trained.high_difficulty and options.traits.has_difficulties:
+            found.append(HIGH_DIFFICULTY if options.high_difficulty else "all difficulties")
+        for field in dataclasses.fields(EnvOptions):
+            in_effect = _IN_EFFECT.get(field.name, field.name)
+            differs = getattr(options, in_effect) != getattr(trained, in_effect)
+            if differs and field.name not in ignored and getattr(options, field.name) != getattr(trained, field.name):
+                keyword = _KEYWORDS.get(field.name, field.name)
+                name = spelling(keyword) if keyword in FLAGS else keyword
+                found.append(f"{name} {getattr(self.settings, keyword, getattr(options, field.name))}")
+        if self._has_other_art:
+            found.append(f"the art {shown_art(self.settings).name}")
+        if "teaching" in self.provenance:
+            found.append("how the agent was taught")
+        if "sampler" in self.provenance:
+            found.append(f"the level sampler {self.provenance['sampler']}")
+        return found
+
+    @property
+    def distribution(self) -> str:
+        if not self.differences:
+            return "same"
+        return "high" if self.differences == [HIGH_DIFFICULTY] else "other"
+
+    def episodes(self, count: int) -> Episodes:
+        seed = self.settings.seed or 0
+        if not self.settings.test_eval or (self._plays_named_levels and self.options.level_set.seeds is not None):
+            return training_episodes(self.options.level_set, count, seed)
+        if self._plays_named_levels:
+            raise SettingsError("--test-eval with --start-level plays a finite set: give --num-levels too")
+        taken = [env_options(self.settings).level_set.seeds, self.trained.level_set.seeds]
+        return held_out_episodes(taken, count, seed, Purpose.TEST_EPISODES)
+
+    def header(self) -> dict[str, str]:
+        options, level_set = self.options, self.options.level_set.describe()
+        levels = {
+            "train": f"its training levels ({level_set})",
+            "given": f"{level_set}, which is not the set that it was trained on",
+            "test": f"unseen {level_set}" if self._plays_named_levels else "unseen levels",
+        }[self.split]
+        conditions = "the same as in training"
+        if self.differences:
+            conditions = f"not as in training: {', '.join(self.differences)}"
+        if HIGH_DIFFICULTY in self.differences and not self.settings.high_difficulty:
+            conditions = f"harder than in training; see --test-distribution; {conditions}"
+        rows = {
+            "agent": self.checkpoint.source if self.checkpoint else "",
+            "taught": self.provenance.get("teaching", ""),
+            "levels": f"{options.game}, {levels}, {describe_distribution(options)} ({conditions})",
+            "art": shown_art(self.settings).name if self._sees_art else "",
+            "options": changed_options(self.settings.replace(dropout=0.0)),
+            "actions": f"{'the likeliest' if self.greedy else 'sampled'}, seed {self.settings.seed or 0}",
+        }
+        return {name: text for name, text in rows.items() if text}
+
+    def labels(self) -> dict[str, Any]:
+        """For the JSON file."""
+        checkpoint, options, art = self.checkpoint, self.options, shown_art(self.settings)
+        return {
+            "checkpoint": checkpoint.source if checkpoint else None,
+            "step": checkpoint.step if checkpoint and checkpoint.version else None,
+            "provenance": self.provenance,
+            "game": options.game,
+            "split": self.split,
+            "levels": options.level_set.describe(),
+            "distribution": self.distribution,
+            "differences": self.differences,
+            "high_difficulty": options.high_difficulty,
+            "options": self.header().get("options", ""),
+            "art": {"name": art.name, "digest": art.digest},
+            "greedy": self.greedy,
+            "seed": self.settings.seed or 0,
+        }
+
+    @property
+    def _sees_art(self) -> bool:
+        return self.options.traits.has_art and self.options.observation == "pixels"
+
+    @property
+    def _has_other_art(self) -> bool:
+        if not self.checkpoint or not self._sees_art:
+            return False
+        art = shown_art(self.settings)
+        return art.digest != self.checkpoint.art["digest"] if self.checkpoint.art else not art.is_classic
+
+    @property
+    def _is_training_set(self) -> bool:
+        given, own = env_options(self.settings).level_set, self.trained.level_set
+        if given.seeds is None or own.seeds is None:
+            return given.span == own.span
+        return np.array_equal(np.sort(given.seeds), np.sort(own.seeds))
+
+    @functools.cached_property
+    def _plays_named_levels(self) -> bool:
+        """Flags that only repeat the training set name no test set."""
+        if not (self.settings.test_eval and self.names_test_levels) or self._is_training_set:
+            return False
+        given, own = env_options(self.settings).level_set.seeds, self.trained.level_set.seeds
+        if given is not None and own is not None and self.settings.game_type == self.trained.game:
+            own = np.sort(own)
+            shared = given[own[np.searchsorted(own, given) % len(own)] == given]
+            if len(shared):
+                raise SettingsError(
+                    f"--test-eval plays unseen levels, and {len(shared):,} of those named, such as {shared[0]}, are "
+                    "training levels; --train-eval plays any list"
+                )
+        return True

@@ -1,0 +1,92 @@
+"""A run's condition: all that must agree before two runs count as seeds of one experiment."""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from coinrun.env.game_table import GAME_TABLE
+from coinrun.settings.flags import Kept
+from coinrun.settings.settings import COIN_PLACES, DEFAULTS, FLAGS, spelling
+from coinrun.storage.checkpoint import Checkpoint
+
+Condition = dict[str, Any]
+
+_ALSO_COUNT = ("network", "method", "method_options", "precision", "restore_id")
+_DO_NOT_COUNT = ("seed", "num_eval", "eval_episodes", "env_groups")
+_DEFAULT_CONDITION = {
+    keyword: DEFAULTS[keyword]
+    for keyword, flag in FLAGS.items()
+    if (flag.kept >= Kept.FOR_THE_RUN or keyword in _ALSO_COUNT) and keyword not in _DO_NOT_COUNT
+}
+_OWN_CODE = ("network", "loss", "method", "sampler")  # in a checkpoint's provenance
+_KIND_OF_LEVEL = ("game_type", "high_difficulty", "distribution_mode", *COIN_PLACES)
+_RULES = ("time_limit", "sticky_actions")
+
+
+def planned_condition(args: Mapping[str, Any], art: Mapping[str, str] | None) -> Condition:
+    """The part that is known before training, from a checkpoint's `args` and `art`."""
+    condition = {keyword: args.get(keyword, default) for keyword, default in _DEFAULT_CONDITION.items()}
+    if seeds := condition["levels"]:
+        condition["levels"] = f"of {len(seeds):,} seeds ({zlib.crc32(repr(list(seeds)).encode()):08x})"
+    return condition | {"art": f"{art['name']} ({art['digest']})" if art else "of 2018"}
+
+
+def settings_condition(checkpoint: Checkpoint) -> Condition:
+    """The whole condition of a run that the command line alone describes."""
+    # No setting records the number of ranks, but the length of the first update shows it.
+    batch = int(checkpoint.datapoints[0][0]) if checkpoint.version and checkpoint.datapoints else None
+    return planned_condition(checkpoint.args, checkpoint.art) | {"batch": batch}
+
+
+def condition_of(checkpoint: Checkpoint) -> Condition:
+    provenance = checkpoint.provenance or {}
+    return settings_condition(checkpoint) | {key: provenance[key] for key in _OWN_CODE if provenance.get(key)}
+
+
+def completed(condition: Condition) -> Condition:
+    """A stored condition, with the default of each setting that its release did not have."""
+    return _DEFAULT_CONDITION | condition
+
+
+def kind_of_level(condition: Condition) -> Condition:
+    """Two runs that agree in this are tested on the same levels."""
+    return {key: value for key, value in condition.items() if key in _KIND_OF_LEVEL}
+
+
+def game_of(condition: Condition) -> Condition:
+    """All that matters to a player who does not look."""
+    return kind_of_level(condition) | {key: condition[key] for key in _RULES}
+
+
+def without_size(condition: Condition) -> Condition:
+    return {key: value for key, value in condition.items() if key != "num_levels"}
+
+
+def differing_keys(conditions: Sequence[Condition]) -> list[str]:
+    keys = dict.fromkeys(key for condition in conditions for key in condition)
+    return [key for key in keys if any(other.get(key) != conditions[0].get(key) for other in conditions)]
+
+
+def spell_out(condition: Condition, keys: Sequence[str]) -> str:
+    """Those keys as they would be typed."""
+
+    def typed(key: str, value: Any) -> str:
+        name = spelling(key) if key in FLAGS else key
+        if value is None or value is False:
+            return f"no {name}"
+        return name if value is True else f"{name} {value}"
+
+    return ", ".join(typed(key, condition.get(key)) for key in keys)
+
+
+def describe_training(condition: Condition) -> str:
+    game, network = condition["game_type"], condition["network"] or condition["architecture"]
+    parts = [f"{game} game"]
+    if GAME_TABLE[game].is_procgen:
+        parts.append(f"{condition['distribution_mode'] or 'hard'} mode")
+    elif GAME_TABLE[game].has_difficulties:
+        parts.append("high difficulty only" if condition["high_difficulty"] else "all difficulties")
+    parts.append(f"{network} network")
+    if condition["restore_id"]:
+        parts.append(f"warm start from {condition['restore_id']}")
+    return ", ".join(parts)

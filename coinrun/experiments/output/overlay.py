@@ -1,0 +1,148 @@
+"""The panels that set variants against each other: their final scores, and their differences from the first."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import FigureBase
+from matplotlib.ticker import FuncFormatter
+
+from coinrun.experiments.output import figures, tables
+from coinrun.experiments.output.figures import Legend
+from coinrun.experiments.results import Estimate, Metric, Result, Series, size_order
+
+_NAME_LETTERS = 30
+_ROW_INCHES = 0.42
+
+
+def has_differences(results: Sequence[Result]) -> bool:
+    return any(isinstance(result.difference, Estimate) for result in results)
+
+
+def has_sizes(results: Sequence[Result]) -> bool:
+    return len({result.size for result in results}) > 1
+
+
+def height(results: Sequence[Result]) -> float:
+    """Of the panels, in inches."""
+    if has_sizes(results):
+        return 3.6
+    lines = max(figures.wrapped(result.variant, _NAME_LETTERS).count("\n") + 1 for result in results)
+    return 1.1 + _ROW_INCHES * max(lines / 2, 1) * max(len(results), 2)
+
+
+def plot_overlay(figure: FigureBase, results: Sequence[Result], metric: Metric, legend: Legend) -> None:
+    """A panel of scores and, if there are any, one of differences."""
+    widths = [4, 3] if has_differences(results) else [1]
+    panels = list(figure.subplots(ncols=len(widths), width_ratios=widths, squeeze=False).flat)
+    plot = _against_size if has_sizes(results) else _in_rows
+    plot(panels, results, metric, legend)
+    if len(panels) > 1:
+        first = figures.wrapped(f"test score minus that of {legend.variants[0]}", 40)
+        panels[1].set_title(first)
+        axis = panels[1].yaxis if has_sizes(results) else panels[1].xaxis
+        axis.set_label_text("difference in points" if metric.is_share else f"difference in {metric.title}")
+        scale = 100 if metric.is_share else 1
+        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{scale * value:+g}" if round(value, 9) else "0"))
+
+
+def shown_series(result: Result) -> list[Series]:
+    """An evaluated train score is measured as the test score is, so it is the fairer to compare."""
+    hidden = Series.LEARNING if Series.EVALUATED in result.scores else None
+    return [series for series in result.scores if series is not hidden]
+
+
+def _in_rows(panels: Sequence[Axes], results: Sequence[Result], metric: Metric, legend: Legend) -> None:
+    scores = panels[0]
+    for row, result in enumerate(results):
+        shown = shown_series(result)
+        for series, offset in zip(shown, _offsets(len(shown), 0.3), strict=True):
+            style = legend.style(result.variant, series, explain_variant=False)
+            _plot_estimate(scores, row + offset, result.scores[series], style, sideways=True)
+        if isinstance(result.difference, Estimate) and result.test_series:
+            style = legend.style(result.variant, result.test_series, explain_variant=False)
+            _plot_estimate(panels[1], row, result.difference, style, sideways=True)
+        elif len(panels) > 1 and result.difference:
+            panels[1].text(0.05, row, str(result.difference), transform=panels[1].get_yaxis_transform(), va="center")
+        scores.plot([result.blind] * 2, [row - 0.5, row + 0.5], **figures.BLIND)
+    figures.scale_scores(scores, metric, "x")
+    size = results[0].size
+    scores.set_title(f"final score, on {size:,} training levels" if size else "final score, on unbounded levels")
+    for axes in panels:
+        axes.set(ylim=(len(results) - 0.5, -0.5), yticks=[])
+        axes.set_yticks(np.arange(len(results) - 1) + 0.5, minor=True)
+        axes.tick_params(axis="y", which="both", length=0)
+        axes.grid(axis="y", which="major", visible=False)
+        axes.grid(axis="y", which="minor", visible=True)
+    scores.set_yticks(range(len(results)), [figures.wrapped(result.variant, _NAME_LETTERS) for result in results])
+    for axes in panels[1:]:
+        axes.axvline(0, color=figures.MUTED, linewidth=1)
+
+
+def _against_size(panels: Sequence[Axes], results: Sequence[Result], metric: Metric, legend: Legend) -> None:
+    places = _places({result.size for result in results})
+    gap = np.diff(list(places.values())).min()
+    offsets = _offsets(len(legend.variants), gap * min(0.07, 0.5 / len(legend.variants)))
+    for variant, offset in zip(legend.variants, offsets, strict=True):
+        own = [result for result in results if result.variant == variant]
+        shifted = {size: place + offset for size, place in places.items()}
+        for series in dict.fromkeys(series for result in own for series in shown_series(result)):
+            scores = {result.size: result.scores[series] for result in own if series in result.scores}
+            style = legend.style(variant, series)
+            _plot_line(panels[0], shifted, scores, style)
+            differences = {
+                result.size: result.difference
+                for result in own
+                if isinstance(result.difference, Estimate) and result.test_series is series
+            }
+            if differences:
+                _plot_line(panels[1], shifted, differences, style)
+    legend.draw_blind(panels[0], results)
+    figures.scale_scores(panels[0], metric)
+    panels[0].set_title("final score against the number of levels")
+    is_crowded = gap < np.ptp(list(places.values())) / 8
+    for axes in panels:
+        axes.set_xticks(list(places.values()), map(tables.size_name, places), rotation=90 if is_crowded else 0)
+        axes.set_xlabel("training levels (log scale)")
+    for axes in panels[1:]:
+        axes.axhline(0, color=figures.MUTED, linewidth=1)
+
+
+def _places(sizes: set[int]) -> dict[int, float]:
+    """In order along a log scale. An unbounded set has no place on one, so it stands a little beyond the end."""
+    places = {size: float(np.log10(size)) for size in sorted(sizes) if size}
+    low, high = min(places.values()), max(places.values())
+    return places | ({0: high + max((high - low) / 2, 0.3)} if 0 in sizes else {})
+
+
+def _offsets(count: int, step: float) -> np.ndarray:
+    """Around 0, so that neighbours' intervals do not hide each other."""
+    return (np.arange(count) - (count - 1) / 2) * step
+
+
+def _plot_line(axes: Axes, places: dict[int, float], scores: dict[int, Estimate], style: dict[str, Any]) -> None:
+    """The line to an unbounded set is faint, as its slope means nothing."""
+    sizes = sorted(scores, key=size_order)
+    x, means = [places[size] for size in sizes], [scores[size].mean for size in sizes]
+    finite = np.count_nonzero(sizes)
+    line: dict[str, Any] = style | {"marker": ""}
+    axes.plot(x[:finite], means[:finite], **line)
+    if 0 in scores:
+        axes.plot(x[-2:], means[-2:], alpha=0.35, **line)
+    for size in sizes:
+        _plot_estimate(axes, places[size], scores[size], style)
+
+
+def _plot_estimate(axes: Axes, place: float, score: Estimate, style: dict[str, Any], sideways: bool = False) -> None:
+    """A marker at the mean, with a bar for the interval or, where there is none, a dot for each seed."""
+
+    def plot(values: Sequence[float], **changes: Any) -> None:
+        across = [place] * len(values)
+        axes.plot(*((values, across) if sideways else (across, values)), **style | changes)
+
+    if score.interval:
+        plot(score.interval, marker="|" if sideways else "_", linewidth=1, markersize=4)
+    else:
+        plot(score.seeds, marker=".", linestyle="none", markersize=3, markerfacecolor=style["color"])
+    plot([score.mean], linestyle="none", zorder=3)

@@ -1,0 +1,108 @@
+"""The figure and tables of `coinrun report`."""
+
+import math
+from collections.abc import Sequence
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure, FigureBase
+from matplotlib.ticker import EngFormatter, MaxNLocator
+
+from coinrun.experiments.conditions import differing_keys, spell_out, without_size
+from coinrun.experiments.output import figures, overlay, tables
+from coinrun.experiments.output.figures import Legend
+from coinrun.experiments.results import Curve, Metric, Result, size_order
+
+_COLUMNS = 3
+_PANEL_WIDTH, _PANEL_HEIGHT = 4.0, 3.3
+_TITLE_LETTERS = 50
+_MARKERS_ON_A_CURVE = 6
+_BAND_OPACITY = 0.14
+
+
+def publish_report(results: Sequence[Result], metric: Metric, url: str) -> str:
+    keys = differing_keys([without_size(result.condition) for result in results])
+    setting, method = tables.describe_setting(results), tables.describe_intervals(results)
+    note = (
+        f"{metric.title.capitalize()} at the last step that all of a row's runs logged; {method}. Trained on: "
+        f"{setting}.{tables.describe_differences(results)} Blind play mixes right and right-jump at random, on unseen "
+        "levels of the test score's kind."
+    )
+    rows = [_row(result, keys, metric) for result in tables.in_table_order(results)]
+    with figures.style():
+        figure = _figure(results, metric, [setting, method])
+        return figures.publish(figure, tables.markdown_table(rows, note), tables.csv_table(results, metric), url)
+
+
+def _row(result: Result, keys: list[str], metric: Metric) -> dict[str, str]:
+    listed = result.condition["levels"]
+    row = {
+        "runs": ", ".join(result.runs),
+        "levels": f"a list {listed}" if listed else tables.size_name(result.size),
+        "settings": spell_out(result.condition, keys),
+        "warm start from": result.condition["restore_id"] or "",
+        "steps": f"{result.step:,}{'' if result.is_finished else ' (unfinished)'}",
+        "seeds": str(result.seeds),
+    }
+    for series, curve in result.curves.items():
+        earlier = "" if curve.steps[-1] == result.step else f" at step {curve.steps[-1]:,.0f}"
+        row[series.value] = tables.score_text(result.scores[series], metric) + earlier
+    row["difference"] = tables.difference_text(result.difference, metric)
+    return row | {"blind": tables.number_text(result.blind, metric)}
+
+
+def _figure(results: Sequence[Result], metric: Metric, heading: list[str]) -> Figure:
+    """The curves at each size of level set and, below them, the final scores of the rows that are finished."""
+    sizes = sorted({result.size for result in results}, key=size_order)
+    finished = [result for result in results if result.is_finished]
+    columns = 2 if len(sizes) == 4 else min(len(sizes), _COLUMNS)
+    heights = [math.ceil(len(sizes) / columns) * _PANEL_HEIGHT]
+    heights += [overlay.height(finished)] if len(finished) > 1 else []
+    figure = Figure(figsize=(max(columns, 2) * _PANEL_WIDTH, sum(heights)))
+    parts = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)[:, 0]
+    legend = Legend(results, metric)
+    panels = _curve_panels(parts[0], len(sizes), columns)
+    for axes, size in zip(panels, sizes, strict=True):
+        _plot_curves(axes, [result for result in results if result.size == size], legend)
+    for axes in panels[::columns]:
+        figures.scale_scores(axes, metric)
+    if len(finished) > 1:
+        overlay.plot_overlay(parts[1], finished, metric, legend)
+    figures.add_heading(figure, *heading)
+    legend.add_to(figure)
+    return figure
+
+
+def _curve_panels(part: FigureBase, count: int, columns: int) -> list[Axes]:
+    panels = [part.add_subplot(math.ceil(count / columns), columns, place + 1) for place in range(count)]
+    for axes in panels[1:]:
+        axes.sharey(panels[0])
+    return panels
+
+
+def _plot_curves(axes: Axes, results: Sequence[Result], legend: Legend) -> None:
+    """Where variants overlay, only their test curves have bands, or nothing could be read."""
+    is_overlay = len(results) > 1
+    for result in results:
+        for series in overlay.shown_series(result) if is_overlay else result.curves:
+            steps, scores, _ = result.curves[series]
+            style = legend.style(result.variant, series)
+            every = math.ceil(len(steps) / _MARKERS_ON_A_CURVE)
+            axes.plot(steps, scores.mean(axis=0), markevery=slice(-1, None, -every), markersize=4, **style)
+            if series.is_unseen or not is_overlay or not result.test_series:
+                _plot_spread(axes, result.curves[series], style["color"])
+    legend.draw_blind(axes, results)
+    runs = [name for result in results for name in result.runs]
+    title = f"training levels: {tables.size_name(results[0].size)}" + (f"; {runs[0]}" if len(runs) == 1 else "")
+    axes.set_title(figures.wrapped(title, _TITLE_LETTERS))
+    axes.set_xlim(left=0)
+    axes.set_xlabel("steps")
+    axes.xaxis.set_major_locator(MaxNLocator(5))
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+
+
+def _plot_spread(axes: Axes, curve: Curve, colour: str) -> None:
+    """The interval as a band or, with too few seeds for one, a faint line for each."""
+    if curve.band:
+        axes.fill_between(curve.steps, *curve.band, color=colour, alpha=_BAND_OPACITY, linewidth=0)
+    elif len(curve.scores) > 1:
+        axes.plot(curve.steps, curve.scores.T, color=colour, alpha=2 * _BAND_OPACITY, linewidth=0.7)

@@ -1,0 +1,88 @@
+"""What `experiments` finds and `view` draws: scores over seeds, with their intervals."""
+
+import dataclasses
+import enum
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from coinrun.experiments.conditions import Condition
+
+MIN_SEEDS = 3  # for an interval: with two, it would reach 12.7 standard errors either way
+MAX_VARIANTS = 48
+TOO_FEW_SEEDS = "too few seeds"
+
+
+class Metric(NamedTuple):
+    name: str
+    title: str
+    summary_key: str  # in the JSON of an evaluation
+    limits: tuple[float, float]
+
+    @property
+    def is_share(self) -> bool:
+        return self.limits == (0, 1)
+
+
+SOLVED = Metric("solved", "levels solved", "solved", (0, 1))
+RETURN = Metric("return", "mean return", "mean_score", (-math.inf, math.inf))
+METRICS = {metric.name: metric for metric in (SOLVED, RETURN)}
+
+
+class Series(enum.Enum):
+    """What a score measures. A study has the first two, and a report the others."""
+
+    TRAIN = "train: the agent's own levels"
+    TEST = "test: unseen levels of the same distribution"
+    LEARNING = "training levels, while learning"
+    EVALUATED = "training levels, evaluated"
+    HELD_OUT = "held-out levels, same distribution"
+    TEST_RANKS = "test ranks: unseen levels, same distribution"
+    TEST_RANKS_HARDER = "test ranks: unseen levels, high difficulty only"
+
+    @property
+    def is_unseen(self) -> bool:
+        return self not in (Series.TRAIN, Series.LEARNING, Series.EVALUATED)
+
+
+class Estimate(NamedTuple):
+    mean: float
+    interval: tuple[float, float] | None
+    seeds: tuple[float, ...] = ()  # the score of each; a difference has none
+    remark: str = ""  # why there is no interval
+
+
+class Curve(NamedTuple):
+    steps: np.ndarray
+    scores: np.ndarray  # by [seed, step]
+    band: tuple[np.ndarray, np.ndarray] | None  # the interval at each step
+
+
+@dataclasses.dataclass(frozen=True)
+class Result:
+    """One variant on one size of level set: a row of a table."""
+
+    variant: str  # empty if it is the only one
+    size: int
+    condition: Condition
+    step: int
+    scores: dict[Series, Estimate]
+    blind: float
+    difference: Estimate | str = ""  # of the test score from the first variant's, or why there is none
+    extras: dict[str, Estimate] = dataclasses.field(default_factory=dict)
+    is_finished: bool = True
+    runs: tuple[str, ...] = ()
+    curves: dict[Series, Curve] = dataclasses.field(default_factory=dict)
+
+    @property
+    def seeds(self) -> int:
+        return len(next(iter(self.scores.values())).seeds)
+
+    @property
+    def test_series(self) -> Series | None:
+        return next((series for series in self.scores if series.is_unseen), None)
+
+
+def size_order(size: int) -> float:
+    return size or math.inf

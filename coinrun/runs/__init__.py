@@ -1,1 +1,0 @@
-"""What a run is made of and leaves behind: settings, checkpoints and logs."""

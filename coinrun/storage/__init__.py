@@ -1,0 +1,1 @@
+"""What a run leaves behind: checkpoints and logs, in local or remote folders."""
