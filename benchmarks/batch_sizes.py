@@ -8,8 +8,8 @@ import timeit
 import numpy as np
 
 import coinrun
+from coinrun.settings.catalogue import ARCHITECTURES
 
-NETWORKS = ("nature", "impala", "impalalarge", "mosaic", "scout", "glance", "mlp")
 _SIZES = range(1, 65)
 _CALLS = 4  # the fastest counts, so not the first, which compiles
 
@@ -26,8 +26,8 @@ def main() -> None:
     ratios = {}
     with tempfile.TemporaryDirectory() as folder:
         untrained = coinrun.Settings(num_envs=2, num_steps=8, ppo_epochs=1, total_timesteps=1, device="cpu")
-        for name in NETWORKS:
-            observation = "symbolic" if name == "mlp" else "pixels"
+        for name, architecture in ARCHITECTURES.items():
+            observation = architecture.observations[0]
             settings = untrained.replace(architecture=name, observation=observation, run_id=name, save_dir=folder)
             ratios[name] = worst_ratio(coinrun.train(settings))
     print(json.dumps(ratios))

@@ -75,7 +75,7 @@ class ProcgenGym3Env:
         elif random_percent is None and continue_after_coin is not None:
             random_percent = 0  # only a program for the fork names that option, and it expects the fork's levels
         options = EnvOptions(
-            "procgen",
+            game="procgen",
             distribution_mode=distribution_mode,
             center_agent=center_agent,
             use_backgrounds=use_backgrounds,
@@ -244,7 +244,7 @@ def _level_range(distribution_mode: str, start_level: int | None, num_levels: in
 
 
 def _frame_space() -> Any:
-    return _spaces.Box(0, 255, EnvOptions("procgen").observation_shape, np.uint8)
+    return _spaces.Box(0, 255, EnvOptions(game="procgen").observation_shape, np.uint8)
 
 
 def _metadata() -> dict[str, Any]:

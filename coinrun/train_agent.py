@@ -4,15 +4,13 @@ import sys
 from collections.abc import Sequence
 
 from coinrun import _command
-from coinrun.settings.settings import ENVIRONMENT_GROUPS
-
-_GROUPS = ("run", "files", *ENVIRONMENT_GROUPS, "network", "PPO", "regularisation", "test curves", "hardware")
+from coinrun.settings.settings import TRAINING_GROUPS
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = _command.Parser("train", __doc__)
     parser.add_config()
-    parser.add_settings(_GROUPS, accept_all=True)
+    parser.add_settings(TRAINING_GROUPS, accept_all=True)
     settings, _ = parser.parse(arguments)
 
     from coinrun.ppo.hooks import Hooks

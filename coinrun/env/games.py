@@ -19,7 +19,9 @@ from coinrun.env.episodes import Ending, Outcome
 from coinrun.env.levels.active_levels import ActiveLevels
 from coinrun.env.levels.samplers import LevelSampler
 from coinrun.env.levels.seed_lists import MAX_SEED
-from coinrun.env.options import SIZE_LIMITS, ZOOM_LIMITS, EnvOptions
+from coinrun.env.observations import UNDRAWN
+from coinrun.env.options import EnvOptions
+from coinrun.env.shared_options import SIZE_LIMITS, ZOOM_LIMITS
 from coinrun.errors import ActionError, SettingsError
 
 USUAL_ENVS = 64
@@ -221,7 +223,7 @@ class Games:
     def __getstate__(self) -> dict[str, Any]:
         options = self.options
         if self.art and self.art.path != PACK:  # COINRUN_ART and the working folder may differ where it is loaded
-            options = dataclasses.replace(options, art=self.art.path)
+            options = dataclasses.replace(options, art=str(self.art.path))
         arguments = (options, self.num_envs, self._threads_asked, self.sampler)
         return {"arguments": arguments, "state": self.get_state(), "begun": self._begun.tolist()}
 
@@ -278,7 +280,7 @@ def draw_level(game: str, seed: int, cell_size: int = 8, **options: Any) -> np.n
 
 def single_game(game: str, seed: int, **options: Any) -> Games:
     """One level at its start, with no art decoded until it is rendered."""
-    games = Games(EnvOptions.from_keywords(game=game, **options | {"observation": "symbolic", "cutout": False}), 1)
+    games = Games(EnvOptions.from_keywords(game=game, **options | {"observation": UNDRAWN, "cutout": False}), 1)
     games.restart(level_seeds=[whole_number("seed", seed, 0, MAX_SEED)])
     return games
 

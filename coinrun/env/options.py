@@ -11,74 +11,43 @@ from typing_extensions import Self
 from coinrun.env.art.looks import Looks, parse_looks
 from coinrun.env.checks import brief, known_keywords, one_of, real_number, switch, whole_number
 from coinrun.env.game_table import GAME_TABLE, Game
-from coinrun.env.levels.level_sets import MAX_LEVELS, LevelSet, listed_levels
+from coinrun.env.levels.level_sets import LevelSet, listed_levels
 from coinrun.env.levels.seed_lists import MAX_SEED
+from coinrun.env.observations import OBSERVATIONS, UNDRAWN
+from coinrun.env.shared_options import OFF_ON, USUAL_SIZE, SharedOptions
 from coinrun.errors import SettingsError
 
 GAMES = tuple(GAME_TABLE)
 NUM_ACTIONS = len(GAME_TABLE["standard"].actions)  # in the three games of 2018
 
-USUAL_SIZE = 64
-SYMBOLS_SHAPE = (13, 13, 13)
-MAX_TIME_LIMIT = 100_000
-SIZE_LIMITS = (8, 4096)
-ZOOM_LIMITS = (0.25, 64)
-DISTRIBUTION_MODES = ("easy", "hard", "exploration")
 EXPLORATION_LEVEL = 1_949_448_038
-PICTURE_SWITCHES = ("center_agent", "use_backgrounds", "restrict_themes", "use_monochrome_assets")
-
-_SWITCHES = ("high_difficulty", "paint_velocity", "cutout", "continue_after_coin", *PICTURE_SWITCHES)
 
 
-@dataclasses.dataclass(frozen=True)
-class EnvOptions:
-    """docs/environments.md describes each field. None stands for the game's own value."""
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class EnvOptions(SharedOptions):
+    """docs/environments.md and docs/procgen.md describe each field. None stands for the game's own value."""
 
     game: str = "standard"
-    num_levels: int = 0
-    set_seed: int = -1
-    levels: tuple[int, ...] | None = None
-    start_level: int = 0
-    high_difficulty: bool = False
     paint_velocity: bool | None = None
     cutout: bool = False
-    art: str | os.PathLike[str] | None = None
-    looks: str | Looks | None = None
-    coin_placement: str = "goal"
-    time_limit: int | None = None
-    sticky_actions: float = 0.0
-    obs_size: int = USUAL_SIZE
-    zoom: float | None = None
-    observation: str = "pixels"
-    random_coin_share: float = 0.0
-    # docs/procgen.md describes these.
-    distribution_mode: str | None = None
-    center_agent: bool = True
-    use_backgrounds: bool = True
-    restrict_themes: bool = False
-    use_monochrome_assets: bool = False
-    random_percent: int | None = None
     continue_after_coin: bool = False
 
     def __post_init__(self) -> None:
         self._check("game", one_of, GAMES)
-        self._check("num_levels", whole_number, 0, MAX_LEVELS)
-        self._check("set_seed", whole_number, -1, MAX_SEED)
+        for name in ("paint_velocity", "cutout", "continue_after_coin"):
+            self._check(name, switch)
+        for field in dataclasses.fields(SharedOptions):
+            kind, choices, limits = map(field.metadata.get, ("kind", "choices", "limits"))
+            if kind is bool or choices == OFF_ON:
+                self._check(field.name, switch)
+            elif choices:
+                self._check(field.name, one_of, choices)
+            elif limits:
+                self._check(field.name, whole_number if kind is int else real_number, *limits)
         self._check("levels", lambda _, levels: listed_levels(levels))
         self._check("start_level", whole_number, 0, MAX_SEED + 1 - max(self.num_levels, 1))
-        for name in _SWITCHES:
-            self._check(name, switch)
         self._check("art", _folder)
         parse_looks(self.looks)
-        self._check("coin_placement", one_of, ("goal", "random"))
-        self._check("time_limit", whole_number, 1, MAX_TIME_LIMIT)
-        self._check("sticky_actions", real_number, 0, 1)
-        self._check("obs_size", whole_number, *SIZE_LIMITS)
-        self._check("zoom", real_number, *ZOOM_LIMITS)
-        self._check("observation", one_of, ("pixels", "symbolic"))
-        self._check("random_coin_share", real_number, 0, 1)
-        self._check("distribution_mode", one_of, DISTRIBUTION_MODES)
-        self._check("random_percent", whole_number, 0, 100)
         self._check_game_has_options()
         self._check_combinations()
 
@@ -113,7 +82,7 @@ class EnvOptions:
                 raise SettingsError(f"coin_placement random moves every coin, and cannot go with {name}")
         if not self.center_agent and self.zoom is not None:
             raise SettingsError("without center_agent the view is the whole world, so it cannot go with zoom")
-        if self.observation == "symbolic" and self.cutout:
+        if self.cutout and not self.has_pixels:
             raise SettingsError("cutout paints over pixels, so it cannot go with a symbolic observation")
 
     @classmethod
@@ -146,8 +115,17 @@ class EnvOptions:
         return self.traits.blind_actions
 
     @property
-    def observation_shape(self) -> tuple[int, int, int]:
-        return SYMBOLS_SHAPE if self.observation == "symbolic" else (self.obs_size, self.obs_size, 3)
+    def observation_shape(self) -> tuple[int, ...]:
+        return OBSERVATIONS[self.observation].shape or (self.obs_size, self.obs_size, 3)
+
+    @property
+    def has_pixels(self) -> bool:
+        return not OBSERVATIONS[self.observation].subject
+
+    @property
+    def undrawn(self) -> Self:
+        """The same games, for a caller that does not look at their observations."""
+        return dataclasses.replace(self, observation=UNDRAWN, cutout=False)
 
     @property
     def allowed_looks(self) -> Looks:
@@ -193,7 +171,7 @@ class EnvOptions:
     def has_usual_view(self) -> bool:
         """Which is the one that is quick to draw."""
         usual = self.obs_size == USUAL_SIZE and self.camera_zoom == self.traits.zoom
-        return usual and self.center_agent and not self.use_monochrome_assets
+        return usual and bool(self.center_agent) and not self.use_monochrome_assets
 
     @property
     def paints_velocity(self) -> bool:

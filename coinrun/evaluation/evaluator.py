@@ -114,7 +114,6 @@ class Evaluator:
 
 def blind_score(options: EnvOptions, episodes: Episodes) -> Score:
     """The score of a player who never looks, and tosses a coin between right and right-jump at every step."""
-    undrawn = dataclasses.replace(options, observation="symbolic")
-    score = Evaluator(BlindPlayer(options.blind_actions), undrawn, _BLIND_ENVS).score(episodes, Communicator())
+    score = Evaluator(BlindPlayer(options.blind_actions), options.undrawn, _BLIND_ENVS).score(episodes, Communicator())
     assert score
     return score

@@ -1,7 +1,6 @@
 """Which levels are new in more than their seed and looks. The generator repeats itself, most of all in easy levels."""
 
 import contextlib
-import dataclasses
 import hashlib
 
 import numpy as np
@@ -28,10 +27,9 @@ def seen_layouts(played: EnvOptions, level_seeds: np.ndarray, trained: EnvOption
 def layouts(options: EnvOptions, level_seeds: np.ndarray) -> list[bytes]:
     """A digest of each level's tiles, start and monsters."""
     digests = []
-    undrawn = dataclasses.replace(options, observation="symbolic")
     for first in range(0, len(level_seeds), _BATCH):
         seeds = level_seeds[first : first + _BATCH]
-        with contextlib.closing(Games(undrawn, len(seeds), threads=1)) as games:
+        with contextlib.closing(Games(options.undrawn, len(seeds), threads=1)) as games:
             games.restart(level_seeds=seeds)
             for world, monsters in zip(games.worlds(), games.monsters(), strict=True):
                 parts = [_WITHOUT_LOOKS[world["tiles"]], world["spawn"], *(monsters[field] for field in _PLACING)]

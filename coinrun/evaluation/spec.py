@@ -6,26 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from coinrun.env.options import PICTURE_SWITCHES, EnvOptions
+from coinrun.env.options import EnvOptions
 from coinrun.errors import SettingsError
 from coinrun.evaluation.selection import Episodes, held_out_episodes, training_episodes
 from coinrun.settings.generators import Purpose
-from coinrun.settings.settings import FLAGS, LEVEL_SET, Settings, env_options, spelling, unseen_options
+from coinrun.settings.settings import (
+    ENVIRONMENT_GROUPS,
+    FLAGS,
+    LEVEL_SET,
+    Settings,
+    env_options,
+    spelling,
+    unseen_options,
+)
 from coinrun.settings.wording import changed_options, describe_distribution
 from coinrun.storage.checkpoint import Checkpoint
 from coinrun.storage.restoring import shown_art, trained_settings
 
 HIGH_DIFFICULTY = "high difficulty"
-# Options whose value may be left to the game, with the property that says what they come to.
-_IN_EFFECT = {
-    "looks": "allowed_looks",
-    "time_limit": "last_step",
-    "zoom": "camera_zoom",
-    "paint_velocity": "paints_velocity",
-    "distribution_mode": "is_easy",
-}
-_KEYWORDS = {"game": "game_type", "paint_velocity": "paint_vel_info"}
-_ONLY_IN_PIXELS = ("looks", "zoom", "paint_velocity", "obs_size", *PICTURE_SWITCHES)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,8 +36,12 @@ class EvaluationSpec:
     names_test_levels: bool = False  # whether the level set of `settings` is to be played as the test set
 
     @functools.cached_property
+    def _trained_settings(self) -> Settings:
+        return trained_settings(self.checkpoint) if self.checkpoint else self.settings
+
+    @functools.cached_property
     def trained(self) -> EnvOptions:
-        return env_options(trained_settings(self.checkpoint) if self.checkpoint else self.settings)
+        return env_options(self._trained_settings)
 
     @functools.cached_property
     def options(self) -> EnvOptions:
@@ -71,19 +73,18 @@ class EvaluationSpec:
     def differences(self) -> list[str]:
         """Each condition in which these episodes are not like those of training."""
         options, trained = self.options, self.trained
-        ignored = {*LEVEL_SET, "art", "high_difficulty", "cutout"}
-        if options.observation == "symbolic":
-            ignored |= set(_ONLY_IN_PIXELS)
         found = []
         if options.high_difficulty != trained.high_difficulty and options.traits.has_difficulties:
             found.append(HIGH_DIFFICULTY if options.high_difficulty else "all difficulties")
-        for field in dataclasses.fields(EnvOptions):
-            in_effect = _IN_EFFECT.get(field.name, field.name)
-            differs = getattr(options, in_effect) != getattr(trained, in_effect)
-            if differs and field.name not in ignored and getattr(options, field.name) != getattr(trained, field.name):
-                keyword = _KEYWORDS.get(field.name, field.name)
-                name = spelling(keyword) if keyword in FLAGS else keyword
-                found.append(f"{name} {getattr(self.settings, keyword, getattr(options, field.name))}")
+        for keyword, flag in FLAGS.items():
+            if flag.group not in ENVIRONMENT_GROUPS or keyword in (*LEVEL_SET, "seed", "art", "high_difficulty"):
+                continue
+            value = getattr(self.settings, keyword)
+            differs = value != getattr(self._trained_settings, keyword)
+            if flag.in_effect:
+                differs &= getattr(options, flag.in_effect) != getattr(trained, flag.in_effect)
+            if differs and (options.has_pixels or not flag.pixels_only):
+                found.append(f"{spelling(keyword)} {value}")
         if self._has_other_art:
             found.append(f"the art {shown_art(self.settings).name}")
         if "teaching" in self.provenance:
@@ -150,7 +151,7 @@ class EvaluationSpec:
 
     @property
     def _sees_art(self) -> bool:
-        return self.options.traits.has_art and self.options.observation == "pixels"
+        return self.options.traits.has_art and self.options.has_pixels
 
     @property
     def _has_other_art(self) -> bool:

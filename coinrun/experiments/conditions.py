@@ -5,22 +5,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from coinrun.env.game_table import GAME_TABLE
-from coinrun.settings.flags import Kept
-from coinrun.settings.settings import COIN_PLACES, DEFAULTS, FLAGS, spelling
+from coinrun.settings.settings import DEFAULTS, FLAGS, spelling
 from coinrun.storage.checkpoint import Checkpoint
 
 Condition = dict[str, Any]
 
-_ALSO_COUNT = ("network", "method", "method_options", "precision", "restore_id")
-_DO_NOT_COUNT = ("seed", "num_eval", "eval_episodes", "env_groups")
-_DEFAULT_CONDITION = {
-    keyword: DEFAULTS[keyword]
-    for keyword, flag in FLAGS.items()
-    if (flag.kept >= Kept.FOR_THE_RUN or keyword in _ALSO_COUNT) and keyword not in _DO_NOT_COUNT
-}
+_DEFAULT_CONDITION = {keyword: DEFAULTS[keyword] for keyword, flag in FLAGS.items() if flag.in_condition}
 _OWN_CODE = ("network", "loss", "method", "sampler")  # in a checkpoint's provenance
-_KIND_OF_LEVEL = ("game_type", "high_difficulty", "distribution_mode", *COIN_PLACES)
-_RULES = ("time_limit", "sticky_actions")
 
 
 def planned_condition(args: Mapping[str, Any], art: Mapping[str, str] | None) -> Condition:
@@ -50,12 +41,12 @@ def completed(condition: Condition) -> Condition:
 
 def kind_of_level(condition: Condition) -> Condition:
     """Two runs that agree in this are tested on the same levels."""
-    return {key: value for key, value in condition.items() if key in _KIND_OF_LEVEL}
+    return {key: value for key, value in condition.items() if key in FLAGS and FLAGS[key].decides == "levels"}
 
 
 def game_of(condition: Condition) -> Condition:
     """All that matters to a player who does not look."""
-    return kind_of_level(condition) | {key: condition[key] for key in _RULES}
+    return {key: value for key, value in condition.items() if key in FLAGS and FLAGS[key].decides}
 
 
 def without_size(condition: Condition) -> Condition:

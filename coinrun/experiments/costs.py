@@ -9,14 +9,12 @@ from coinrun.cluster.communicator import Communicator
 from coinrun.errors import StorageError
 from coinrun.experiments.cells import Cell
 from coinrun.experiments.grid import Study, Task
+from coinrun.settings.catalogue import ARCHITECTURES
 from coinrun.settings.settings import Settings, observation_shape, save_folder
 from coinrun.storage.folder import RunFolder
 from coinrun.training.memory import rollout_bytes
 
 _BYTES_BESIDE_ROLLOUTS = 1_500_000_000
-# Orders of magnitude for one core, which serve only until a cell has finished.
-_FORWARD_PASSES_A_SECOND = {"impalalarge": 300, "impala": 1200, "nature": 9000, "symbolic": 200_000}
-_OF_A_SMALL_NETWORK = 18_000
 _PASSES_IN_AN_EPOCH = 3  # a backward pass costs two forward ones
 _STEPS_IN_AN_EPISODE = 100
 _START_SECONDS = 20
@@ -70,8 +68,7 @@ def _bytes(settings: Settings) -> int:
 
 def _guess(settings: Settings, episodes: int) -> float:
     """The seconds that one core would take over a cell."""
-    is_symbolic = getattr(settings, "observation", None) == "symbolic"
-    rate = _FORWARD_PASSES_A_SECOND.get("symbolic" if is_symbolic else settings.architecture, _OF_A_SMALL_NETWORK)
+    rate = ARCHITECTURES[settings.architecture].passes_a_second
     training = settings.total_timesteps * (1 + _PASSES_IN_AN_EPOCH * settings.ppo_epochs)
     scoring = 2 * episodes * _STEPS_IN_AN_EPISODE
     return _START_SECONDS + (training + scoring) / rate

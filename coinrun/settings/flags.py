@@ -1,4 +1,4 @@
-"""How a setting is declared: its help, its limits, and whether a checkpoint hands it on."""
+"""How a setting is declared: its help, its limits, and what it means for checkpoints and labels."""
 
 import argparse
 import dataclasses
@@ -7,7 +7,7 @@ import enum
 import numbers
 import os
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, Literal
 
 from coinrun.env.levels.level_sets import parse_levels
 from coinrun.errors import SettingsError
@@ -29,13 +29,26 @@ class Flag:
     group: str
     help: str
     kind: type  # bool is a switch, and tuple a list of level seeds
-    kept: Kept
+    kept: Kept = Kept.WITH_THE_AGENT
     short: str | None = None
     long: str | None = None  # where it is not the keyword with hyphens
     limits: tuple[float, float] | None = None
     choices: Sequence[object] | None = None
     metavar: str | None = None
     bare: object = None  # the value of the flag typed alone, if it may be
+    is_folder: bool = False  # a checkpoint may travel, so it neither records nor hands on a folder
+    shapes_weights: bool = False  # a restored agent cannot take another value
+    notable: bool = False  # headers and the labels of scores name any value but the default
+    pixels_only: bool = False  # an agent that sees symbols cannot tell its values apart
+    in_effect: str | None = None  # the property of `EnvOptions` that says what it comes to, where the game may decide
+    decides: Literal["levels", "rules"] | None = None  # if so, it matters even to a player who does not look
+    in_condition: bool | None = None  # whether seeds of one experiment agree in it (default: if fixed for the run)
+
+    def __post_init__(self) -> None:
+        if self.is_folder:
+            object.__setattr__(self, "kept", Kept.FOR_THE_CALL)
+        if self.in_condition is None:
+            object.__setattr__(self, "in_condition", self.kept >= Kept.FOR_THE_RUN)
 
     def spelling(self, keyword: str) -> str:
         return self.long or "--" + keyword.replace("_", "-")

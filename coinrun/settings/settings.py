@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from coinrun.env.filters import FrameFilter, filtered_shape
-from coinrun.env.options import DISTRIBUTION_MODES, GAMES, EnvOptions
+from coinrun.env.options import GAMES, EnvOptions
+from coinrun.env.shared_options import OFF_ON, SharedOptions, declared
 from coinrun.errors import SettingsError
+from coinrun.settings.catalogue import ARCHITECTURES, METHODS
 from coinrun.settings.config_file import read_config
 from coinrun.settings.flags import Flag, Kept
 from coinrun.settings.method_options import parse_options, spell_options
@@ -22,35 +24,25 @@ MAX_EPISODES = 10_000_000
 GPU_ON_CPU = "gpu-on-cpu"
 ON_THE_CPU = ("cpu", GPU_ON_CPU)
 NO_METHOD = "none"
-METHODS = {"drac": "DrAC", "mixreg": "MixReg", "netrand": "NetRand", "ibac": "IBAC"}  # module -> class
 ENVIRONMENT_GROUPS = ("levels", "looks and variants", "Procgen's game")
 LEVEL_SET = ("num_levels", "set_seed", "start_level", "levels")
 COIN_PLACES = ("coin_placement", "random_coin_share", "random_percent")
 _SCHEDULES = ("linear", "constant")
 _MAX_COUNT = 10**13
-_OFF_ON = (0, 1)
+TRAINING_GROUPS = ("run", "files", *ENVIRONMENT_GROUPS, "network", "PPO", "regularisation", "test curves", "hardware")
 
-
-def _setting(group: str, usual: Kept, default: Any, help: str, kind: type | None = None, **details: Any) -> Any:
-    flag = Flag(group, help, kind or type(default), details.pop("kept", usual), **details)
-    return dataclasses.field(default=default, metadata={"flag": flag})
-
-
-_run = functools.partial(_setting, "run", Kept.FOR_THE_CALL)
-_files = functools.partial(_setting, "files", Kept.FOR_THE_CALL)
-_levels = functools.partial(_setting, "levels", Kept.WITH_THE_AGENT)
-_variant = functools.partial(_setting, "looks and variants", Kept.WITH_THE_AGENT)
-_procgen = functools.partial(_setting, "Procgen's game", Kept.WITH_THE_AGENT)
-_network = functools.partial(_setting, "network", Kept.WITH_THE_AGENT)
-_ppo = functools.partial(_setting, "PPO", Kept.FOR_THE_RUN)
-_regulariser = functools.partial(_setting, "regularisation", Kept.FOR_THE_RUN)
-_curves = functools.partial(_setting, "test curves", Kept.FOR_THE_RUN)
-_evaluation = functools.partial(_setting, "evaluation", Kept.FOR_THE_CALL)
-_hardware = functools.partial(_setting, "hardware", Kept.FOR_THE_CALL)
+_run = functools.partial(declared, "run", kept=Kept.FOR_THE_CALL)
+_files = functools.partial(declared, "files", kept=Kept.FOR_THE_CALL)
+_network = functools.partial(declared, "network", shapes_weights=True, notable=True)
+_ppo = functools.partial(declared, "PPO", kept=Kept.FOR_THE_RUN)
+_regulariser = functools.partial(declared, "regularisation", kept=Kept.FOR_THE_RUN, notable=True)
+_curves = functools.partial(declared, "test curves", kept=Kept.FOR_THE_RUN)
+_evaluation = functools.partial(declared, "evaluation", kept=Kept.FOR_THE_CALL)
+_hardware = functools.partial(declared, "hardware", kept=Kept.FOR_THE_CALL)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class Settings:
+class Settings(SharedOptions):
     """What a run does. Each keyword is a flag of `python -m coinrun.train_agent`, whose `--help` describes it.
 
     A keyword that is given wins over `preset` and over the checkpoint of `restore_id`.
@@ -71,53 +63,27 @@ class Settings:
     keep_every: int = _run(0, "steps between snapshots that are kept for good; 0 for none", limits=(0, _MAX_COUNT),
                            kept=Kept.UNTIL_CHANGED)
     log_dir: str | None = _run(None, "folder or URL for TensorBoard (default: logs under --save-dir if that is given, "
-                               "else tensorflow in the temporary folder)", str, metavar="DIR")
+                               "else tensorflow in the temporary folder)", str, metavar="DIR", is_folder=True)
 
     restore_id: str | None = _files(None, "the run, or the checkpoint file, to load", str, short="-resid",
-                                    metavar="NAME")
+                                    metavar="NAME", in_condition=True)
     save_dir: str | None = _files(None, f"folder or URL of checkpoints (default: {DEFAULT_SAVE_DIR})", str,
-                                  metavar="DIR")
+                                  metavar="DIR", is_folder=True)
 
-    game_type: str = _levels("standard", "the game", short="-gamet", choices=tuple(GAMES))
-    num_levels: int = _levels(0, "size of the level set; 0 is unbounded", short="-nlev")
-    set_seed: int = _levels(-1, "seed that draws the level set; -1 takes consecutive levels", short="-set-seed")
-    start_level: int = _levels(0, "the first of those consecutive levels")
-    levels: tuple[int, ...] | None = _levels(None, "the level set as seeds and ranges (1,5,10-20), or a file of them",
-                                             tuple, metavar="SEEDS")
-    high_difficulty: bool = _levels(False, "only the hardest levels", long="--highd")
-    seed: int | None = _levels(None, "seed of every random choice (default: a fresh one in training, 0 in evaluation)",
-                               int, limits=(0, 2**63 - 1), kept=Kept.FOR_THE_RUN)
+    game_type: str = declared("levels", "standard", "the game", short="-gamet", choices=GAMES, decides="levels")
+    seed: int | None = declared("levels", None, "seed of every random choice (default: a fresh one in training, 0 in "
+                                "evaluation)", int, limits=(0, 2**63 - 1), kept=Kept.FOR_THE_RUN, in_condition=False)
+    paint_vel_info: int = declared("looks and variants", -1, "paint the velocity in the corner; -1 does so in the "
+                                   "standard game only", short="-pvi", choices=(-1, 0, 1), notable=True,
+                                   pixels_only=True, in_effect="paints_velocity")
 
-    art: str | None = _variant(None, "art folder, in our layout or the classic one (default: a checkpoint's own, "
-                               "else COINRUN_ART, else our pack)", str, metavar="DIR", kept=Kept.FOR_THE_CALL)
-    looks: str | None = _variant(None, "all, train, test, or a choice such as 'players=0,1;backgrounds=0-9'", str,
-                                 metavar="LOOKS")
-    paint_vel_info: int = _variant(-1, "paint the velocity in the corner; -1 does so in the standard game only",
-                                   short="-pvi", choices=(-1, 0, 1))
-    coin_placement: str = _variant("goal", "where the coin lies", choices=("goal", "random"))
-    random_coin_share: float = _variant(0.0, "share of levels whose coin is moved, in the standard game")
-    observation: str = _variant("pixels", "what the agent sees", choices=("pixels", "symbolic"))
-    time_limit: int | None = _variant(None, "steps in an episode (default: the game's own)", int)
-    sticky_actions: float = _variant(0.0, "chance that the previous action is played again")
-    obs_size: int = _variant(64, "side of the agent's picture, in pixels")
-    zoom: float | None = _variant(None, "camera zoom (default: the game's own)", float)
-
-    distribution_mode: str | None = _procgen(None, "its levels (default: hard)", str, choices=DISTRIBUTION_MODES)
-    center_agent: int = _procgen(1, "follow the player; 0 shows the whole world", choices=_OFF_ON)
-    use_backgrounds: int = _procgen(1, "0 draws black behind the level", choices=_OFF_ON)
-    restrict_themes: int = _procgen(0, "draw every sprite in its first look", choices=_OFF_ON, bare=1)
-    use_monochrome_assets: int = _procgen(0, "draw sprites as plain boxes", choices=_OFF_ON, bare=1)
-    random_percent: int | None = _procgen(None, "play the goal-misgeneralisation fork, with this percentage of coins "
-                                          "moved", int)
-
-    architecture: str = _network("impala", "the trunk", short="-arch",
-                                 choices=("nature", "impala", "impalalarge", "mosaic", "scout", "glance", "mlp"))
-    network: str | None = _network(None, "a function that makes your own Keras trunk", str, metavar="MODULE:FUNCTION",
-                                   kept=Kept.FOR_THE_CALL)
-    use_lstm: int = _network(0, "add an LSTM after the trunk", short="-lstm", choices=_OFF_ON)
-    use_batch_norm: int = _network(0, "batch norm, in IMPALA networks", short="-norm", choices=_OFF_ON)
+    architecture: str = _network("impala", "the trunk", short="-arch", choices=tuple(ARCHITECTURES), notable=False)
+    network: str | None = declared("network", None, "a function that makes your own Keras trunk", str,
+                                   metavar="MODULE:FUNCTION", kept=Kept.FOR_THE_CALL, in_condition=True)
+    use_lstm: int = _network(0, "add an LSTM after the trunk", short="-lstm", choices=OFF_ON)
+    use_batch_norm: int = _network(0, "batch norm, in IMPALA networks", short="-norm", choices=OFF_ON)
     frame_stack: int = _network(1, "frames that the agent sees at once", short="-fs", limits=(1, 64))
-    use_black_white: int = _network(0, "show the agent one grey channel", short="-ubw", choices=_OFF_ON)
+    use_black_white: int = _network(0, "show the agent one grey channel", short="-ubw", choices=OFF_ON)
 
     num_envs: int = _ppo(32, "environments per rank", short="-ne", limits=(1, MAX_ENVS), kept=Kept.WITH_THE_AGENT)
     total_envs: int | None = _ppo(None, "environments over all training ranks, in place of --num-envs", int,
@@ -130,14 +96,15 @@ class Settings:
     clip_range: float = _ppo(0.2, "PPO's clip range at the start", limits=(0, 10))
     clip_schedule: str = _ppo("linear", "whether the clip range falls to 0 over the run", choices=_SCHEDULES)
     normalize_reward: int = _ppo(0, "divide rewards by the running deviation of the return, as Procgen's protocol does",
-                                 choices=_OFF_ON, bare=1)
-    reward_scale: float = _ppo(1.0, "multiplies the rewards that are learned from", limits=(1e-6, 10**6))
+                                 choices=OFF_ON, bare=1, notable=True)
+    reward_scale: float = _ppo(1.0, "multiplies the rewards that are learned from", limits=(1e-6, 10**6),
+                               notable=True)
     gamma: float = _ppo(0.999, "discount", short="-gamma", limits=(0, 1))
     gae_lambda: float = _ppo(0.95, "lambda of the advantage estimate", limits=(0, 1))
     entropy_coeff: float = _ppo(0.01, "weight of the entropy bonus", short="-ent", limits=(0, 1000))
     value_coeff: float = _ppo(0.5, "weight of the value loss", limits=(0, 1000))
     max_grad_norm: float = _ppo(0.5, "gradients are clipped to this norm", limits=(1e-6, 10**9))
-    level_sampler: str = _ppo("uniform", "plr is Prioritized Level Replay", choices=("uniform", "plr"))
+    level_sampler: str = _ppo("uniform", "plr is Prioritized Level Replay", choices=("uniform", "plr"), notable=True)
 
     method: str = _regulariser(NO_METHOD, f"{', '.join(METHODS)}, or your own coinrun.Method as module:Class",
                                metavar="NAME")
@@ -146,12 +113,13 @@ class Settings:
     dropout: float = _regulariser(0.0, "dropout, in IMPALA networks", short="-dropout", limits=(0, 0.99),
                                   kept=Kept.WITH_THE_AGENT)
     l2_weight: float = _regulariser(0.0, "weight of the L2 penalty", short="-l2", limits=(0, 1000))
-    use_data_augmentation: int = _regulariser(0, "cutout", short="-uda", choices=_OFF_ON)
+    use_data_augmentation: int = _regulariser(0, "cutout", short="-uda", choices=OFF_ON)
     epsilon_greedy: float = _regulariser(0.0, "chance of playing a uniform action", short="-eps", limits=(0, 1))
 
     eval_interval: int = _curves(0, "updates between scorings on training and held-out levels; 0 for none",
                                  limits=(0, _MAX_COUNT), kept=Kept.UNTIL_CHANGED)
-    eval_episodes: int = _curves(256, "episodes in each of those two scores", limits=(1, MAX_EPISODES))
+    eval_episodes: int = _curves(256, "episodes in each of those two scores", limits=(1, MAX_EPISODES),
+                                 in_condition=False)
     test: bool = _curves(False, "odd ranks do not train, and play unbounded test levels")
     test_distribution: str = _curves("high", "levels of --test and --test-eval: high difficulty only, as in 2018, "
                                      "or the same kind as in training", choices=("same", "high"))
@@ -159,7 +127,7 @@ class Settings:
     train_eval: bool = _evaluation(False, "score the agent on its training levels")
     test_eval: bool = _evaluation(False, "score the agent on levels outside its training set")
     num_eval: int = _evaluation(20, "environments per rank", short="-num-eval", limits=(1, MAX_ENVS),
-                                kept=Kept.WITH_THE_AGENT)
+                                kept=Kept.WITH_THE_AGENT, in_condition=False)
     rep: int = _evaluation(1, "episodes per environment", short="-rep", limits=(1, MAX_EPISODES))
     is_high_res: bool = _evaluation(False, "show 512 x 512 pictures, not the agent's view", long="--hres")
 
@@ -170,11 +138,12 @@ class Settings:
     gpu_memory: float | None = _hardware(None, "GB of the GPU that a rank plans for (default: its share of what is "
                                          "free)", float, limits=(0.001, 100_000))
     precision: str = _hardware("float32", "of the trunk's arithmetic; weights and losses stay float32",
-                               choices=("float32", "bfloat16"), kept=Kept.UNTIL_CHANGED)
+                               choices=("float32", "bfloat16"), kept=Kept.UNTIL_CHANGED, in_condition=True)
     threads: int | None = _hardware(None, "CPU threads per rank (default: its share of the host)", int,
                                     limits=(1, 256))
     env_groups: int | None = _hardware(None, "groups of environments, one stepping while the network serves another "
-                                       "(default: 2 on a GPU, else 1)", int, limits=(1, 16), kept=Kept.FOR_THE_RUN)
+                                       "(default: 2 on a GPU, else 1)", int, limits=(1, 16), kept=Kept.FOR_THE_RUN,
+                                       in_condition=False)
     # fmt: on
 
     def __new__(cls, **given: Any) -> "Settings":
@@ -196,7 +165,7 @@ class Settings:
                 f"--method must be {NO_METHOD}, {', '.join(METHODS)} or module:Class, not {self.method!r}"
             )
         object.__setattr__(self, "method_options", spell_options(parse_options(self.method_options)))
-        env_options(self)  # it holds the limits of the settings that it shares
+        env_options(self)  # it refuses the combinations that no game has
 
     def replace(self, **changes: Any) -> "Settings":
         """A copy with these keywords too. Those that were never given still follow the preset, or a checkpoint."""
@@ -216,8 +185,13 @@ class Settings:
         return cls(**overridden(values, changes))
 
 
-FLAGS: dict[str, Flag] = {field.name: field.metadata["flag"] for field in dataclasses.fields(Settings)}
-DEFAULTS: dict[str, Any] = {field.name: field.default for field in dataclasses.fields(Settings)}
+_SHARED = [field.name for field in dataclasses.fields(SharedOptions)]
+_FIELDS = sorted(
+    dataclasses.fields(Settings),
+    key=lambda field: ((*TRAINING_GROUPS, "evaluation").index(field.metadata["group"]), field.name in _SHARED),
+)
+FLAGS = {field.name: Flag(**field.metadata) for field in _FIELDS}
+DEFAULTS: dict[str, Any] = {field.name: field.default for field in _FIELDS}
 
 
 def spelling(keyword: str) -> str:
@@ -254,9 +228,7 @@ def preset_values(settings: Settings) -> dict[str, Any]:
 
 def env_options(settings: Settings) -> EnvOptions:
     """The training levels, without cutout."""
-    shared = {
-        field.name: getattr(settings, field.name) for field in dataclasses.fields(EnvOptions) if field.name in FLAGS
-    }
+    shared = {keyword: getattr(settings, keyword) for keyword in _SHARED}
     paint_velocity = None if settings.paint_vel_info < 0 else bool(settings.paint_vel_info)
     return EnvOptions(game=settings.game_type, paint_velocity=paint_velocity, **shared)
 

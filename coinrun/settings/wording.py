@@ -1,14 +1,7 @@
 """How headers and results word a run's conditions."""
 
-from coinrun.env.options import PICTURE_SWITCHES, EnvOptions
-from coinrun.settings.settings import DEFAULTS, Settings, spelling
-
-_NOTABLE = (
-    *("use_lstm", "use_batch_norm", "dropout", "l2_weight", "use_data_augmentation", "epsilon_greedy", "frame_stack"),
-    *("use_black_white", "paint_vel_info", "looks", "coin_placement", "time_limit", "sticky_actions", "obs_size"),
-    *("zoom", "level_sampler", "observation", "method", "method_options", "normalize_reward", "reward_scale"),
-    *("random_coin_share", "random_percent", *PICTURE_SWITCHES),
-)
+from coinrun.env.options import EnvOptions
+from coinrun.settings.settings import DEFAULTS, FLAGS, Settings, spelling
 
 
 def describe_distribution(options: EnvOptions) -> str:
@@ -20,5 +13,7 @@ def describe_distribution(options: EnvOptions) -> str:
 
 
 def changed_options(settings: Settings) -> str:
-    changed = (keyword for keyword in _NOTABLE if getattr(settings, keyword) != DEFAULTS[keyword])
+    changed = (
+        keyword for keyword, flag in FLAGS.items() if flag.notable and getattr(settings, keyword) != DEFAULTS[keyword]
+    )
     return " ".join(f"{spelling(keyword)} {getattr(settings, keyword)}" for keyword in changed)

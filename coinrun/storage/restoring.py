@@ -14,6 +14,7 @@ from coinrun.settings.settings import (
     FLAGS,
     LEVEL_SET,
     Settings,
+    env_options,
     given_values,
     preset_values,
     spelling,
@@ -22,21 +23,11 @@ from coinrun.settings.user_code import same_name
 from coinrun.storage.checkpoint import Checkpoint
 
 CLASSIC_ART_ADVICE = "pass --art, or set COINRUN_ART, to the folder coinrun/assets of github.com/openai/coinrun"
-_SHAPE_THE_WEIGHTS = (
-    "architecture",
-    "use_lstm",
-    "use_batch_norm",
-    "frame_stack",
-    "use_black_white",
-    "obs_size",
-    "observation",
-)
-_PLACES = ("art", "save_dir", "log_dir")
 
 
 def recorded_args(settings: Settings) -> dict[str, Any]:
-    """The `args` of a checkpoint. Folders are left out, as the file may travel."""
-    return {keyword: getattr(settings, keyword) for keyword in FLAGS if keyword not in _PLACES}
+    """The `args` of a checkpoint."""
+    return {keyword: getattr(settings, keyword) for keyword, flag in FLAGS.items() if not flag.is_folder}
 
 
 def recorded_art(art: Art) -> dict[str, str]:
@@ -67,7 +58,7 @@ def restored_settings(settings: Settings, checkpoint: Checkpoint) -> Settings:
     """`settings`, with the agent's levels, observation, network and art wherever the user named none."""
     given = given_values(settings)
     saved = _saved(checkpoint, Kept.WITH_THE_AGENT)
-    if misfits := _differences(given, {keyword: saved[keyword] for keyword in _SHAPE_THE_WEIGHTS}):
+    if misfits := _differences(given, {k: value for k, value in saved.items() if FLAGS[k].shapes_weights}):
         raise SettingsError(f"the weights in {checkpoint.source} cannot fit {misfits}")
     game = GAME_TABLE[given.get("game_type", saved["game_type"])]
     if len(game.actions) != len(GAME_TABLE[saved["game_type"]].actions):
@@ -138,7 +129,7 @@ def _art(game: str, folder: str | None) -> Art:
 def _art_folder(settings: Settings, checkpoint: Checkpoint) -> str | None:
     trained = trained_settings(checkpoint)
     game = settings.game_type if "game_type" in given_values(settings) else trained.game_type
-    if not GAME_TABLE[game].has_art or trained.observation == "symbolic":
+    if not GAME_TABLE[game].has_art or not env_options(trained).has_pixels:
         return settings.art
     art = _art(game, settings.art)
     if checkpoint.art is None:

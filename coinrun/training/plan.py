@@ -2,10 +2,8 @@
 
 from coinrun.errors import SettingsError
 from coinrun.ppo.rank_plan import RankPlan, even_shares
+from coinrun.settings.catalogue import ARCHITECTURES
 from coinrun.settings.settings import NO_METHOD, Settings, env_options, spelling, training_options
-
-# The IMPALA networks read either kind.
-_OBSERVATIONS = {"mlp": "symbolic", "nature": "pixels", "mosaic": "pixels", "scout": "pixels", "glance": "pixels"}
 
 
 def make_plan(settings: Settings, ranks: int) -> RankPlan:
@@ -24,15 +22,18 @@ def make_plan(settings: Settings, ranks: int) -> RankPlan:
 
 
 def _check_combinations(settings: Settings, ranks: int) -> None:
+    architecture = None if settings.network else ARCHITECTURES[settings.architecture]
     for keyword in ("dropout", "use_batch_norm"):
-        if getattr(settings, keyword) and (settings.network or not settings.architecture.startswith("impala")):
+        if getattr(settings, keyword) and not (architecture and architecture.has_regularisers):
             trunk = settings.network or settings.architecture
             raise SettingsError(f"{spelling(keyword)} works only in the IMPALA networks, not in {trunk}")
-    if settings.observation == "symbolic" and settings.use_black_white:
-        raise SettingsError("--use-black-white is for pixels, so it cannot go with --observation symbolic")
-    if not settings.network and settings.observation != _OBSERVATIONS.get(settings.architecture, settings.observation):
+    if settings.use_black_white and not env_options(settings).has_pixels:
         raise SettingsError(
-            f"--architecture {settings.architecture} reads --observation {_OBSERVATIONS[settings.architecture]}"
+            f"--use-black-white is for pixels, so it cannot go with --observation {settings.observation}"
+        )
+    if architecture and settings.observation not in architecture.observations:
+        raise SettingsError(
+            f"--architecture {settings.architecture} reads --observation {' or '.join(architecture.observations)}"
         )
     if settings.method == NO_METHOD and settings.method_options:
         raise SettingsError("--method-options holds a method's constants, so it needs --method")

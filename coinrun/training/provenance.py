@@ -12,8 +12,9 @@ from coinrun.errors import CheckpointError, SettingsError, warn
 from coinrun.nets.policy import require_trunk
 from coinrun.ppo.hooks import Hooks
 from coinrun.ppo.method import Method
+from coinrun.settings.catalogue import METHODS
 from coinrun.settings.method_options import PLAIN, parse_options, spell_options
-from coinrun.settings.settings import METHODS, NO_METHOD, Settings
+from coinrun.settings.settings import NO_METHOD, Settings
 from coinrun.settings.user_code import import_named, name_of, same_name
 from coinrun.storage.checkpoint import Checkpoint
 

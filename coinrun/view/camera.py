@@ -18,10 +18,10 @@ class Camera:
 
     def __init__(self, options: EnvOptions, full_resolution: bool, is_grey: bool) -> None:
         self.full_resolution, self._is_grey = full_resolution, is_grey
-        self._sees_pixels = options.observation == "pixels"
+        self._sees_pixels = options.has_pixels
         self._zoom = self.wanted_zoom = options.camera_zoom
         # The velocity boxes are for the agent, so people are shown a copy of the game that has none.
-        self._copy = Games(dataclasses.replace(options, paint_velocity=False, cutout=False, observation="symbolic"), 1)
+        self._copy = Games(dataclasses.replace(options.undrawn, paint_velocity=False), 1)
 
     @property
     def name(self) -> str:

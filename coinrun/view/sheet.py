@@ -1,7 +1,6 @@
 """Whole levels as maps, side by side."""
 
 import contextlib
-import dataclasses
 import math
 from collections.abc import Sequence
 
@@ -24,7 +23,7 @@ def contact_sheet(options: EnvOptions, seeds: Sequence[int], width: int, heading
     sheet = Image.new("RGB", size, BACKGROUND)
     draw = ImageDraw.Draw(sheet)
     draw.text((_GAP, _HEADING // 2), heading, TEXT, font(18), "lm")
-    with contextlib.closing(Games(dataclasses.replace(options, observation="symbolic"), 1)) as games:
+    with contextlib.closing(Games(options.undrawn, 1)) as games:
         for place, seed in enumerate(seeds):
             games.restart(level_seeds=[seed])
             left, top = _GAP + place % columns * across, _HEADING + place // columns * down

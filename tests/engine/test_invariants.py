@@ -32,7 +32,7 @@ def test_levels_are_well_formed(game, seed, high):
 @seeded
 @given(**any_level, keys=held_keys)
 def test_play_stays_in_bounds_pays_for_coins_and_can_be_saved(game, seed, high, keys):
-    options = EnvOptions(game, levels=(seed,), high_difficulty=high, observation="symbolic")
+    options = EnvOptions(game=game, levels=(seed,), high_difficulty=high, observation="symbolic")
     games, twin = Games(options, 1), Games(options, 1)
     coins, rows, total = (games.tiles() == COIN).sum(), games.monsters()[0]["y"], 0
     for action, steps in keys:

@@ -26,7 +26,7 @@ def parts(level):
 
 
 def start(episode, **options):
-    games = Games(EnvOptions(episode["game"], high_difficulty=episode["high_difficulty"], **options), 1)
+    games = Games(EnvOptions(game=episode["game"], high_difficulty=episode["high_difficulty"], **options), 1)
     games.restart(level_seeds=[episode["seed"]])
     return games
 

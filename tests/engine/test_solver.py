@@ -11,7 +11,7 @@ from coinrun.env.options import EnvOptions
 def count_wins(game, seeds, **options):
     """Replays every answer, and requires it to win on its last action."""
     answers = {seed: actions for seed in seeds if (actions := coinrun.solve(game, seed, **options))}
-    games = Games(EnvOptions(game, observation="symbolic", **options), len(answers))
+    games = Games(EnvOptions(game=game, observation="symbolic", **options), len(answers))
     games.restart(level_seeds=list(answers))
     lengths = np.array([len(actions) for actions in answers.values()])
     for step in range(lengths.max()):

@@ -78,7 +78,7 @@ def test_running_past_a_random_coin_to_the_usual_goal_is_reported():
 
 @pytest.mark.parametrize("chance", [0, 0.25, 1])
 def test_actions_stick_as_often_as_asked(chance):
-    games = Games(EnvOptions("maze", levels=[0], sticky_actions=chance), 4000)
+    games = Games(EnvOptions(game="maze", levels=[0], sticky_actions=chance), 4000)
     games.seed(0)
     games.restart()
     games.step(np.zeros(4000, int))

@@ -11,7 +11,7 @@ import coinrun
 from coinrun.methods import drac, ibac, mixreg, netrand
 from coinrun.ppo import losses
 from coinrun.ppo.method import Forward
-from coinrun.settings.settings import METHODS
+from coinrun.settings.catalogue import METHODS
 
 
 def minibatch(step=None, **columns):

@@ -20,7 +20,7 @@ ENDINGS = {"coin": {"COIN"}, "death": {"MONSTER", "LAVA"}, "timeout": {"TIME"}}
 
 
 def start(mode, seed, **options):
-    games = Games(EnvOptions("procgen", distribution_mode=mode, **options), 1)
+    games = Games(EnvOptions(game="procgen", distribution_mode=mode, **options), 1)
     games.restart(level_seeds=[seed])
     return games
 

@@ -18,6 +18,7 @@ from coinrun.env.art.layouts import (
 )
 from coinrun.env.engine import Subject, Technique
 from coinrun.env.locks import fork_safe_lock
+from coinrun.env.observations import OBSERVATIONS
 from coinrun.env.options import GAMES, EnvOptions
 from coinrun.errors import ArtError, warn
 
@@ -96,8 +97,8 @@ def picture_view(
 
 
 def observation_view(options: EnvOptions, art: Art | None) -> engine.View:
-    if options.observation == "symbolic":
-        return engine.View(subject=Subject.SYMBOLS)
+    if subject := OBSERVATIONS[options.observation].subject:
+        return engine.View(subject=Subject[subject])
     technique = FAST_TECHNIQUE if options.has_usual_view else Technique.GENERAL
     view = _view(options, art, technique, _possible_backgrounds(options))
     view.size, view.zoom, view.cutout = options.obs_size, options.camera_zoom, options.cutout

@@ -1,0 +1,26 @@
+"""What a flag can name. A new one is a row here and a file, which is loaded only after the back end."""
+
+from typing import NamedTuple
+
+
+class Architecture(NamedTuple):
+    trunk: str  # module:function, in coinrun/nets/architectures
+    passes_a_second: int  # forward, on one core: an order of magnitude, for a study's first guess at its time
+    observations: tuple[str, ...] = ("pixels",)  # those that it reads
+    has_regularisers: bool = False  # dropout and batch norm
+    # Until its first coin, an agent's advantages are only its value's errors; standardised, they can ruin its policy.
+    starts_with_no_value: bool = False
+    bias_rank: int = 1  # of a convolution's bias in a checkpoint
+
+
+ARCHITECTURES = {
+    "nature": Architecture("nature:trunk", 9000, bias_rank=4),
+    "impala": Architecture("impala:trunk", 1200, ("pixels", "symbolic"), has_regularisers=True),
+    "impalalarge": Architecture("impala:large_trunk", 300, ("pixels", "symbolic"), has_regularisers=True),
+    "mosaic": Architecture("mosaic:trunk", 18_000),
+    "scout": Architecture("scout:trunk", 18_000),
+    "glance": Architecture("glance:trunk", 18_000, starts_with_no_value=True),
+    "mlp": Architecture("mlp:trunk", 200_000, ("symbolic",), starts_with_no_value=True),
+}
+OPTIMIZERS = {"adam": "Adam"}  # module in coinrun/ppo/optimizers -> class
+METHODS = {"drac": "DrAC", "mixreg": "MixReg", "netrand": "NetRand", "ibac": "IBAC"}  # module in coinrun/methods
