@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from coinrun.cluster.communicator import Communicator
-from coinrun.nets.policy import open_network
+from coinrun.nets.agent import open_network
 from coinrun.storage.checkpoint import read_checkpoint
 from coinrun.storage.restoring import trained_settings
 
@@ -35,7 +35,7 @@ def errors(
     settings = trained_settings(checkpoint).replace(
         dropout=0.0, entropy_coeff=0.01, l2_weight=1e-4, backend=backend_name, device=device
     )
-    network, backend = open_network(settings, Communicator(), (64, 64, 3))
+    network = open_network(settings, Communicator(), (64, 64, 3))
     from coinrun.ppo.learner import Learner, Samples
     from coinrun.ppo.losses import Targets
 
@@ -52,9 +52,9 @@ def errors(
         column("starts") if network.state_size else np.zeros(count, np.float32),
         np.float32(expected["state"] if network.state_size else np.zeros((count, 0))),
     )
-    learner = Learner(settings, network, backend)
+    network.assign(network.read(checkpoint)[0], None)
+    learner = Learner(settings, network)
     learner.prepare(count // sequences, sequences)
-    learner.start_from(network.read(checkpoint)[0], network.statistics.initial(np.random.default_rng()))
 
     def output_error(suffix: str) -> float:
         outputs = np.asarray(learner.act(samples.observations, samples.states, samples.starts)[0])

@@ -98,14 +98,12 @@ def _describe(checkpoint: Checkpoint, greedy: bool) -> Json:
 
 def _agent_player(settings: Settings, checkpoint: Checkpoint, greedy: bool, random_share: float) -> Player:
     from coinrun.evaluation.evaluator import Evaluator
-    from coinrun.evaluation.players import PolicyPlayer
+    from coinrun.evaluation.players import AgentPlayer
     from coinrun.evaluation.selection import Episodes
-    from coinrun.nets.policy import open_policy
+    from coinrun.nets.agent import open_agent
 
-    policy = open_policy(settings, checkpoint, Communicator())
-    evaluator = Evaluator(
-        PolicyPlayer(policy, greedy, random_share), env_options(settings), settings.num_eval, settings
-    )
+    agent = open_agent(settings, checkpoint, Communicator())
+    evaluator = Evaluator(AgentPlayer(agent, greedy, random_share), env_options(settings), settings.num_eval, settings)
 
     def play(level_seeds: np.ndarray, noise_seeds: np.ndarray) -> list[bytearray]:
         actions = [bytearray() for _ in level_seeds]

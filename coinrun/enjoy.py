@@ -9,13 +9,12 @@ from coinrun.cluster.communicator import Communicator, join
 from coinrun.env.games import Games
 from coinrun.errors import SettingsError, warn
 from coinrun.evaluation.evaluator import Evaluator
-from coinrun.evaluation.players import Decision, PolicyPlayer
+from coinrun.evaluation.players import AgentPlayer, Decision
 from coinrun.evaluation.results import evaluation_of, result_rows
 from coinrun.evaluation.scores import Score
 from coinrun.evaluation.scoring import spec_of
 from coinrun.evaluation.spec import EvaluationSpec
-from coinrun.nets.agent import named_checkpoint
-from coinrun.nets.policy import Policy, open_policy
+from coinrun.nets.agent import named_checkpoint, open_agent
 from coinrun.settings.flags import whole_number
 from coinrun.settings.presets import PAPER_EPISODES
 from coinrun.settings.settings import ENVIRONMENT_GROUPS, MAX_EPISODES, Settings, given_values
@@ -88,9 +87,9 @@ def _episode_count(flags: argparse.Namespace, usual: int) -> int:
     return count
 
 
-def _open_policy(spec: EvaluationSpec, comm: Communicator) -> Policy:
+def _open_player(spec: EvaluationSpec, comm: Communicator) -> AgentPlayer:
     assert spec.checkpoint
-    return open_policy(spec.settings, spec.checkpoint, comm)
+    return AgentPlayer(open_agent(spec.settings, spec.checkpoint, comm), spec.greedy)
 
 
 def _watch(spec: EvaluationSpec, flags: argparse.Namespace, comm: Communicator) -> None:
@@ -104,7 +103,7 @@ def _watch(spec: EvaluationSpec, flags: argparse.Namespace, comm: Communicator) 
 
     def open_evaluator() -> Evaluator:
         show_rows(spec.header())
-        return Evaluator(PolicyPlayer(_open_policy(spec, comm), spec.greedy), spec.options, 1, settings)
+        return Evaluator(_open_player(spec, comm), spec.options, 1, settings)
 
     def perform(evaluator: Evaluator, audience: Audience) -> None:
         def show(games: Games, decision: Decision) -> None:
@@ -135,17 +134,15 @@ def _score(spec: EvaluationSpec, flags: argparse.Namespace, comm: Communicator, 
     settings = spec.settings
     count = _episode_count(flags, usual_count or settings.num_eval * settings.rep * comm.size)
     episodes = spec.episodes(count)
-    policy = _open_policy(spec, comm)
+    player = _open_player(spec, comm)
     if comm.is_root:
         show_rows(spec.header())
-        if policy.uses_batch_statistics:
+        if player.needs_full_batch:
             warn(
                 "this 2018 file has no running averages, so batch norm uses batch statistics "
                 "and --num-eval affects the score"
             )
-    score = Evaluator(PolicyPlayer(policy, spec.greedy), spec.options, settings.num_eval, settings).score(
-        episodes, comm
-    )
+    score = Evaluator(player, spec.options, settings.num_eval, settings).score(episodes, comm)
     if not comm.is_root or not score:
         return
     result = evaluation_of(spec, episodes, score)

@@ -65,13 +65,13 @@ class Communicator:
             os.sched_yield()
         return total
 
-    def broadcast(self, value: T) -> T:
-        """The root's value."""
+    def broadcast(self, value: T, sender: int = 0) -> T:
+        """The sender's value."""
         if self.size == 1:
             return value
         self._meet()
-        received = self._communicator.bcast(value if self.is_root else None)
-        return value if self.is_root else received
+        received = self._communicator.bcast(value if self.rank == sender else None, sender)
+        return value if self.rank == sender else received
 
     def gather(self, value: T) -> list[T] | None:
         """Every rank's value on the root, and None elsewhere."""

@@ -5,7 +5,6 @@ A declaration's details are the fields of `coinrun.settings.flags.Flag`, which d
 
 import dataclasses
 import functools
-import os
 from typing import Any
 
 from coinrun.env.art.looks import Looks

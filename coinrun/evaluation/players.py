@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from coinrun.errors import ActionError
-from coinrun.nets.policy import Policy
+from coinrun.nets.agent import Agent
 
 
 class Decision(NamedTuple):
@@ -28,21 +28,26 @@ class Player(Protocol):
         """For `slots`, given their observations, whether each begins an episode, and each episode's generator."""
 
 
-class PolicyPlayer:
-    def __init__(self, policy: Policy, greedy: bool = False, random_share: float = 0.0) -> None:
+class AgentPlayer:
+    def __init__(self, agent: Agent, greedy: bool = False, random_share: float = 0.0) -> None:
         """`random_share` of its actions are uniform ones."""
-        self._policy, self._greedy, self._random_share = policy, greedy, random_share
-        self.needs_full_batch = policy.uses_batch_statistics
-        self.has_fixed_batch = policy.backend.resident or policy.uses_batch_statistics
-        self.efficient_batch = 256 if policy.backend.resident or not policy.network.convolves else 64
+        self._agent = Agent(agent._network, agent.settings, agent._current()._checkpoint)  # one without edits to check
+        self._greedy, self._random_share = greedy, random_share
+        self.checkpoint, network = self._agent._checkpoint, agent._network
+        self.needs_full_batch = self._agent._vectors[1] is None  # batch norm then uses the batch's statistics
+        self.has_fixed_batch = network.backend.resident or self.needs_full_batch
+        self.efficient_batch = 256 if network.backend.resident or not network.convolves else 64
 
     def sit_down(self, num_envs: int) -> None:
-        self._state = np.zeros((num_envs, self._policy.network.state_size), np.float32)
+        self._state = np.zeros((num_envs, self._agent._network.state_size), np.float32)
 
     def decide(
         self, observations: np.ndarray, starts: np.ndarray, slots: np.ndarray, rngs: Sequence[np.random.Generator]
     ) -> Decision:
-        logits, values, self._state[slots] = self._policy.predict(observations, self._state[slots], starts)
+        if self._agent.recurrent:
+            logits, values, self._state[slots] = self._agent.predict(observations, self._state[slots], starts)
+        else:
+            logits, values = self._agent.predict(observations)
         noise = 0 if self._greedy else [rng.gumbel(size=logits.shape[1]) for rng in rngs]
         actions = (logits + noise).argmax(axis=1)
         for row, rng in enumerate(rngs if self._random_share else ()):

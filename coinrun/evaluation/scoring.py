@@ -9,7 +9,7 @@ from coinrun.cluster.communicator import Communicator
 from coinrun.env.checks import brief, one_of, switch, whole_number
 from coinrun.errors import SettingsError, warn
 from coinrun.evaluation.evaluator import Evaluator
-from coinrun.evaluation.players import FunctionPlayer, PolicyPlayer
+from coinrun.evaluation.players import AgentPlayer, FunctionPlayer
 from coinrun.evaluation.results import Evaluation, evaluation_of
 from coinrun.evaluation.spec import EvaluationSpec
 from coinrun.nets.agent import Agent
@@ -58,11 +58,10 @@ def evaluate(
     keywords.setdefault("test_distribution", "same")
     settings = Settings(**keywords, seed=seed, test_eval=unseen, train_eval=not unseen)
 
-    seated: PolicyPlayer | FunctionPlayer
+    seated: AgentPlayer | FunctionPlayer
     if isinstance(player, Agent):
-        policy, checkpoint = player._current()
-        spec = spec_of(settings, checkpoint, switch("greedy", greedy))
-        seated = PolicyPlayer(policy, spec.greedy)
+        seated = AgentPlayer(player, switch("greedy", greedy))
+        spec = spec_of(settings, seated.checkpoint, bool(greedy))
     elif not callable(player):
         raise SettingsError(f"the player must be a coinrun.Agent or a function of observations, not {brief(player)}")
     elif greedy:

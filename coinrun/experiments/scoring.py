@@ -5,11 +5,11 @@ from typing import Any
 
 from coinrun.cluster.communicator import Communicator
 from coinrun.evaluation.evaluator import Evaluator, blind_score
-from coinrun.evaluation.players import PolicyPlayer
+from coinrun.evaluation.players import AgentPlayer
 from coinrun.evaluation.results import summary
 from coinrun.evaluation.selection import held_out_episodes
 from coinrun.evaluation.spec import EvaluationSpec
-from coinrun.nets.policy import open_policy
+from coinrun.nets.agent import open_agent
 from coinrun.settings.generators import Purpose
 from coinrun.settings.settings import Settings, unseen_options
 from coinrun.storage.checkpoint import Checkpoint
@@ -21,7 +21,7 @@ def score_cell(
     """Plays what `enjoy --train-eval` and `--test-eval --test-distribution same` play, so cells share test levels."""
     as_enjoy = settings.replace(seed=0, precision="float32", test_distribution="same")
     train, test = (EvaluationSpec(as_enjoy.replace(test_eval=unseen), checkpoint) for unseen in (False, True))
-    player = PolicyPlayer(open_policy(as_enjoy, checkpoint, comm))
+    player = AgentPlayer(open_agent(as_enjoy, checkpoint, comm))
     scores = {}
     for spec in (train, test):
         score = Evaluator(player, spec.options, player.efficient_batch, as_enjoy).score(spec.episodes(episodes), comm)

@@ -1,26 +1,30 @@
 """A trained agent, for use from Python."""
 
 import dataclasses
+import functools
 import os
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import numpy.typing as npt
 
 from coinrun.cluster.communicator import Communicator
 from coinrun.errors import CheckpointError, SettingsError
-from coinrun.nets.policy import MakeTrunk, Policy, open_policy
-from coinrun.settings.settings import DEFAULT_SAVE_DIR, Settings, save_folder
+from coinrun.nets.backend import Tensor, open_backend
+from coinrun.settings.settings import DEFAULT_SAVE_DIR, ON_THE_CPU, Settings, observation_shape, save_folder
+from coinrun.settings.user_code import import_named
 from coinrun.storage.checkpoint import Checkpoint, write_checkpoint
 from coinrun.storage.folder import find_checkpoint
-from coinrun.storage.restoring import trained_art_folder, trained_settings
+from coinrun.storage.restoring import require_trunk, trained_art_folder, trained_settings
 
 if TYPE_CHECKING:
     import keras
 
-    from coinrun.nets.network import LinkedModel
+    from coinrun.nets.network import Network
 
+MakeTrunk = Callable[[], Any]
 PRETRAINED = Path(__file__).with_name("pretrained") / "sav_standard_0"
 _EDITED = "its weights were changed outside the trainer"
 
@@ -31,12 +35,12 @@ class Agent:
     `settings` are those that it was trained with, and `observation_shape` includes their frame stack.
     """
 
-    def __init__(self, _policy: Policy, _settings: Settings, _checkpoint: Checkpoint) -> None:
-        self._policy, self._checkpoint = _policy, _checkpoint
-        self._linked: LinkedModel | None = None
+    def __init__(self, _network: "Network", _settings: Settings, _checkpoint: Checkpoint) -> None:
+        self._network, self._checkpoint = _network, _checkpoint
+        self._edit_was_used = False
         self.settings = _settings
-        self.observation_shape = _policy.network.observation_shape
-        self.recurrent = bool(_policy.network.state_size)
+        self.observation_shape = _network.observation_shape
+        self.recurrent = bool(_network.state_size)
 
     @property
     def model(self) -> "keras.Model":
@@ -44,20 +48,18 @@ class Agent:
 
         A recurrent one maps (observations, state, starts) to (logits, values, next state).
         """
-        if self._policy.uses_batch_statistics:
-            raise CheckpointError(
-                f"{self._checkpoint.source} is from 2018 and has no running averages for its batch norm, so no model "
-                "gives its logits at every batch size; a short run from it with --restore-id gathers them"
-            )
-        if self._linked is None:
-            self._linked = self._policy.network.new_model()
-            self._linked.assign(np.asarray(self._policy.weights), np.asarray(self._policy.statistics))
-            self._lent = self._linked.vectors()
-        return self._linked.model
+        return self._twin.model
+
+    @functools.cached_property
+    def float_model(self) -> "keras.Model":
+        """`model` with the same variables, on floats from 0 to 255, so that it has a gradient in its pixels."""
+        from coinrun.nets.models import on_floats
+
+        return on_floats(self.model)
 
     def save(self, path: str | os.PathLike[str], teaching: str | None = None) -> None:
         """Writes a checkpoint. `teaching` says what the agent had beside the game's reward, for its scores to state."""
-        _, checkpoint = self._current()
+        checkpoint = self._current()._checkpoint
         if teaching:
             provenance = (checkpoint.provenance or {}) | {"teaching": teaching}
             checkpoint = dataclasses.replace(checkpoint, provenance=provenance)
@@ -77,23 +79,43 @@ class Agent:
             raise SettingsError(f"expected uint8 observations of shape (n, {expected}), got {obs.dtype} {obs.shape}")
         if state is not None and not self.recurrent:
             raise SettingsError("this agent has no LSTM, so it takes no state")
-        state = _array_or_zeros("state", state, (len(obs), self._policy.network.state_size))
+        state = _array_or_zeros("state", state, (len(obs), self._network.state_size))
         starts = _array_or_zeros("starts", starts, (len(obs),))
-        prediction = self._current()[0].predict(obs, state, starts)
-        return tuple(prediction if self.recurrent else prediction[:2])
+        prediction = self._network.predict(*self._current()._vectors, obs, state, starts)
+        return prediction if self.recurrent else prediction[:2]
 
-    def _current(self) -> tuple[Policy, Checkpoint]:
-        """The policy and its checkpoint, with whatever has been done to `model`."""
-        if self._linked is None or all(map(np.array_equal, vectors := self._linked.vectors(), self._lent)):
-            return self._policy, self._checkpoint
-        network = self._policy.network
-        checkpoint = dataclasses.replace(
-            self._checkpoint,
-            weights=network.weights.split(vectors[0]),
-            statistics=network.statistics.split(vectors[1]),
-            provenance={"teaching": _EDITED} | (self._checkpoint.provenance or {}),
+    @functools.cached_property
+    def _vectors(self) -> tuple[Tensor, Tensor | None]:
+        """The weights and running statistics, on the device."""
+        weights, statistics = self._network.read(self._checkpoint)
+        place = self._network.backend.place
+        return place(weights), None if statistics is None else place(statistics)
+
+    @functools.cached_property
+    def _twin(self) -> "Network":
+        """Many agents may share a network, so a model that can be edited belongs to another."""
+        if self._vectors[1] is None:
+            raise CheckpointError(
+                f"{self._checkpoint.source} is from 2018 and has no running averages for its batch norm, so no model "
+                "gives its logits at every batch size; a short run from it with --restore-id gathers them"
+            )
+        twin = self._network.twin()
+        twin.assign(*self._vectors)
+        return twin
+
+    def _is_edited(self) -> bool:
+        return "_twin" in vars(self) and not all(map(np.array_equal, self._twin.vectors(), self._vectors))
+
+    def _current(self) -> "Agent":
+        """The agent with whatever has been done to `model`."""
+        if not self._is_edited():
+            return self
+        self._edit_was_used = True
+        provenance = {"teaching": _EDITED} | (self._checkpoint.provenance or {})
+        arrays: dict[str, Any] = self._network.stored(*self._twin.vectors())
+        return Agent(
+            self._network, self.settings, dataclasses.replace(self._checkpoint, provenance=provenance, **arrays)
         )
-        return self._policy.with_weights(*map(self._policy.backend.place, vectors)), checkpoint
 
 
 def load_agent(
@@ -115,8 +137,33 @@ def agent_of(checkpoint: Checkpoint, network: MakeTrunk | str | None, backend: s
     name, make_trunk = (network, None) if isinstance(network, str) else (None, network)
     art = trained_art_folder(checkpoint)
     settings = trained_settings(checkpoint).replace(network=name, backend=backend, device=device, art=art)
-    policy = open_policy(settings.replace(precision="float32"), checkpoint, Communicator(), make_trunk)
-    return Agent(policy, settings, checkpoint)
+    agent = open_agent(settings.replace(precision="float32"), checkpoint, Communicator(), make_trunk)
+    agent.settings = settings
+    return agent
+
+
+def open_agent(
+    settings: Settings, checkpoint: Checkpoint, comm: Communicator, make_trunk: MakeTrunk | None = None
+) -> Agent:
+    """`settings` are those restored from the checkpoint."""
+    require_trunk(checkpoint, bool(settings.network or make_trunk))
+    network = open_network(settings, comm, observation_shape(settings), make_trunk)
+    network.read(checkpoint)  # one that does not fit is refused now
+    return Agent(network, settings, checkpoint)
+
+
+def open_network(
+    settings: Settings, comm: Communicator, shape: tuple[int, ...], make_trunk: MakeTrunk | None = None
+) -> "Network":
+    """Loads the back end, which takes seconds, and lays out the network."""
+    if settings.device not in ON_THE_CPU:
+        comm.claim_gpu()
+    backend = open_backend(settings.backend, settings.device, settings.threads or comm.cores)
+    from coinrun.nets.network import Network
+
+    if settings.network and not make_trunk:
+        make_trunk = import_named("--network", settings.network)
+    return Network(settings, shape, backend, make_trunk)
 
 
 def named_checkpoint(settings: Settings, pretrained: bool) -> Checkpoint:

@@ -24,9 +24,9 @@ def impala(
     """
     import keras
 
-    from coinrun.nets import architectures
+    from coinrun.nets.architectures.impala import stages
 
     widths = [whole_number("a width", width, 1, _MOST_UNITS) for width in widths]
     pixels = keras.Input(tuple(input_shape), name="pixels")
-    features = architectures.impala(pixels, widths, whole_number("units", units, 1, _MOST_UNITS), global_pooling)
+    features = stages(pixels, widths, whole_number("units", units, 1, _MOST_UNITS), global_pooling)
     return keras.Model(pixels, features, name="impala")

@@ -1,5 +1,6 @@
-"""Runs a user's Keras layer or model as a trunk, from pixels in [0, 1] to a vector of features."""
+"""Checks a user's Keras layer or model as a trunk, from pixels in [0, 1] to a vector of features."""
 
+import copy
 import math
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -8,8 +9,7 @@ import keras
 from keras import ops
 
 from coinrun.errors import SettingsError
-from coinrun.nets.backend import Tensor
-from coinrun.nets.weights import Layouts, Pass, Shape
+from coinrun.nets.weights import Shape
 
 _UNSEEN_ACTIVATIONS = 32  # for each number in an observation; a guess at layers that do not say, near IMPALA's own
 
@@ -27,34 +27,15 @@ def built_trunk(make_trunk: Callable[[], keras.Layer], observation_shape: Shape)
     shape = tuple(trunk(ops.zeros((2, *observation_shape))).shape[1:])
     if len(shape) != 1:
         raise SettingsError(f"the network must give one vector of features per frame, not the shape {shape}")
-    if any("float" not in variable.dtype for variable in trunk.non_trainable_variables):
-        raise SettingsError("the network has a random layer, such as Dropout, which would falsify PPO's ratio")
     return trunk
 
 
-class CustomTrunk:
-    def __init__(self, trunk: keras.Layer, layouts: Layouts, observation_shape: Shape) -> None:
-        self.layer = trunk
-        for variable in trunk.trainable_variables:
-            layouts.weights.add_variable(variable)
-        for variable in trunk.non_trainable_variables:
-            layouts.statistics.add_variable(variable)
-        self._weight_count = len(trunk.trainable_variables)
-        self._statistics_count = len(trunk.non_trainable_variables)
-        leaves = list(_leaves(trunk))
-        self.activations = _activations(leaves, math.prod(observation_shape))
-        # A frozen layer keeps no running statistics. A loss beyond the weights' penalties may be of the whole batch.
-        self.mixes_samples = any(layer.trainable and layer.non_trainable_variables for layer in leaves)
-        self.mixes_samples |= len(trunk.losses) > sum(bool(weight.regularizer) for weight in trunk.trainable_weights)
-
-    def __call__(self, observations: Tensor, run: Pass) -> dict[str, Tensor]:
-        pixels = ops.cast(observations, "float32") * (1 / 255)
-        own = slice(self._statistics_count)
-        features, run.statistics[own], penalties = self.layer.stateless_call(
-            run.weights[: self._weight_count], run.statistics[own], pixels, training=run.training, return_losses=True
-        )
-        run.penalties += penalties
-        return {"features": features}
+def own_copy(make_trunk: Callable[[], keras.Layer], in_use: keras.Layer) -> keras.Layer:
+    """The function may return the same trunk, or parts of it, each time."""
+    trunk = make_trunk()
+    if {*map(id, trunk.variables)}.isdisjoint(map(id, in_use.variables)):
+        return trunk
+    return keras.models.clone_model(trunk, recursive=True) if isinstance(trunk, keras.Model) else copy.deepcopy(trunk)
 
 
 def _fits(expected: tuple[int | None, ...], shape: Shape) -> bool:
@@ -69,8 +50,9 @@ def _leaves(layer: keras.Layer) -> Iterator[keras.Layer]:
         yield layer
 
 
-def _activations(leaves: list[keras.Layer], observation_size: int) -> int:
+def activations(trunk: keras.Layer, observation_size: int) -> int:
     """About how many numbers a sample's forward pass makes."""
+    leaves = list(_leaves(trunk))
     shapes: list[Any] = [getattr(getattr(layer, "output", None), "shape", (None, None))[1:] for layer in leaves]
     if len(leaves) == 1 or any(None in shape for shape in shapes):
         return _UNSEEN_ACTIVATIONS * observation_size

@@ -1,46 +1,41 @@
 """An agent as an ordinary Keras model: a trunk, an optional LSTM, and the value and policy heads."""
 
 import contextlib
+import functools
+import pkgutil
 import random
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any
 
 import keras
 import numpy as np
 from keras import layers, ops
 from keras.initializers import Orthogonal
 
-from coinrun.nets import architectures
+from coinrun.errors import SettingsError
 from coinrun.nets.backend import Tensor
 from coinrun.nets.weights import Shape
+from coinrun.settings.catalogue import ARCHITECTURES
 from coinrun.settings.settings import Settings, env_options
 
 LSTM_UNITS = 256
 
 
-class Parts(NamedTuple):
-    model: keras.Model
-    trunk: list[keras.Layer]  # in an order in which they can be run
-    heads: list[layers.Dense]  # the LSTM's two, if there is one; the value's; the policy's
-
-    @property
-    def layers(self) -> list[keras.Layer]:
-        """In the order of a checkpoint."""
-        return [*self.trunk, *self.heads]
-
-
-def assemble(settings: Settings, observation_shape: Shape, custom_trunk: keras.Layer | None = None) -> Parts:
-    """A model from observations to (logits, values), or from (observations, state, starts) to those and a state."""
+def trunk_model(settings: Settings, observation_shape: Shape, custom: keras.Layer | None) -> keras.Model:
     observations = keras.Input(observation_shape, dtype="uint8", name="observations")
-    if custom_trunk is None:
-        features = architectures.built_in(observations, settings)
-        trunk = keras.Model(observations, features).layers[1:]
-    else:
-        trunk = [layers.Rescaling(1 / 255, name="observations_scaled"), custom_trunk]
-        features = custom_trunk(trunk[0](observations))
+    if custom is not None:
+        return keras.Model(observations, custom(layers.Rescaling(1 / 255, name="observations_scaled")(observations)))
+    trunk = pkgutil.resolve_name(f"coinrun.nets.architectures.{ARCHITECTURES[settings.architecture].trunk}")
+    return keras.Model(observations, trunk(observations, settings))
 
+
+def agent_model(settings: Settings, trunk: keras.Model, value_gain: float) -> tuple[keras.Model, list[layers.Dense]]:
+    """A model from observations to (logits, values), or from (observations, state, starts) to those and a state.
+
+    With it come its layers after the trunk: the LSTM's two, if there is one, the value's and the policy's.
+    """
+    observations, features = trunk.input, trunk.output
     policy_gain = 1 if settings.use_lstm else 0.01
-    value_gain = 0 if custom_trunk is None and settings.architecture in architectures.START_WITH_NO_VALUE else 1
     value = layers.Dense(1, kernel_initializer=Orthogonal(value_gain), name="value")
     policy = layers.Dense(env_options(settings).num_actions, kernel_initializer=Orthogonal(policy_gain), name="logits")
 
@@ -48,7 +43,7 @@ def assemble(settings: Settings, observation_shape: Shape, custom_trunk: keras.L
         return policy(features), layers.Reshape((), name="values")(value(features))
 
     if not settings.use_lstm:
-        return Parts(keras.Model(observations, heads(features), name="agent"), trunk, [value, policy])
+        return _refusing_floats(keras.Model(observations, heads(features), name="agent")), [value, policy]
     state = keras.Input((2 * LSTM_UNITS,), name="state")
     starts = keras.Input((), name="starts")
     drive = layers.Dense(4 * LSTM_UNITS, use_bias=False, kernel_initializer=Orthogonal(1), name="lstm_input")
@@ -56,7 +51,28 @@ def assemble(settings: Settings, observation_shape: Shape, custom_trunk: keras.L
     next_state = lstm_cell(state, ops.expand_dims(starts, 1), drive(features), recur)
     outputs = (*heads(next_state[:, LSTM_UNITS:]), next_state)
     model = keras.Model((observations, state, starts), outputs, name="agent")
-    return Parts(model, trunk, [drive, recur, value, policy])
+    return _refusing_floats(model), [drive, recur, value, policy]
+
+
+def on_floats(model: keras.Model) -> keras.Model:
+    """The same layers, behind inputs that are not cast to bytes."""
+    inputs = keras.tree.map_structure(lambda given: keras.Input(given.shape[1:], name=given.name), model.input)
+    return keras.models.clone_model(model, inputs, lambda layer: layer)
+
+
+def _refusing_floats(model: keras.Model) -> keras.Model:
+    """Keras would cast them to bytes. A subclass would keep a saved model from opening without this package."""
+    call = model.call
+
+    @functools.wraps(call)
+    def checked(inputs: Tensor, *arguments: Any, **keywords: Any) -> Tensor:
+        observations = inputs["observations"] if isinstance(inputs, dict) else keras.tree.flatten(inputs)[0]
+        if "float" in str(observations.dtype):
+            raise SettingsError("this model takes uint8 observations; agent.float_model takes floats from 0 to 255")
+        return call(inputs, *arguments, **keywords)
+
+    model.call = checked
+    return model
 
 
 def lstm_cell(state: Tensor, starts: Tensor, drive: Tensor, recur: Callable[[Tensor], Tensor]) -> Tensor:

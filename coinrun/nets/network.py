@@ -1,5 +1,7 @@
-"""An agent's Keras model as a function of explicit weights, which both back ends can compile and differentiate."""
+"""An agent's Keras model, and how to run it on two vectors: its weights, and what is kept but not trained."""
 
+import functools
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -8,14 +10,16 @@ import numpy as np
 from keras import ops
 
 from coinrun.errors import CheckpointError
-from coinrun.nets import models
+from coinrun.nets import custom, layers, models
 from coinrun.nets.backend import Backend, Tensor
-from coinrun.nets.built_in import BuiltInTrunk
-from coinrun.nets.custom import CustomTrunk, built_trunk
 from coinrun.nets.models import LSTM_UNITS
-from coinrun.nets.weights import ZEROS, Layouts, Pass, Shape, flat
+from coinrun.nets.scope import Scope, normalisers
+from coinrun.nets.weights import Layout, Shape, draw_kernel, flat
+from coinrun.settings.catalogue import ARCHITECTURES
 from coinrun.settings.settings import Settings
 from coinrun.storage.checkpoint import Checkpoint
+
+_VIEWS = (keras.layers.Flatten, keras.layers.Reshape, keras.layers.Cropping2D)  # a backward pass keeps nothing of these
 
 
 class Outputs(NamedTuple):
@@ -34,68 +38,103 @@ class Network:
         backend: Backend,
         make_trunk: Callable[[], keras.Layer] | None = None,
     ) -> None:
-        self.observation_shape = observation_shape
-        self._settings, self._backend, self._make_trunk = settings, backend, make_trunk
+        self.observation_shape, self.backend = observation_shape, backend
+        self._settings, self._make_trunk = settings, make_trunk
+        row = None if make_trunk else ARCHITECTURES[settings.architecture]
         with models.seeded(settings.seed or 0):
-            self._custom = make_trunk and built_trunk(make_trunk, observation_shape)
-            parts = models.assemble(settings, observation_shape, self._custom)
-        self.model = parts.model  # for its shapes: it never holds the agent's weights
+            self._custom = make_trunk and custom.built_trunk(make_trunk, observation_shape)
+            trunk = models.trunk_model(settings, observation_shape, self._custom)
+            self.model, self._heads = models.agent_model(settings, trunk, 0 if row and row.starts_with_no_value else 1)
+        built_in = trunk.layers[1:] if row else []
+        stand_ins = {layer.name: layers.stand_in(layer, settings.precision) for layer in built_in}
+        self._trunks = {
+            kind: layers.rewired(trunk, stand_ins, kind, settings.precision) for kind in ("uint8", "float32")
+        }
+        self._value, self._policy = (layers.Dense(head, "float32") for head in self._heads[-2:])
+        self._dropouts = [layer for layer in stand_ins.values() if isinstance(layer, layers.HeldDropout)]
+        self._drawn = [*built_in, *self._heads]
 
-        layouts = Layouts.empty()
-        self.weights, self.statistics, self.masks = layouts
-        self._trunk: BuiltInTrunk | CustomTrunk
-        if self._custom is None:
-            bias_rank = 4 if settings.architecture == "nature" else 1
-            self._trunk = BuiltInTrunk(parts.trunk, layouts, settings.precision, bias_rank)
-        else:
-            self._trunk = CustomTrunk(self._custom, layouts, observation_shape)
-        self._first_head = len(self.weights.parts)
-        for head in parts.heads:
-            self.weights.add_kernel(head)
-            if head.use_bias:
-                self.weights.add((head.units,), ZEROS)
+        stored = [*(stand_ins.get(layer.name, layer) for layer in trunk.layers), *self._heads]
+        self.weights = Layout(variable for layer in stored for variable in layer.trainable_variables)
+        self.statistics = Layout(variable for layer in stored for variable in layers.statistics(layer))
+        self.masks = Layout(layer.mask for layer in self._dropouts)
+        convolutions = [layer for layer in built_in if isinstance(layer, keras.layers.Conv2D)]
+        widened = Layout(layer.bias for layer in convolutions if row and row.bias_rank == 4)
+        self._stored_shapes = [
+            (1, *variable.shape, 1, 1) if variable in widened else tuple(variable.shape)
+            for variable in self.weights.variables
+        ]
 
-        self.num_actions = parts.heads[-1].units
+        self.num_actions = self._heads[-1].units
         self.state_size = 2 * LSTM_UNITS if settings.use_lstm else 0
-        self.activations = self._trunk.activations  # numbers that a sample's forward pass makes
-        self.convolves = bool(make_trunk) or any(isinstance(layer, keras.layers.Conv2D) for layer in parts.trunk)
-        self.mixes_samples = self._trunk.mixes_samples  # whether, in training, a sample's results depend on its batch
+        self.convolves = bool(make_trunk or convolutions)
+        # The numbers that a sample's forward pass makes.
+        self.activations = sum(math.prod(layer.output.shape[1:]) for layer in built_in if not isinstance(layer, _VIEWS))
+        if self._custom is not None:
+            self.activations = custom.activations(self._custom, math.prod(observation_shape))
+        self._predictors = {
+            training: backend.compile(functools.partial(self._predicting, training), self.convolves)
+            for training in (False, True)
+        }
 
-    def __call__(self, run: Pass, observations: Tensor, state: Tensor, starts: Tensor) -> Outputs:
-        """Runs `steps x n` observations, step-major, from the LSTM `state` of n environments.
+    def __call__(self, observations: Tensor, state: Tensor, starts: Tensor, training: bool = True) -> Outputs:
+        """Inside a `Scope`, runs `steps x n` observations, step-major, from the LSTM `state` of n environments.
 
         `starts` is 1 for an observation that begins an episode. Without an LSTM neither it nor `state` is read.
         """
+        trunk = self._trunks.get(ops.dtype(observations), self._trunks["float32"])
         if observations.shape[0] == 1:  # without AVX-512, oneDNN takes 100 times as long over one picture as over two
-            layers = self._trunk(ops.concatenate([observations, observations]), run)
-            layers = {name: output[:1] for name, output in layers.items()}
+            outputs = trunk(ops.concatenate([observations, observations]), training=training)
+            outputs = {name: output[:1] for name, output in outputs.items()}
         else:
-            layers = self._trunk(observations, run)
-        features = ops.cast(layers["features"], "float32")
+            outputs = trunk(observations, training=training)
+        features = ops.cast(outputs["features"], "float32")
         if self.state_size:
-            features, state = self._lstm(run, features, state, starts)
-        return Outputs(*self.heads(run, features), features, state, layers)
+            features, state = self._lstm(features, state, starts)
+        return Outputs(*self.heads(features), features, state, outputs)
 
-    def heads(self, run: Pass, features: Tensor) -> tuple[Tensor, Tensor]:
+    def heads(self, features: Tensor) -> tuple[Tensor, Tensor]:
         """Logits and values."""
-        end = len(self.weights.parts)
-        value_kernel, value_bias, policy_kernel, policy_bias = run.weights[end - 4 : end]
-        values = ops.matmul(features, value_kernel) + value_bias
-        return ops.matmul(features, policy_kernel) + policy_bias, values[..., 0]
+        values = self._value(features)
+        return self._policy(features), values[..., 0]
 
-    def predict(
-        self, batch_statistics: bool, weights: Tensor, statistics: Tensor, *inputs: Tensor
-    ) -> tuple[Tensor, ...]:
-        """Logits, values and the next state, without dropout."""
-        run = Pass(self.weights.split(weights), self.statistics.split(statistics), [], batch_statistics)
-        outputs = self(run, *inputs)
-        return outputs.logits, outputs.values, outputs.state
+    def predict(self, weights: Tensor, statistics: Tensor | None, *inputs: Tensor) -> tuple[np.ndarray, ...]:
+        """Logits, values and the next state, without dropout. Without `statistics`, batch norm uses the batch's."""
+        return tuple(map(np.array, self._predictors[statistics is None](weights, statistics, *inputs)))
+
+    def draw_weights(self, rng: np.random.Generator) -> None:
+        for layer in self._drawn:
+            draw_kernel(layer, rng)
+
+    def draw_masks(self, rng: np.random.Generator) -> np.ndarray:
+        return flat([layer.draw(rng) for layer in self._dropouts])
+
+    def vectors(self) -> tuple[np.ndarray, np.ndarray]:
+        """What the model's variables hold."""
+        return self.weights.read(), self.statistics.read()
+
+    def assign(self, weights: Tensor, statistics: Tensor | None) -> None:
+        self.weights.assign(weights)
+        if statistics is not None:
+            self.statistics.assign(statistics)
+        for layer in normalisers([self.model]):
+            layer.finalize_state()
+
+    def twin(self) -> "Network":
+        """One that shares no variable with this one."""
+        make_trunk = self._make_trunk and functools.partial(custom.own_copy, self._make_trunk, self._custom)
+        return Network(self._settings, self.observation_shape, self.backend, make_trunk)
+
+    def stored(self, weights: Tensor, statistics: Tensor) -> dict[str, list[np.ndarray]]:
+        """The vectors as the fields of a checkpoint. They may go on beyond the network's own numbers."""
+        arrays = map(np.reshape, self.weights.split(np.asarray(weights)), self._stored_shapes)
+        return {"weights": list(arrays), "statistics": self.statistics.split(np.asarray(statistics))}
 
     def read(self, checkpoint: Checkpoint) -> tuple[np.ndarray, np.ndarray | None]:
         """A checkpoint's weights and running statistics as vectors. A 2018 file has no statistics."""
-        lacks_statistics = checkpoint.version == 0 and bool(self.statistics.parts)
+        lacks_statistics = checkpoint.version == 0 and bool(self.statistics.size)
         saved = [array.shape for array in checkpoint.weights + checkpoint.statistics]
-        needed = self.weights.shapes + ([] if lacks_statistics else self.statistics.shapes)
+        needed = self._stored_shapes + ([] if lacks_statistics else self.statistics.shapes)
         if len(saved) != len(needed):
             detail = f"it has {len(saved)} arrays where the network has {len(needed)}"
             raise CheckpointError(f"{checkpoint.source} does not fit the network: {detail}")
@@ -105,18 +144,16 @@ class Network:
                 raise CheckpointError(f"{checkpoint.source} does not fit the network: {detail}")
         return flat(checkpoint.weights), None if lacks_statistics else flat(checkpoint.statistics)
 
-    def new_model(self) -> "LinkedModel":
-        """A Keras model that shares no variable with another."""
-        with models.seeded(0):
-            trunk = self._make_trunk and built_trunk(self._make_trunk, self.observation_shape)
-            if trunk is not None and _share_variables(trunk, self._custom):
-                trunk = built_trunk(lambda: keras.models.clone_model(trunk, recursive=True), self.observation_shape)
-            return LinkedModel(self, models.assemble(self._settings, self.observation_shape, trunk))
+    def _predicting(self, training: bool, weights: Tensor, statistics: Tensor, *inputs: Tensor) -> tuple[Tensor, ...]:
+        with Scope(self.weights.bind(weights) + ([] if training else self.statistics.bind(statistics)), [self.model]):
+            observations, state, starts = inputs
+            outputs = self(observations, state, starts, training)
+        return outputs.logits, outputs.values, outputs.state
 
-    def _lstm(self, run: Pass, inputs: Tensor, state: Tensor, starts: Tensor) -> tuple[Tensor, Tensor]:
-        input_kernel, recurrent_kernel, bias = run.weights[self._first_head : self._first_head + 3]
-        count = state.shape[0]
-        drives = ops.reshape(ops.matmul(inputs, input_kernel) + bias, (-1, count, 4 * LSTM_UNITS))
+    def _lstm(self, inputs: Tensor, state: Tensor, starts: Tensor) -> tuple[Tensor, Tensor]:
+        drive, recur = self._heads[:2]
+        count, recurrent_kernel = state.shape[0], recur.kernel.value
+        drives = ops.reshape(ops.matmul(inputs, drive.kernel.value) + recur.bias.value, (-1, count, 4 * LSTM_UNITS))
         starts = ops.reshape(starts, (-1, count, 1))
 
         def step(state: Tensor, now: tuple[Tensor, Tensor]) -> Tensor:
@@ -125,34 +162,5 @@ class Network:
         if drives.shape[0] == 1:
             states = step(state, (starts[0], drives[0]))[None]
         else:
-            states = self._backend.scan(step, state, (starts, drives))
+            states = self.backend.scan(step, state, (starts, drives))
         return ops.reshape(states, (inputs.shape[0], 2 * LSTM_UNITS))[:, LSTM_UNITS:], states[-1]
-
-
-def _share_variables(one: keras.Layer, other: keras.Layer) -> bool:
-    return not {*map(id, one.variables)}.isdisjoint(map(id, other.variables))
-
-
-class LinkedModel:
-    """A Keras model, and how its variables lie in a network's two vectors."""
-
-    def __init__(self, network: Network, parts: models.Parts) -> None:
-        self.model = parts.model
-        self._network = network
-        self._weights = [variable for layer in parts.layers for variable in layer.trainable_variables]
-        self._statistics: list[keras.Variable | None] = []
-        for layer in parts.trunk:
-            if isinstance(layer, keras.layers.BatchNormalization):
-                self._statistics += [layer.moving_mean, layer.moving_variance, None]  # Keras's own keeps no mass
-            elif not isinstance(layer, keras.layers.Dropout):
-                self._statistics += layer.non_trainable_variables
-
-    def assign(self, weights: np.ndarray, statistics: np.ndarray) -> None:
-        arrays = self._network.weights.split(weights) + self._network.statistics.split(statistics)
-        for variable, array in zip([*self._weights, *self._statistics], arrays, strict=True):
-            if variable is not None:
-                variable.assign(array.reshape(variable.shape))
-
-    def vectors(self) -> tuple[np.ndarray, np.ndarray]:
-        statistics = [np.ones(()) if variable is None else variable.numpy() for variable in self._statistics]
-        return flat([variable.numpy() for variable in self._weights]), flat(statistics)

@@ -4,9 +4,8 @@ import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 
 from coinrun.env.levels.samplers import LevelSampler
-from coinrun.nets.agent import Agent
+from coinrun.nets.agent import Agent, MakeTrunk
 from coinrun.nets.backend import Tensor
-from coinrun.nets.policy import MakeTrunk
 from coinrun.ppo.method import Method, Minibatch
 from coinrun.ppo.rollout_envs import RolloutEnvs
 

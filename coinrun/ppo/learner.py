@@ -1,19 +1,20 @@
 """The weights, and the gradient steps that all ranks take on them together."""
 
-import contextlib
-from collections.abc import Callable, Iterator
+import pkgutil
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from keras import ops
 
-from coinrun.nets.backend import Backend, Tensor
+from coinrun.nets.backend import Tensor
 from coinrun.nets.network import Network
-from coinrun.nets.weights import Pass, flat, joined
-from coinrun.ppo import adam, losses
+from coinrun.nets.weights import joined
+from coinrun.ppo import losses
 from coinrun.ppo.hooks import ExtraLoss
 from coinrun.ppo.method import Method
 from coinrun.ppo.objective import Microbatch, Objective
+from coinrun.settings.catalogue import OPTIMIZERS
 from coinrun.settings.settings import Settings
 
 _MICROBATCH_ACTIVATIONS = 2**24  # a CPU works through a minibatch in microbatches of about this many numbers
@@ -35,77 +36,60 @@ class Learner:
     """
 
     def __init__(
-        self,
-        settings: Settings,
-        network: Network,
-        backend: Backend,
-        method: Method | None = None,
-        extra_loss: ExtraLoss | None = None,
+        self, settings: Settings, network: Network, method: Method | None = None, extra_loss: ExtraLoss | None = None
     ) -> None:
-        self.network = network
+        """It starts from the weights that the network's model holds."""
+        self.network, self._settings, self._backend = network, settings, network.backend
         self.objective = Objective(settings, network, method, extra_loss)
-        self._settings, self._backend = settings, backend
+        self.variables = self.objective.variables
+        layout, place = self.variables.weights, self._backend.place
+        optimizer = f"coinrun.ppo.optimizers.{settings.optimizer}:{OPTIMIZERS[settings.optimizer]}"
+        self._optimizer = pkgutil.resolve_name(optimizer)(layout)
+        self.set_vectors(layout.read(), self.variables.statistics.read())
+        self.set_optimizer_state({"count": 0, "moments": [np.zeros(layout.size, np.float32)] * self._optimizer.moments})
+        self.masks = place(np.ones(network.masks.size, np.float32))
+        self._decay_mask = place(layout.mask(lambda variable: variable.name not in ("bias", "beta")))
+        trained = layout.mask(lambda variable: variable.trainable)
+        self._trained_mask = None if trained.all() else place(trained)
         # A power of two near this keeps a CPU's work in its cache. On a GPU, `training.memory` sets it.
         self.largest_microbatch = 2 ** max(_MICROBATCH_ACTIVATIONS // network.activations, 1).bit_length()
-        self.masks = backend.place(np.ones(network.masks.size, np.float32))
-        self._decay_mask = backend.place(self.objective.weights.decay_mask())
         convolves = network.convolves or not self.objective.is_plain
-        self._act = backend.compile(self._acting, convolves)
-        self._accumulate = backend.compile(self._accumulating, convolves)
-        self._apply = backend.compile(self._applying, convolves)
+        self._act = self._backend.compile(self._acting, convolves)
+        self._accumulate = self._backend.compile(self._accumulating, convolves)
+        self._apply = self._backend.compile(self._applying, convolves)
 
     def prepare(self, steps: int, sequences: int) -> None:
-        """Finds which terms the loss of a minibatch of this shape has, since they decide the vector's size."""
-        names = list(losses.Terms._fields)
+        """Traces the loss of a minibatch of this shape. Its terms decide the vector's size."""
+        names: list[str] = []
 
-        def note_names(weights: Tensor, statistics: Tensor, microbatch: Microbatch, clip: Tensor, seed: Tensor) -> None:
-            run = self._pass(self.objective.weights.split(weights), statistics, self.masks)
-            names[:] = self.objective.loss(run, microbatch, clip, seed)[1]
+        def note_names(microbatch: Microbatch, clip: Tensor, weights: Tensor, *rest: Tensor) -> None:
+            scope = self.objective.scope(self.variables.weights.split(weights), *rest)
+            names[:] = self.objective.loss(scope, microbatch, clip)[1]
 
-        if self._settings.network or not self.objective.is_plain:
-            count = steps * sequences
-            column = _stand_in(count)
-            old = losses.Targets(_stand_in(count, dtype="int32"), column, column, column)
-            observations = _stand_in(count, *self.network.observation_shape, dtype="uint8")
-            microbatch = Microbatch(observations, old, column, _stand_in(sequences, self.network.state_size), column)
-            vectors = _stand_in(self.objective.weights.size), _stand_in(self.objective.statistics.size)
-            self._backend.trace(
-                note_names, *vectors, microbatch, _stand_in(), _stand_in(2, dtype=self.objective.seed_dtype)
-            )
+        count = steps * sequences
+        column = _stand_in(count)
+        old = losses.Targets(_stand_in(count, dtype="int32"), column, column, column)
+        observations = _stand_in(count, *self.network.observation_shape, dtype="uint8")
+        microbatch = Microbatch(observations, old, column, _stand_in(sequences, self.network.state_size), column)
+        seed = _stand_in(2, dtype=self.objective.seed_dtype)
+        self._backend.trace(note_names, microbatch, _stand_in(), self.weights, self.statistics, self.masks, seed)
         self.term_names = (*names, "l2_loss")
-        self.vector_size = self.objective.weights.size + self.objective.statistics.size + len(names)
+        self.vector_size = self.variables.weights.size + self.variables.statistics.size + len(names)
         self._zeros = self._backend.place(np.zeros(self.vector_size, np.float32))
 
-    def start_from(self, weights: np.ndarray, statistics: np.ndarray, saved_adam: dict[str, Any] | None = None) -> None:
+    def set_vectors(self, weights: np.ndarray, statistics: np.ndarray) -> None:
         self.weights, self.statistics = map(self._backend.place, (weights, statistics))
-        saved = saved_adam or {"count": 0, "moments": [np.zeros_like(weights)] * 2}
-        self.adam: dict[str, Any] = {
-            "count": saved["count"],
-            "moments": tuple(map(self._backend.place, saved["moments"])),
-        }
+
+    def set_optimizer_state(self, state: dict[str, Any]) -> None:
+        self.optimizer_state = state | {"moments": tuple(map(self._backend.place, state["moments"]))}
 
     def redraw_dropout(self, rng: np.random.Generator) -> None:
-        self.masks = self._backend.place(self.network.masks.initial(rng))
-
-    @contextlib.contextmanager
-    def lending_variables(self) -> Iterator[None]:
-        """Inside, the method's variables hold their values. What is assigned to them is kept."""
-        own = (self.objective.method_weights, self.objective.method_statistics)
-        if not any(own):
-            yield
-            return
-        for variable, array in zip([*own[0], *own[1]], self.method_arrays(), strict=True):
-            variable.assign(array)
-        yield
-        weights, statistics = ([variable.numpy() for variable in variables] for variables in own)
-        self.weights = self._backend.place(flat([np.asarray(self.weights)[: self.network.weights.size], *weights]))
-        kept = np.asarray(self.statistics)[: self.network.statistics.size]
-        self.statistics = self._backend.place(flat([kept, *statistics]))
+        self.masks = self._backend.place(self.network.draw_masks(rng))
 
     def method_arrays(self) -> list[np.ndarray]:
-        weights = self.objective.weights.split(np.asarray(self.weights))
-        statistics = self.objective.statistics.split(np.asarray(self.statistics))
-        return weights[len(self.network.weights.parts) :] + statistics[len(self.network.statistics.parts) :]
+        weights = self.variables.weights.split(np.asarray(self.weights))
+        statistics = self.variables.statistics.split(np.asarray(self.statistics))
+        return weights[len(self.network.weights.shapes) :] + statistics[len(self.network.statistics.shapes) :]
 
     def draw_seed(self, rng: np.random.Generator | None) -> np.ndarray | None:
         """The state of a `keras.random.SeedGenerator`, if a user's code may need one."""
@@ -142,20 +126,18 @@ class Learner:
         return vector
 
     def apply(self, vector: Tensor, rate: float) -> Tensor:
-        """Takes one Adam step, and returns the loss terms from before it."""
-        count = self.adam["count"] + 1
-        step_size = np.array([adam.step_size(rate, count)], np.float32)
+        """Takes one step, and returns the loss terms from before it."""
+        count, moments = self.optimizer_state["count"] + 1, self.optimizer_state["moments"]
+        sizes = np.array(self._optimizer.step_sizes(rate, count), np.float32)
         self.weights, *moments, self.statistics, terms = self._apply(
-            self.weights, *self.adam["moments"], self.statistics, vector, self._decay_mask, step_size
+            self.weights, moments, self.statistics, vector, self._decay_mask, self._trained_mask, sizes
         )
-        self.adam = {"count": count, "moments": tuple(moments)}
+        self.optimizer_state = {"count": count, "moments": tuple(moments)}
         return terms
 
-    def _pass(self, weights: list[Tensor], statistics: Tensor, masks: Tensor) -> Pass:
-        return Pass(weights, self.objective.statistics.split(statistics), self.network.masks.split(masks), True)
-
     def _acting(self, weights: Tensor, statistics: Tensor, masks: Tensor, *inputs: Tensor) -> tuple[Tensor, Tensor]:
-        outputs = self.objective.act(self._pass(self.objective.weights.split(weights), statistics, masks), *inputs)
+        scope = self.objective.scope(self.variables.weights.split(weights), statistics, masks, inputs[-1])
+        outputs = self.objective.act(scope, *inputs[:-1])
         return ops.concatenate([outputs.logits, outputs.values[:, None]], axis=1), outputs.state
 
     def _accumulating(
@@ -180,31 +162,37 @@ class Learner:
         microbatch = Microbatch(pick(samples.observations), old, advantages, state, pick(samples.starts))
 
         def loss(weights: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
-            run = self._pass(weights, statistics, masks)
-            total, terms = self.objective.loss(run, microbatch, clip[0], seed)
-            return total, [joined(run.statistics) - statistics, *terms.values()]  # a mean of no change is exact
+            scope = self.objective.scope(weights, statistics, masks, seed)
+            total, terms = self.objective.loss(scope, microbatch, clip[0])
+            following = joined([scope.get_current_value(each) for each in self.variables.statistics.variables])
+            return total, [following - statistics, *terms.values()]  # a mean of no change is exact
 
-        gradients, rest = self._backend.differentiate(loss, self.objective.weights.split(weights))
+        gradients, rest = self._backend.differentiate(loss, self.variables.weights.split(weights))
         return vector + joined([*gradients, *rest]) * (indices.shape[1] / minibatch.shape[1])
 
     def _applying(
         self,
         weights: Tensor,
-        first: Tensor,
-        second: Tensor,
+        moments: tuple[Tensor, ...],
         statistics: Tensor,
         vector: Tensor,
         decay_mask: Tensor,
-        step_size: Tensor,
+        trained_mask: Tensor | None,
+        sizes: Tensor,
     ) -> tuple[Tensor, ...]:
-        gradient_end = self.objective.weights.size
-        statistics_end = gradient_end + self.objective.statistics.size
+        layout = self.variables.weights
+        statistics_end = layout.size + self.variables.statistics.size
         decayed = weights * decay_mask  # the gradient of the L2 term
-        gradient = vector[:gradient_end] + self._settings.l2_weight * decayed
-        gradient = adam.clipped_by_norm(gradient, self._settings.max_grad_norm)
+        gradient = vector[: layout.size] + self._settings.l2_weight * decayed
+        if trained_mask is not None:
+            gradient *= trained_mask
+        gradient = losses.clipped_by_norm(gradient, self._settings.max_grad_norm)
         terms = joined([vector[statistics_end:], ops.sum(ops.square(decayed)) / 2])
-        stepped = adam.step(weights, first, second, gradient, step_size[0])
-        return *stepped, statistics + vector[gradient_end:statistics_end], terms
+        weights, *stepped = self._optimizer.step(weights, moments, gradient, sizes)
+        if any(variable.constraint for variable in layout.variables):
+            bound = layout.bind(weights)
+            weights = joined([each.constraint(w) if each.constraint and each.trainable else w for each, w in bound])
+        return weights, *stepped, statistics + vector[layout.size : statistics_end], terms
 
 
 def _stand_in(*shape: int, dtype: str = "float32") -> np.ndarray:

@@ -50,3 +50,9 @@ def ppo_terms(logits: Tensor, values: Tensor, old: Targets, advantages: Tensor, 
 def standardised(values: Tensor, population: Tensor) -> Tensor:
     """(values - mean) / (deviation + 1e-8), by the mean and the population deviation of `population`."""
     return (values - ops.mean(population)) / (ops.std(population) + 1e-8)
+
+
+def clipped_by_norm(gradient: Tensor, limit: float) -> Tensor:
+    """g · limit / max(‖g‖, limit)"""
+    norm = ops.sqrt(ops.sum(ops.square(gradient)))
+    return gradient * (limit / ops.maximum(norm, limit))

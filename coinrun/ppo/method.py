@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from coinrun.env.overrides import warn_of_near_misses
 from coinrun.nets.backend import Tensor
 from coinrun.settings.settings import Settings
 
@@ -74,8 +75,16 @@ class Method:
     #: True if no sample's loss depends on the others, so that a minibatch may be split into microbatches.
     per_sample = False
 
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        warn_of_near_misses(cls, Method)
+
     def build(self, settings: Settings, model: "keras.Model") -> None:
-        """Makes and builds the method's layers, or raises `SettingsError`. `model` shows the network's shapes."""
+        """Makes and builds the method's layers, or raises `SettingsError`. `model` is the network.
+
+        Here and in the hooks that are not compiled, its variables hold the current weights and may be assigned.
+        Layers that are frozen here are not trained.
+        """
 
     def begin_update(self, rng: np.random.Generator) -> None:
         """Called before each rollout, and may assign the variables. `rng` draws the same on every rank."""

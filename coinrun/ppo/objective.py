@@ -1,8 +1,7 @@
 """What a gradient step minimises: PPO's loss, as a method and an extra loss change it."""
 
-import contextlib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import keras
@@ -12,15 +11,17 @@ from coinrun.errors import SettingsError
 from coinrun.nets import models
 from coinrun.nets.backend import Tensor
 from coinrun.nets.network import Network, Outputs
-from coinrun.nets.weights import Layout, Pass
+from coinrun.nets.scope import Scope
 from coinrun.ppo import losses
 from coinrun.ppo.hooks import ExtraLoss
 from coinrun.ppo.method import Forward, Method, Minibatch
+from coinrun.ppo.variables import Variables
 from coinrun.settings.settings import Settings
 
+_RESULTS = (*Forward._fields, "layers")
 _REPLACEABLE = ("policy_loss", "value_loss", "policy_entropy")
 _TAKEN = re.compile(
-    r"step|fps|approxkl|clipfrac|(l2|extra|trunk)_loss|(test|train|heldout|recent)_.*|(rew|ep_len|solved)_mean"
+    r"step|fps|approxkl|clipfrac|(l2|extra|trunk|method_layers)_loss|(test|train|heldout|recent)_.*|(rew|ep_len|solved)_mean"
 )
 
 
@@ -35,34 +36,39 @@ class Microbatch(NamedTuple):
 
 
 class Objective:
-    """The method's variables follow the network's, in the same two vectors."""
-
     def __init__(
         self, settings: Settings, network: Network, method: Method | None, extra_loss: ExtraLoss | None
     ) -> None:
+        """The network's model holds the first weights, which building the method may change."""
         self._settings, self._network, self._extra_loss = settings, network, extra_loss
         self._method = method or Method()
         with models.seeded((settings.seed or 0) + 1):  # or it would start as a custom trunk does
             self._method.build(settings, network.model)
             self._seed = keras.random.SeedGenerator(0)
-        variables = _variables_of(self._method)
-        self.method_weights = [variable for variable in variables if variable.trainable]
-        self.method_statistics = [variable for variable in variables if not variable.trainable]
-        self.weights, self.statistics = Layout(network.weights.parts), Layout(network.statistics.parts)
-        for variable in variables:
-            (self.weights if variable.trainable else self.statistics).add_variable(variable)
+        self.variables = Variables(network, self._method)
         self.seed_dtype = self._seed.state.dtype
         self.is_plain = method is None and extra_loss is None
-        self.mixes_samples = network.mixes_samples or bool(extra_loss) or bool(method and not method.per_sample)
-        self.passes = 1  # through the network, known once `loss` has been traced
+        self._loss_mixes_samples = bool(extra_loss) or bool(method and not method.per_sample)
+        # These two are known once `loss` has been traced.
+        self.network_mixes_samples = False  # whether, in training, a sample's results depend on its batch
+        self.passes = 1  # through the network
 
-    def act(self, run: Pass, observations: Tensor, state: Tensor, starts: Tensor, seed: Tensor) -> Outputs:
-        with self._variables_from(run, seed):
-            return self._network(run, self._method.transform(observations, self._seed), state, starts)
+    @property
+    def mixes_samples(self) -> bool:
+        return self.network_mixes_samples or self._loss_mixes_samples
 
-    def loss(self, run: Pass, microbatch: Microbatch, clip: Tensor, seed: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
-        """The total, and what is logged."""
-        step = _Step(self._network, run, microbatch, clip)
+    def scope(self, weights: list[Tensor], statistics: Tensor, masks: Tensor, seed: Tensor) -> Scope:
+        values = [*zip(self.variables.weights.variables, weights, strict=True), *self._network.masks.bind(masks)]
+        values += self.variables.statistics.bind(statistics) + ([] if seed is None else [(self._seed.state, seed)])
+        return Scope(values, self.variables.layers)
+
+    def act(self, scope: Scope, observations: Tensor, state: Tensor, starts: Tensor) -> Outputs:
+        with scope:
+            return self._network(self._method.transform(observations, self._seed), state, starts)
+
+    def loss(self, scope: Scope, microbatch: Microbatch, clip: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
+        """The total, and what is logged. The next running statistics are left in the scope."""
+        step = _Step(self._network, scope, microbatch, clip)
         old = microbatch.old
         batch = Minibatch(
             microbatch.observations,
@@ -75,18 +81,31 @@ class Objective:
             old.log_probs,
             old.values,
         ).replace(seed=self._seed, _step=step)
-        with self._variables_from(run, seed):
-            batch = _returned(self._method.change(batch), Minibatch, "change", "the minibatch")
+        with scope:
+            batch = returned(self._method.change(batch), Minibatch, "change", "the minibatch")
+            if early := [name for name in _RESULTS if getattr(batch, name) is not None]:
+                raise SettingsError(f"a method's change cannot replace {early[0]}: the network computes it afterwards")
             shown = self._method.transform(batch.observations, self._seed)
-            outputs = self._network(run, shown, microbatch.state, microbatch.starts)
-            batch = batch.replace(**{name: getattr(outputs, name) for name in (*Forward._fields, "layers")})
-            added = _means(_returned(self._method.loss(batch), Mapping, "loss", "a dict of named terms"))
+            before = len(scope.penalties)
+            outputs = self._network(shown, microbatch.state, microbatch.starts)
+            of_the_trunk, scope.penalties = scope.penalties[before:], scope.penalties[:before]
+            batch = batch.replace(**{name: getattr(outputs, name) for name in _RESULTS})
+            added = _means(returned(self._method.loss(batch), Mapping, "loss", "a dict of named terms"))
             for name in added:
                 check_metric_name(name)
             if self._extra_loss:
                 added |= _means({"extra_loss": self._extra_loss(batch)})
-        if run.penalties:
-            added["trunk_loss"] = ops.sum(ops.stack([ops.sum(ops.cast(term, "float32")) for term in run.penalties]))
+            # A layer's own loss may be of the whole batch.
+            keeps_statistics = any(variable in self._network.statistics for variable in scope.assigned.values())
+            self.network_mixes_samples = keeps_statistics or bool(of_the_trunk)
+            for variable in self.variables.weights.variables:
+                if variable.regularizer and variable.trainable:
+                    penalties = of_the_trunk if variable in self._network.weights else scope.penalties
+                    penalties.append(variable.regularizer(variable.value))
+        self.variables.require_accounted_for(scope, self._seed.state)
+        for name, penalties in (("trunk_loss", of_the_trunk), ("method_layers_loss", scope.penalties)):
+            if penalties:
+                added[name] = ops.sum(ops.stack([ops.sum(ops.cast(term, "float32")) for term in penalties]))
 
         terms = batch.ppo_terms(batch.logits, batch.values)._asdict()
         terms |= {name: added.pop(name) for name in _REPLACEABLE if name in added}
@@ -99,26 +118,12 @@ class Objective:
         self.passes = step.passes
         return total, terms | added | step.logged
 
-    @contextlib.contextmanager
-    def _variables_from(self, run: Pass, seed: Tensor) -> Iterator[None]:
-        """The method's variables read the pass's tensors, and what is assigned to them becomes its statistics."""
-        if self.is_plain:
-            yield
-            return
-        own_weights = slice(len(self._network.weights.parts), None)
-        own_statistics = slice(len(self._network.statistics.parts), None)
-        variables = [*self.method_weights, *self.method_statistics, self._seed.state]
-        values = [*run.weights[own_weights], *run.statistics[own_statistics], seed]
-        with keras.StatelessScope(list(zip(variables, values, strict=True))) as scope:
-            yield
-        run.statistics[own_statistics] = map(scope.get_current_value, self.method_statistics)
-
 
 class _Step:
     """What the functions of a `Minibatch` call."""
 
-    def __init__(self, network: Network, run: Pass, microbatch: Microbatch, clip: Tensor) -> None:
-        self._network, self._run, self._microbatch, self._clip = network, run, microbatch, clip
+    def __init__(self, network: Network, scope: Scope, microbatch: Microbatch, clip: Tensor) -> None:
+        self._network, self._scope, self._microbatch, self._clip = network, scope, microbatch, clip
         self.logged: dict[str, Tensor] = {}
         self.passes = 1
 
@@ -129,12 +134,12 @@ class _Step:
                 f"not {tuple(observations.shape[1:])}"
             )
         self.passes += 1
-        aside = Pass(self._run.weights, list(self._run.statistics), self._run.masks, True)  # it leaves no averages
-        outputs = self._network(aside, observations, self._microbatch.state, self._microbatch.starts)
+        with self._scope.aside():
+            outputs = self._network(observations, self._microbatch.state, self._microbatch.starts)
         return Forward(outputs.logits, outputs.values, outputs.features)
 
     def heads(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        return self._network.heads(self._run, ops.cast(features, "float32"))
+        return self._network.heads(ops.cast(features, "float32"))
 
     def ppo_terms(self, batch: Minibatch, logits: Tensor, values: Tensor) -> losses.Terms:
         old = losses.Targets(batch.actions, batch.old_log_probs, batch.old_values, batch.returns)
@@ -156,26 +161,7 @@ def _means(terms: Mapping[str, Tensor]) -> dict[str, Tensor]:
     return {name: ops.mean(ops.cast(term, "float32")) for name, term in terms.items()}
 
 
-def _returned(value: Any, kind: type, hook: str, expected: str) -> Any:
+def returned(value: Any, kind: type, hook: str, expected: str) -> Any:
     if not isinstance(value, kind):
         raise SettingsError(f"a method's {hook} must return {expected}, not {type(value).__name__}")
     return value
-
-
-def _variables_of(method: Method) -> list[keras.Variable]:
-    """Those of its attributes, and of the lists and dicts among them, in the order of the attributes' names."""
-    found: dict[int, keras.Variable] = {}
-    for attribute in keras.tree.flatten(dict(sorted(vars(method).items()))):
-        if isinstance(attribute, keras.Layer):
-            if not attribute.built:
-                raise SettingsError(f"the method's layer {attribute.name} has no weights yet: build it in Method.build")
-            found |= {id(variable): variable for variable in attribute.variables}
-        elif isinstance(attribute, keras.Variable):
-            found[id(attribute)] = attribute
-    for variable in found.values():
-        if variable.dtype != "float32":
-            raise SettingsError(
-                f"a method's variables must be float32, and {variable.path} is {variable.dtype}; "
-                "in place of a random layer, pass the seed that the hook is given to keras.random"
-            )
-    return list(found.values())

@@ -13,7 +13,7 @@ import numpy as np
 from keras import ops
 
 from coinrun.env.episodes import Outcome
-from coinrun.nets.backend import Backend, Tensor, aligned_empty
+from coinrun.nets.backend import Tensor, aligned_empty
 from coinrun.ppo.learner import Learner, Samples
 from coinrun.ppo.losses import Targets
 from coinrun.ppo.returns import generalised_advantages, log_softmax
@@ -37,8 +37,8 @@ class _Record(NamedTuple):
 
 
 class _Group:
-    def __init__(self, envs: RolloutEnvs, frames: np.ndarray, learner: Learner, backend: Backend) -> None:
-        self.envs, self._frames, self._learner, self._backend = envs, frames, learner, backend
+    def __init__(self, envs: RolloutEnvs, frames: np.ndarray, learner: Learner) -> None:
+        self.envs, self._frames, self._learner, self._backend = envs, frames, learner, learner.network.backend
         self.state = np.zeros((envs.num_envs, learner.network.state_size), np.float32)
         self.starts = np.ones(envs.num_envs, np.float32)
         self.look()
@@ -79,10 +79,9 @@ class _Group:
 
 
 class Rollouts:
-    def __init__(
-        self, settings: Settings, env_groups: Sequence[RolloutEnvs], learner: Learner, backend: Backend
-    ) -> None:
-        self._settings, self._backend = settings, backend
+    def __init__(self, settings: Settings, env_groups: Sequence[RolloutEnvs], learner: Learner) -> None:
+        self._settings = settings
+        self._backend = backend = learner.network.backend
         bounds = list(itertools.accumulate((envs.num_envs for envs in env_groups), initial=0))
         self._columns = [slice(*pair) for pair in itertools.pairwise(bounds)]
         self._shape = (settings.num_steps, bounds[-1])
@@ -91,7 +90,7 @@ class Rollouts:
         rows = 1 if backend.resident else settings.num_steps + 1
         self._frames = aligned_empty((rows, bounds[-1], *learner.network.observation_shape))
         self._groups = [
-            _Group(envs, self._frames[:, columns], learner, backend)
+            _Group(envs, self._frames[:, columns], learner)
             for envs, columns in zip(env_groups, self._columns, strict=True)
         ]
         self._threads = ThreadPoolExecutor(len(env_groups)) if len(env_groups) > 1 else None

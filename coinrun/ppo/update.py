@@ -1,7 +1,7 @@
 """One rank's part in PPO: play a rollout, then take gradient steps on it together with the other ranks."""
 
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,12 +10,15 @@ from coinrun.cluster.communicator import Communicator
 from coinrun.env.episodes import Ending
 from coinrun.env.games import Games
 from coinrun.env.levels.held_out import OutsideSampler
-from coinrun.nets.backend import Backend, Tensor
+from coinrun.errors import SettingsError
+from coinrun.nets.backend import Tensor
+from coinrun.nets.weights import flat
 from coinrun.ppo.hooks import Hooks, Schedule
 from coinrun.ppo.learner import Learner, Samples
 from coinrun.ppo.level_replay import LevelReplay, episode_scores
 from coinrun.ppo.method import Method
-from coinrun.ppo.objective import check_metric_name
+from coinrun.ppo.objective import check_metric_name, returned
+from coinrun.ppo.plain_hooks import PlainHooks
 from coinrun.ppo.rank_plan import RankPlan, even_shares
 from coinrun.ppo.rewards import Normaliser
 from coinrun.ppo.rollout_envs import GameEnvs, RolloutEnvs
@@ -39,22 +42,16 @@ class PPO:
         plan: RankPlan,
         comm: Communicator,
         learner: Learner,
-        backend: Backend,
         hooks: Hooks,
         start: Position,
         groups: int,
     ) -> None:
         self.position = start
-        self._settings, self._plan, self._comm, self._learner, self._backend = (
-            settings,
-            plan,
-            comm,
-            learner,
-            backend,
-        )
+        self._settings, self._plan, self._comm, self._learner = settings, plan, comm, learner
+        self._backend = learner.network.backend
         self._learning_rate = hooks.learning_rate or _schedule(settings.lr_schedule, settings.learning_rate)
         self._clip_range = hooks.clip_range or _schedule(settings.clip_schedule, settings.clip_range)
-        self._method, self._sampler = hooks.method or Method(), hooks.sampler
+        self._hooks, self._sampler = PlainHooks(hooks.method or Method(), learner, comm), hooks.sampler
         self._trains = comm.rank in plan.trainers
         self._envs = plan.envs[comm.rank]
         self._levels = training_options(settings).level_set.seeds
@@ -63,14 +60,13 @@ class PPO:
         self._carried_scores = np.zeros(self._envs)
         self._recent = np.zeros((0, 3))  # return, length, solved
         env_groups = [hooks.envs] if hooks.envs else list(self._game_envs(groups))
-        self._rollouts = Rollouts(settings, env_groups, learner, backend)
+        self._rollouts = Rollouts(settings, env_groups, learner)
 
     def update(self, abandon: Callable[[], bool]) -> dict[str, float] | None:
         """Returns the update's metrics, which are the same on every rank, or None if any rank abandoned it."""
         left = 1 - self.position.step / self._settings.total_timesteps
         rate, clip = self._learning_rate(left), self._clip_range(left)
-        with self._learner.lending_variables():
-            self._method.begin_update(generator(self._settings.seed or 0, Purpose.METHOD, self.position.updates))
+        self._hooks.call("begin_update", generator(self._settings.seed or 0, Purpose.METHOD, self.position.updates))
         self._learner.redraw_dropout(self._generator(Purpose.DROPOUT))
         rollout = self._rollouts.collect(self._generator(Purpose.ACTIONS), abandon)
         terms, loss_rng = [], self._generator(Purpose.LOSS)
@@ -92,13 +88,17 @@ class PPO:
             "recent": self._recent,
             "carried_scores": self._carried_scores,
             "normaliser": self._rollouts.normaliser.get_state(),
-            "method": copy.deepcopy(self._method.get_state()),
+            "method": copy.deepcopy(self._hooks.call("get_state")),
+            "method_statistics": np.asarray(self._learner.statistics)[self._learner.network.statistics.size :],
             "sampler": copy.deepcopy(self._sampler.get_state()) if self._sampler is not None else None,
         }
 
     def set_state(self, state: dict[str, Any]) -> None:
         self._rollouts.set_state(state["groups"])
         self._recent, self._carried_scores = state["recent"], state["carried_scores"]
+        if len(own := state.get("method_statistics", ())):
+            learner = self._learner
+            learner.set_vectors(np.asarray(learner.weights), flat([np.asarray(learner.statistics)[: -len(own)], own]))
         self.inherit(state)
         if self._settings.normalize_reward:
             self._rollouts.normaliser = Normaliser(**state["normaliser"])
@@ -107,9 +107,9 @@ class PPO:
         """Takes what does not belong to a rank's own games, and so outlives a change in the number of ranks."""
         if self._settings.normalize_reward:
             self._rollouts.normaliser = Normaliser(**state["normaliser"] | {"returns": np.zeros(self._envs)})
-        for name, owner in (("method", self._method), ("sampler", self._sampler)):
-            if owner is not None and state.get(name) is not None:
-                owner.set_state(copy.deepcopy(state[name]))
+        self._hooks.call("set_state", copy.deepcopy(state.get("method")), skip=state.get("method") is None)
+        if self._sampler is not None and state.get("sampler") is not None:
+            self._sampler.set_state(copy.deepcopy(state["sampler"]))
 
     def close(self) -> None:
         self._rollouts.close()
@@ -118,11 +118,15 @@ class PPO:
         return generator(self._settings.seed or 0, purpose, self._comm.rank, self.position.updates)
 
     def _end_update(self, metrics: dict[str, float]) -> dict[str, float]:
-        with self._learner.lending_variables():
-            logged = self._method.end_update(dict(metrics)) or {}
-        for name in logged:
+        if self._learner.variables.method_has_some:
+            self._hooks.show_variables()  # callbacks may read them too
+        logged = self._hooks.call("end_update", dict(metrics))
+        logged = returned({} if logged is None else logged, Mapping, "end_update", "a dict of scalars, or None")
+        for name, value in logged.items():
             check_metric_name(name)
-        return {name: float(value) for name, value in logged.items() if name not in metrics}
+            if metrics.get(name, value) != value:
+                raise SettingsError(f"a method's end_update logs {name!r}, which is already the name of a loss term")
+        return {name: float(value) for name, value in logged.items()}
 
     def _game_envs(self, groups: int) -> Iterator[RolloutEnvs]:
         settings = self._settings

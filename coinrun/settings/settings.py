@@ -11,7 +11,7 @@ from coinrun.env.filters import FrameFilter, filtered_shape
 from coinrun.env.options import GAMES, EnvOptions
 from coinrun.env.shared_options import OFF_ON, SharedOptions, declared
 from coinrun.errors import SettingsError
-from coinrun.settings.catalogue import ARCHITECTURES, METHODS
+from coinrun.settings.catalogue import ARCHITECTURES, METHODS, OPTIMIZERS
 from coinrun.settings.config_file import read_config
 from coinrun.settings.flags import Flag, Kept
 from coinrun.settings.method_options import parse_options, spell_options
@@ -91,7 +91,8 @@ class Settings(SharedOptions):
     num_steps: int = _ppo(256, "steps of each environment in a rollout", short="-ns", limits=(1, 1_000_000))
     num_minibatches: int = _ppo(8, "minibatches in an epoch", short="-nmb", limits=(1, 1_000_000))
     ppo_epochs: int = _ppo(3, "passes over each rollout", short="-ppoeps", limits=(1, 1000))
-    learning_rate: float = _ppo(5e-4, "Adam's rate at the start", short="-lr", limits=(0, 1))
+    optimizer: str = _ppo("adam", "the rule for a gradient step", choices=tuple(OPTIMIZERS), notable=True)
+    learning_rate: float = _ppo(5e-4, "the optimiser's rate at the start", short="-lr", limits=(0, 1))
     lr_schedule: str = _ppo("linear", "whether the rate falls to 0 over the run", choices=_SCHEDULES)
     clip_range: float = _ppo(0.2, "PPO's clip range at the start", limits=(0, 10))
     clip_schedule: str = _ppo("linear", "whether the clip range falls to 0 over the run", choices=_SCHEDULES)

@@ -155,3 +155,14 @@ def _art_folder(settings: Settings, checkpoint: Checkpoint) -> str | None:
         f"{checkpoint.source} was trained on the art {name} ({digest}), which is not in {folder}: "
         "name its folder with --art"
     )
+
+
+def require_trunk(checkpoint: Checkpoint, named: bool) -> None:
+    recorded = checkpoint.args.get("network")
+    if recorded and not named:
+        raise CheckpointError(
+            f"{checkpoint.source} has a custom trunk, recorded as {recorded!r}; "
+            "a checkpoint cannot import code, so name it again with --network module:function"
+        )
+    if named and not recorded:
+        raise CheckpointError(f"{checkpoint.source} has a built-in network, so leave out --network")

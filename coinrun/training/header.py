@@ -1,19 +1,22 @@
 """The lines that say what a run will do."""
 
 import os
+from typing import TYPE_CHECKING
 
 from coinrun.nets.backend import Backend
-from coinrun.nets.policy import Policy
 from coinrun.ppo.rank_plan import RankPlan
 from coinrun.settings.settings import Settings, env_options, log_folder, unseen_options
 from coinrun.settings.wording import changed_options, describe_distribution
 from coinrun.storage.folder import RunFolder
 from coinrun.training.start import Start
 
+if TYPE_CHECKING:
+    from coinrun.nets.network import Network
 
-def header(start: Start, plan: RankPlan, folder: RunFolder, policy: Policy, threads: int) -> dict[str, str]:
+
+def header(start: Start, plan: RankPlan, folder: RunFolder, network: "Network", threads: int) -> dict[str, str]:
     settings, options = start.settings, env_options(start.settings)
-    backend, parameters = policy.backend, policy.network.weights.size
+    backend, parameters = network.backend, network.weights.size
     origin = ""
     if start.checkpoint:
         origin = (

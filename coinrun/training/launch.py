@@ -12,10 +12,10 @@ from coinrun.cluster.interruption import Interruption
 from coinrun.env.checks import brief
 from coinrun.env.game_table import GAME_TABLE
 from coinrun.env.levels.samplers import LevelSampler
+from coinrun.env.overrides import require_hooks
 from coinrun.errors import SettingsError, warn
-from coinrun.nets.agent import Agent
+from coinrun.nets.agent import Agent, MakeTrunk, open_agent, open_network
 from coinrun.nets.cuda import why_no_gpu
-from coinrun.nets.policy import MakeTrunk, open_network, open_policy
 from coinrun.ppo.hooks import ExtraLoss, Hooks, Update
 from coinrun.ppo.method import Method
 from coinrun.ppo.rank_plan import RankPlan
@@ -91,12 +91,12 @@ def launch(settings: Settings, hooks: Hooks) -> Result:
         plan = _checked_plan(settings, hooks, comm)
         _check_art(start, comm)
         stack.enter_context(interruption)
-        training = stack.enter_context(contextlib.closing(_open_training(start, plan, hooks, comm)))
+        training = stack.enter_context(contextlib.closing(_open_training(start, plan, hooks, comm, stack)))
         recorder = None
         with contextlib.ExitStack() as showing:
             if comm.is_root:
                 _prepare_folder(start, folder, comm)
-                show_rows(header(start, plan, folder, training.policy, settings.threads or comm.cores))
+                show_rows(header(start, plan, folder, training.network, settings.threads or comm.cores))
                 display = showing.enter_context(Display(start.step, settings.total_timesteps, settings.eval_episodes))
                 recorder = Recorder(start, plan, folder, display)
             training.run(recorder, interruption)
@@ -122,20 +122,27 @@ def _checked_plan(settings: Settings, hooks: Hooks, comm: Communicator) -> RankP
     return plan
 
 
-def _open_training(start: Start, plan: RankPlan, hooks: Hooks, comm: Communicator) -> "Training":
+def _open_training(
+    start: Start, plan: RankPlan, hooks: Hooks, comm: Communicator, stack: contextlib.ExitStack
+) -> "Training":
     settings, shape = start.settings, _observation_shape(start.settings, hooks)
     if settings.device not in ON_THE_CPU:
         comm.claim_gpu()
     budget = gpu_budget(settings, comm)
-    network, backend = open_network(settings, comm, shape, hooks.make_trunk)
+    network = open_network(settings, comm, shape, hooks.make_trunk)
+    backend = network.backend
+    stack.callback(network.assign, *network.vectors())  # a trunk that came built is left as it was
     if comm.is_root and settings.device == "auto" and budget and not backend.gpu and not settings.gpu_memory:
         warn(f"training on the CPU, though this host has a GPU: {why_no_gpu(backend.name)}")
     require_host_memory(settings, max(plan.envs), shape, comm, bool(backend.gpu))
     if hooks.method is None:
         hooks = dataclasses.replace(hooks, method=make_method(settings))
+    for name, owner, base in (("method", hooks.method, Method), ("sampler", hooks.sampler, LevelSampler)):
+        if owner is not None:
+            require_hooks(name, owner, base)
     from coinrun.training.loop import Training  # imports Keras
 
-    return Training(start, plan, comm, network, backend, hooks, budget)
+    return Training(start, plan, comm, network, hooks, budget)
 
 
 def _check_art(start: Start, comm: Communicator) -> None:
@@ -170,8 +177,4 @@ def _finished(start: Start, folder: RunFolder, hooks: Hooks, comm: Communicator)
     if comm.is_root:
         write_status(folder, start.settings, start.step)  # the job may have been killed before it could
         print(f"the run {start.settings.run_id} is already finished, at step {start.step:,}: nothing to do", flush=True)
-
-    def get_agent() -> Agent:
-        return Agent(open_policy(start.settings, checkpoint, comm, hooks.make_trunk), start.settings, checkpoint)
-
-    return Result(checkpoint, get_agent)
+    return Result(checkpoint, lambda: open_agent(start.settings, checkpoint, comm, hooks.make_trunk))

@@ -4,17 +4,16 @@ import dataclasses
 import math
 import pickle
 import time
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from coinrun.cluster.communicator import Communicator
 from coinrun.cluster.interruption import Interruption
-from coinrun.errors import CheckpointError, SettingsError, TrainingError
+from coinrun.errors import CheckpointError, SettingsError, TrainingError, warn
 from coinrun.nets.agent import Agent
-from coinrun.nets.backend import Backend
 from coinrun.nets.network import Network
-from coinrun.nets.policy import Policy
 from coinrun.nets.weights import flat
 from coinrun.ppo.hooks import Hooks, Update
 from coinrun.ppo.learner import Learner
@@ -26,7 +25,7 @@ from coinrun.storage.checkpoint import Checkpoint, encode
 from coinrun.training.memory import fit_microbatches
 from coinrun.training.recorder import Recorder
 from coinrun.training.start import Start
-from coinrun.training.validation import Validation, validate
+from coinrun.training.validation import validate
 
 _GROUPS_ON_A_GPU = 2
 
@@ -35,58 +34,47 @@ class _Boundary(NamedTuple):
     """The run between two updates. Training replaces its arrays and never changes them, so this costs little."""
 
     position: Position
-    policy: Policy
     agent: Checkpoint  # without what resuming needs
-    adam: dict[str, Any]
+    optimizer: dict[str, Any]
     replay: Any
     own: dict[str, Any]
 
 
 class Training:
     def __init__(
-        self,
-        start: Start,
-        plan: RankPlan,
-        comm: Communicator,
-        network: Network,
-        backend: Backend,
-        hooks: Hooks,
-        gpu_bytes: int | None,
+        self, start: Start, plan: RankPlan, comm: Communicator, network: Network, hooks: Hooks, gpu_bytes: int | None
     ) -> None:
-        settings = self._settings = start.settings
-        self._start, self._comm, self._callbacks = start, comm, hooks.callbacks
-        self._learner = learner = Learner(settings, network, backend, hooks.method, hooks.extra_loss)
+        settings, backend = start.settings, network.backend
+        self._settings, self._start, self._comm, self._callbacks = settings, start, comm, hooks.callbacks
+        self.network = network
+        self._learner = learner = self._first_learner(hooks)
         steps = settings.num_steps if settings.use_lstm else 1
         learner.prepare(steps, plan.envs[comm.rank] * settings.num_steps // settings.num_minibatches // steps)
         budget = min(filter(None, (gpu_bytes, backend.memory_limit)), default=None)
         fit_microbatches(settings, learner, max(plan.envs), comm, budget, backend.resident)
         progress = start.progress or {}
-        learner.start_from(*comm.broadcast(self._first_vectors()), progress.get("adam"))
-        self._policy = Policy(network, backend, learner.weights, learner.statistics)
+        if progress:
+            learner.set_optimizer_state(progress["adam"])  # the name of any optimiser's state in a checkpoint
 
         ranks = progress.get("ranks", ())
         own = ranks[comm.rank] if len(ranks) == comm.size else None
         # Batch norm acts on a rank's whole batch, and a user's sampler expects one caller.
-        overlaps = backend.resident and not network.mixes_samples and hooks.sampler is None
+        overlaps = backend.resident and not learner.objective.network_mixes_samples and hooks.sampler is None
         groups = len(own["groups"]) if own else settings.env_groups or (_GROUPS_ON_A_GPU if overlaps else 1)
         position = Position(progress.get("updates", 0), start.step)
-        self._ppo = PPO(settings, plan, comm, learner, backend, hooks, position, groups)
+        self._ppo = PPO(settings, plan, comm, learner, hooks, position, groups)
         if progress and self._ppo.replay:
             self._ppo.replay.set_state(progress["replay"])
         if own:
             self._ppo.set_state(own)
         elif ranks:
             self._ppo.inherit(ranks[0])
-        self._boundary = self._mark_boundary(start.datapoints, None)
+        self._boundary = self._mark_boundary(self._current_checkpoint(start.datapoints))
         _require_plain(self._boundary.own)
 
     @property
-    def policy(self) -> Policy:
-        return self._boundary.policy
-
-    @property
     def agent(self) -> Agent:
-        return Agent(self.policy, self._settings, self.checkpoint)
+        return Agent(self.network, self._settings, self.checkpoint)
 
     @property
     def checkpoint(self) -> Checkpoint:
@@ -105,26 +93,27 @@ class Training:
             updates, step = self._ppo.position
             self._require_finite(metrics)
             metrics["fps"] = (step - before.step) / (time.monotonic() - began)
+            checkpoint = self._current_checkpoint([*self.checkpoint.datapoints, [step, metrics["rew_mean"]]])
             validation = None
             is_last = step >= settings.total_timesteps
             if _is_due(updates, settings.eval_interval) or (settings.eval_interval and is_last):
-                validation = validate(self._current_policy(), settings, comm, interruption.is_wanted)
+                validation = validate(Agent(self.network, settings, checkpoint), settings, comm, interruption.is_wanted)
                 if validation is None:
                     break
                 metrics |= validation.metrics
+                checkpoint = dataclasses.replace(checkpoint, validation_score=metrics["heldout_return"])
 
-            datapoints = [*self.checkpoint.datapoints, [step, metrics["rew_mean"]]]
-            self._boundary = self._mark_boundary(datapoints, validation)
+            self._boundary = self._mark_boundary(checkpoint)
             if recorder:
                 recorder.record(before.step, self.checkpoint, metrics, validation)
-            answers = [callback(Update(updates, step, metrics, comm.rank, self.agent)) for callback in self._callbacks]
+            stops = [self._call_back(callback, metrics) for callback in self._callbacks]
             if _is_due(updates, settings.save_interval):
                 self._save(recorder)
                 saved_at = updates
             # The first update is slow with compiling, so it stands in only until there is a second.
             elapsed = time.monotonic() - began
             longest_update = elapsed if updates - first_update <= 2 else max(longest_update, elapsed)
-            pause = any(map(_says_stop, answers)) or updates - first_update == settings.stop_after
+            pause = any(stops) or updates - first_update == settings.stop_after
             pause |= bool(recorder and recorder.failure)
             if any(comm.allgather(pause or interruption.would_overrun(longest_update))):
                 break
@@ -134,14 +123,16 @@ class Training:
     def close(self) -> None:
         self._ppo.close()
 
-    def _first_vectors(self) -> tuple[np.ndarray, np.ndarray]:
-        """The network's weights and statistics, each followed by the method's."""
-        network, objective, checkpoint = self._learner.network, self._learner.objective, self._start.checkpoint
-        rng = generator(self._settings.seed or 0, Purpose.WEIGHTS)
-        weights, statistics = network.read(checkpoint) if checkpoint else (network.weights.initial(rng), None)
-        if statistics is None:
-            statistics = network.statistics.initial(rng)
-        own = [variable.numpy() for variable in (*objective.method_weights, *objective.method_statistics)]
+    def _first_learner(self, hooks: Hooks) -> Learner:
+        network, checkpoint = self.network, self._start.checkpoint
+        if checkpoint:
+            network.assign(*network.read(checkpoint))
+        else:
+            network.draw_weights(generator(self._settings.seed or 0, Purpose.WEIGHTS))
+        learner = Learner(self._settings, network, hooks.method, hooks.extra_loss)
+        if checkpoint and self._start.resumes:
+            network.assign(*network.read(checkpoint))  # what the method's `build` does, it has done already
+        own = learner.method_arrays()
         if checkpoint and same_name(checkpoint.args.get("method", ""), self._settings.method):
             if [array.shape for array in checkpoint.method_weights] == [array.shape for array in own]:
                 own = checkpoint.method_weights
@@ -149,11 +140,23 @@ class Training:
                 raise CheckpointError(
                     f"the method's variables no longer have the shapes of those in {checkpoint.source}"
                 )
-        trained = len(objective.method_weights)
-        return flat([weights, *own[:trained]]), flat([statistics, *own[trained:]])
+        weights, statistics = network.vectors()
+        trained = len(learner.variables.weights.shapes) - len(network.weights.shapes)
+        learner.set_vectors(
+            *self._comm.broadcast((flat([weights, *own[:trained]]), flat([statistics, *own[trained:]])))
+        )
+        return learner
 
-    def _current_policy(self) -> Policy:
-        return self._policy.with_weights(self._learner.weights, self._learner.statistics)
+    def _call_back(self, callback: Callable[[Update], object], metrics: dict[str, float]) -> bool:
+        """Whether it says to stop."""
+        agent = self.agent
+        answer = callback(Update(*self._boundary.position, metrics, self._comm.rank, agent))
+        if agent._is_edited():
+            advice = "update.agent is a copy, so a callback's change to it is not trained on: assign in a Method"
+            if not agent._edit_was_used:
+                raise SettingsError(advice)
+            warn(advice)
+        return _says_stop(answer)
 
     def _require_finite(self, metrics: dict[str, float]) -> None:
         broken = [name for name in self._learner.term_names if not math.isfinite(metrics[name])]
@@ -164,28 +167,30 @@ class Training:
                 "a lower --learning-rate may help"
             )
 
-    def _mark_boundary(self, datapoints: list[list[float]], validation: Validation | None) -> _Boundary:
-        learner, ppo = self._learner, self._ppo
-        agent = Checkpoint(
-            args=self._start.args,
-            art=self._start.art,
-            weights=learner.network.weights.split(np.asarray(learner.weights)),
-            statistics=learner.network.statistics.split(np.asarray(learner.statistics)),
+    def _current_checkpoint(self, datapoints: list[list[float]]) -> Checkpoint:
+        learner, start = self._learner, self._start
+        arrays: dict[str, Any] = self.network.stored(learner.weights, learner.statistics)
+        return Checkpoint(
+            args=start.args,
+            art=start.art,
             datapoints=datapoints,
-            step=ppo.position.step,
-            validation_score=validation.metrics["heldout_return"] if validation else None,
-            provenance=self._start.provenance,
+            step=self._ppo.position.step,
+            provenance=start.provenance,
             method_weights=learner.method_arrays(),
+            **arrays,
         )
+
+    def _mark_boundary(self, agent: Checkpoint) -> _Boundary:
+        ppo = self._ppo
         replay = ppo.replay.get_state() if ppo.replay else None
-        return _Boundary(ppo.position, self._current_policy(), agent, learner.adam, replay, ppo.get_state())
+        return _Boundary(ppo.position, agent, self._learner.optimizer_state, replay, ppo.get_state())
 
     def _save(self, recorder: Recorder | None) -> None:
         boundary = self._boundary
         ranks = self._comm.gather(boundary.own)
         progress = {
             "updates": boundary.position.updates,
-            "adam": {"count": boundary.adam["count"], "moments": list(map(np.asarray, boundary.adam["moments"]))},
+            "adam": boundary.optimizer | {"moments": list(map(np.asarray, boundary.optimizer["moments"]))},
             "replay": boundary.replay,
             "ranks": ranks,
         }

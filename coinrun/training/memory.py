@@ -59,7 +59,7 @@ def fit_microbatches(
         return
     frame = math.prod(learner.network.observation_shape)
     rollout = 2 * envs * settings.num_steps * (frame + _BYTES_BESIDE_A_FRAME)  # as steps, and joined into one array
-    standing = rollout + _WEIGHT_COPIES * 4 * learner.objective.weights.size
+    standing = rollout + _WEIGHT_COPIES * 4 * learner.variables.weights.size
     sample = frame + _GPU_BYTES_PER_ACTIVATION * activations
 
     def require(samples: int, what: str, advice: str) -> None:

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from coinrun.errors import CheckpointError, SettingsError, warn
-from coinrun.nets.policy import require_trunk
 from coinrun.ppo.hooks import Hooks
 from coinrun.ppo.method import Method
 from coinrun.settings.catalogue import METHODS
@@ -17,6 +16,7 @@ from coinrun.settings.method_options import PLAIN, parse_options, spell_options
 from coinrun.settings.settings import NO_METHOD, Settings
 from coinrun.settings.user_code import import_named, name_of, same_name
 from coinrun.storage.checkpoint import Checkpoint
+from coinrun.storage.restoring import require_trunk
 
 _BUILT_IN = {f"coinrun.methods.{module}:{name}": module for module, name in METHODS.items()}
 _IMPORTABLE = re.compile(r"(?!__main__:)[\w.]+(:\w+)?")

@@ -5,12 +5,18 @@ import secrets
 from typing import Any
 
 from coinrun.errors import CheckpointError
-from coinrun.nets.policy import require_trunk
 from coinrun.ppo.hooks import Hooks
 from coinrun.settings.settings import Settings, save_folder
 from coinrun.storage.checkpoint import Checkpoint
 from coinrun.storage.folder import RunFolder, find_checkpoint
-from coinrun.storage.restoring import recorded_args, recorded_art, restored_settings, resumed_settings, shown_art
+from coinrun.storage.restoring import (
+    recorded_args,
+    recorded_art,
+    require_trunk,
+    restored_settings,
+    resumed_settings,
+    shown_art,
+)
 from coinrun.training.provenance import code_names, provenance, python_only, require_same_code
 
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from coinrun.cluster.communicator import Communicator
 from coinrun.evaluation.evaluator import Evaluator, Turn
-from coinrun.evaluation.players import PolicyPlayer
+from coinrun.evaluation.players import AgentPlayer
 from coinrun.evaluation.selection import held_out_episodes, training_episodes
-from coinrun.nets.policy import Policy
+from coinrun.nets.agent import Agent
 from coinrun.settings.generators import Purpose
 from coinrun.settings.settings import Settings, env_options
 
@@ -22,11 +22,11 @@ class Validation(NamedTuple):
     clip: np.ndarray  # the start of the root's first held-out episode
 
 
-def validate(policy: Policy, settings: Settings, comm: Communicator, abandon: Callable[[], bool]) -> Validation | None:
+def validate(agent: Agent, settings: Settings, comm: Communicator, abandon: Callable[[], bool]) -> Validation | None:
     """Every scoring of a run plays the same episodes, so that its curves show only the agent's change."""
     options = env_options(settings)
     levels, count, seed = options.level_set.seeds, settings.eval_episodes, settings.seed or 0
-    player = PolicyPlayer(policy)
+    player = AgentPlayer(agent)
     evaluator = Evaluator(player, options, player.efficient_batch, settings)
     clip: list[np.ndarray] = []
 

@@ -3,7 +3,6 @@ import pytest
 
 from coinrun import Settings
 from coinrun.nets.network import Network
-from coinrun.nets.policy import Policy
 from coinrun.ppo.learner import Learner, Samples
 from coinrun.ppo.losses import Targets
 
@@ -13,9 +12,9 @@ SMALL = (16, 16, 3)
 def make_learner(backend, shape=SMALL, **keywords):
     settings = Settings(**keywords)
     network = Network(settings, shape, backend)
-    learner, rng = Learner(settings, network, backend), np.random.default_rng(0)
+    network.draw_weights(np.random.default_rng(0))
+    learner = Learner(settings, network)
     learner.prepare(1, 8)
-    learner.start_from(network.weights.initial(rng), network.statistics.initial(rng))
     return learner
 
 
@@ -37,11 +36,8 @@ def act(learner, samples):
     return np.asarray(learner.act(samples.observations, samples.states, samples.starts)[0])
 
 
-def evaluated(learner, backend, observations):
-    policy = Policy(learner.network, backend, learner.weights, learner.statistics)
-    logits, values, _ = policy.predict(
-        observations, np.zeros((len(observations), 0), np.float32), np.zeros(len(observations))
-    )
+def evaluated(learner, observations):
+    logits, values, _ = learner.network.predict(learner.weights, learner.statistics, observations, 0.0, 0.0)
     return np.column_stack([logits, values])
 
 
@@ -71,13 +67,13 @@ def test_dropout_is_one_scaled_mask_held_until_redrawn_and_absent_in_evaluation(
     learner.redraw_dropout(np.random.default_rng(2))
     masks, outputs = np.asarray(learner.masks), act(learner, samples)
 
-    assert len(learner.network.masks.parts) == 15
+    assert len(learner.network.masks.shapes) == 15
     assert np.unique(masks) == pytest.approx([0, 4 / 3])
     assert np.mean(masks == 0) == pytest.approx(0.25, abs=0.02)
     np.testing.assert_allclose(outputs[0], outputs[1], atol=1e-6)
     np.testing.assert_array_equal(act(learner, samples), outputs)
     assert np.abs(outputs - act(plain, samples)).max() > 0.01
-    np.testing.assert_allclose(evaluated(learner, backend, samples.observations), act(plain, samples), atol=1e-5)
+    np.testing.assert_allclose(evaluated(learner, samples.observations), act(plain, samples), atol=1e-5)
     learner.redraw_dropout(np.random.default_rng(3))
     assert np.abs(act(learner, samples) - outputs).max() > 0.01
 
@@ -88,11 +84,11 @@ def test_batch_norm_acts_on_batch_statistics_and_evaluates_on_running_averages(b
     darker = samples._replace(observations=samples.observations // 2)
     learner.apply(gradient(learner, samples), rate=0)
     first_mean = np.asarray(learner.statistics)[:16]
-    np.testing.assert_allclose(evaluated(learner, backend, samples.observations), act(learner, samples), atol=1e-3)
+    np.testing.assert_allclose(evaluated(learner, samples.observations), act(learner, samples), atol=1e-3)
 
     mixed = samples._replace(observations=np.concatenate([samples.observations[:1], darker.observations[1:]]))
     assert np.abs(act(learner, mixed) - act(learner, samples))[0].max() > 0.01
-    np.testing.assert_allclose(evaluated(learner, backend, mixed.observations)[0], act(learner, samples)[0], atol=1e-3)
+    np.testing.assert_allclose(evaluated(learner, mixed.observations)[0], act(learner, samples)[0], atol=1e-3)
 
     learner.apply(gradient(learner, samples._replace(observations=samples.observations * 0)), rate=0)
     np.testing.assert_allclose(np.asarray(learner.statistics)[:16], first_mean * 0.99 / 1.99, rtol=1e-4)

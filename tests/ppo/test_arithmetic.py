@@ -1,11 +1,14 @@
+import keras
 import numpy as np
 import pytest
 from keras import ops
 
-from coinrun.nets import kernels
+from coinrun.nets.layers import stand_in
 from coinrun.nets.models import lstm_cell
+from coinrun.nets.scope import Scope
 from coinrun.nets.weights import glorot_uniform, orthogonal
-from coinrun.ppo import adam, losses
+from coinrun.ppo import losses
+from coinrun.ppo.optimizers.adam import Adam
 from coinrun.ppo.returns import generalised_advantages
 from coinrun.ppo.rewards import Normaliser
 
@@ -32,14 +35,14 @@ def test_ppo_terms_clip_the_ratio_and_the_value():
 
 
 def test_only_a_long_gradient_is_clipped():
-    assert np.asarray(adam.clipped_by_norm(ops.array([3.0, 4.0]), 0.5)) == pytest.approx([0.3, 0.4])
-    assert np.asarray(adam.clipped_by_norm(ops.array([0.03, 0.04]), 0.5)) == pytest.approx([0.03, 0.04])
+    assert np.asarray(losses.clipped_by_norm(ops.array([3.0, 4.0]), 0.5)) == pytest.approx([0.3, 0.4])
+    assert np.asarray(losses.clipped_by_norm(ops.array([0.03, 0.04]), 0.5)) == pytest.approx([0.03, 0.04])
 
 
 @pytest.mark.parametrize("shape", [(4, 4, 8, 16), (16, 64)])
-def test_orthogonal_weights_have_their_gain(shape):
-    matrix = orthogonal(2)(RNG, shape).reshape(-1, shape[-1])
-    assert np.linalg.svd(matrix, compute_uv=False) == pytest.approx(2)
+def test_orthogonal_weights_are_orthonormal(shape):
+    matrix = orthogonal(RNG, shape).reshape(-1, shape[-1])
+    assert np.linalg.svd(matrix, compute_uv=False) == pytest.approx(1)
 
 
 def test_glorot_weights_fill_their_range():
@@ -58,16 +61,16 @@ def test_glorot_weights_fill_their_range():
 )
 def test_rearranged_convolutions_are_the_usual_ones(side, channels, size, stride, padding):
     x = ops.array(RNG.standard_normal((2, side, side, channels), np.float32))
-    kernel = ops.array(RNG.standard_normal((size, size, channels, 16), np.float32))
-    found = kernels.convolution(x, kernel, stride, padding)
-    np.testing.assert_allclose(found, ops.conv(x, kernel, stride, padding), atol=1e-4)
+    stock = keras.layers.Conv2D(16, size, stride, padding, kernel_initializer=keras.initializers.RandomNormal(0, 1))
+    expected = stock(x)
+    np.testing.assert_allclose(stand_in(stock, "float32")(x), expected, atol=1e-4)
 
 
 def test_adams_first_steps_have_their_known_answers():
-    weights, first, second = ops.array([1.0, 1.0]), ops.zeros(2), ops.zeros(2)
-    weights, first, second = adam.step(weights, first, second, ops.array([3.0, -4.0]), adam.step_size(0.1, 1))
-    np.testing.assert_allclose([weights, first, second], [[0.9, 1.1], [0.3, -0.4], [0.009, 0.016]], rtol=1e-4)
-    weights, *_ = adam.step(weights, first, second, ops.array([3.0, 4.0]), adam.step_size(0.1, 2))
+    adam, weights, moments = Adam(None), ops.array([1.0, 1.0]), [ops.zeros(2)] * 2
+    weights, *moments = adam.step(weights, moments, ops.array([3.0, -4.0]), adam.step_sizes(0.1, 1))
+    np.testing.assert_allclose([weights, *moments], [[0.9, 1.1], [0.3, -0.4], [0.009, 0.016]], rtol=1e-4)
+    weights, *_ = adam.step(weights, moments, ops.array([3.0, 4.0]), adam.step_sizes(0.1, 2))
     # The corrected moments are now 3 and 9; and 0.04 / 0.19 and 16.
     np.testing.assert_allclose(weights, [0.8, 1.1 - 0.1 / 19], rtol=1e-4)
 
@@ -88,8 +91,12 @@ def test_rewards_are_divided_by_the_deviation_of_all_returns_so_far():
 
 
 def test_a_bias_gradient_in_bfloat16_is_summed_in_float32(backend):
+    stock = keras.layers.Dense(1)
+    stock.build((None, 1))
+
     def total(weights):
-        return ops.sum(ops.cast(kernels.biased(ops.zeros((4099, 1), "bfloat16"), weights[0]), "float32")), ()
+        with Scope([(stock.bias, weights[0])], []):
+            return ops.sum(ops.cast(stand_in(stock, "bfloat16")(ops.zeros((4099, 1), "bfloat16")), "float32")), ()
 
     (gradient,), _ = backend.compile(lambda bias: backend.differentiate(total, [bias]))(ops.zeros(1))
     assert float(gradient[0]) == 4099  # which bfloat16 cannot hold

@@ -59,7 +59,8 @@ def test_two_ranks_train_an_lstm_in_two_groups_each_and_resume_exactly(tmp_path)
 
 def microbatch_on_a_card(gigabytes, backend, **changes):
     settings = coinrun.Settings(preset="paper", **changes)
-    learner = Learner(settings, Network(settings, (64, 64, 3), backend), backend)
+    learner = Learner(settings, Network(settings, (64, 64, 3), backend))
+    learner.prepare(1, 2)
     fit_microbatches(settings, learner, 256, Communicator(), int(gigabytes * 1e9), on_gpu=True)
     return learner.microbatch_size(8192)
 

@@ -12,6 +12,7 @@ import numpy as np
 from coinrun.env.episodes import Ending, Episode
 from coinrun.env.levels.level_sets import listed_levels
 from coinrun.env.levels.seed_lists import MAX_SEED
+from coinrun.env.overrides import warn_of_near_misses
 from coinrun.errors import StateError
 
 Levels = Collection[int] | str | os.PathLike[str]
@@ -19,6 +20,10 @@ Levels = Collection[int] | str | os.PathLike[str]
 
 class LevelSampler(abc.ABC):
     """Chooses each level that an environment starts. Only `sample` has to be overridden."""
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        warn_of_near_misses(cls, LevelSampler)
 
     @abc.abstractmethod
     def sample(self, rng: np.random.Generator) -> int:

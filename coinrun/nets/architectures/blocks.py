@@ -1,0 +1,79 @@
+"""What several trunks are made of."""
+
+import functools
+import math
+from collections.abc import Sequence
+
+import keras
+from keras import layers
+from keras.initializers import Orthogonal
+
+from coinrun.errors import SettingsError
+from coinrun.nets.backend import Tensor
+
+RELU_GAIN = math.sqrt(2)
+_TILE = 5  # pixels, at the usual size and zoom
+_GAUGE_MARKS = 16
+
+# A user's Keras configuration may put channels first.
+Convolution = functools.partial(layers.Conv2D, data_format="channels_last")
+Cropping = functools.partial(layers.Cropping2D, data_format="channels_last")
+Flatten = functools.partial(layers.Flatten, data_format="channels_last")
+
+
+def patches(observations: Tensor, filters: int) -> Tensor:
+    """Reads the picture in patches the size of a tile."""
+    _, height, width, _ = observations.shape
+    spare = ((height % _TILE, 0), (width % _TILE, 0))  # the player needs to see below and ahead
+    pixels = layers.Rescaling(1 / 64, -2, name="pixels")(Cropping(spare, name="window")(observations))
+    return rectified_convolution(pixels, "patches", filters, _TILE, _TILE)
+
+
+def velocity_gauges(observations: Tensor) -> list[Tensor]:
+    """Each square's grey as a row of marks, which rise in turn from -0.5 to 0.5 as it brightens."""
+    _, height, width, channels = observations.shape
+    row = height // 10
+    gauges = []
+    for name, column in (("vx", row), ("vy", 3 * row)):
+        x = Cropping(((row, height - row - 1), (column, width - column - 1)), name=f"{name}_pixel")(observations)
+        x = layers.Reshape((channels, 1), name=f"{name}_channels")(x)
+        x = layers.Cropping1D((channels - 1, 0), name=f"{name}_grey")(x)
+        x = layers.UpSampling1D(_GAUGE_MARKS, name=f"{name}_copies")(x)
+        offsets = [-mark for mark in range(_GAUGE_MARKS)]
+        x = layers.Rescaling(_GAUGE_MARKS / 256, offsets, name=f"{name}_marks")(Flatten(name=f"{name}_row")(x))
+        x = layers.ReLU(max_value=1, name=f"{name}_filled")(x)
+        gauges.append(layers.Rescaling(1, -0.5, name=name)(x))
+    return gauges
+
+
+def rectified_convolution(
+    x: Tensor, name: str, filters: int, size: int, stride: int = 1, gain: float = 1, padding: str = "valid"
+) -> Tensor:
+    if padding == "valid" and min(x.shape[1:3]) < size:
+        raise SettingsError("the observation is too small for this network: raise --obs-size, or take another network")
+    x = Convolution(filters, size, stride, padding, kernel_initializer=Orthogonal(gain), name=name)(x)
+    return layers.ReLU(name=f"{name}_relu")(x)
+
+
+def dense_layers(x: Tensor, widths: Sequence[int]) -> Tensor:
+    for number, units in enumerate(widths[:-1], 1):
+        x = layers.Dense(units, kernel_initializer=Orthogonal(RELU_GAIN), name=f"dense{number}")(x)
+        x = layers.ReLU(name=f"dense{number}_relu")(x)
+    return last_layers(x, widths[-1], Orthogonal(RELU_GAIN))
+
+
+def residual_layers(x: Tensor, units: int) -> Tensor:
+    x = layers.Dense(units, kernel_initializer=Orthogonal(RELU_GAIN), name="embedding")(x)
+    for block in ("block1", "block2"):
+        change = layers.LayerNormalization(name=f"{block}_norm")(x)
+        change = layers.ReLU(name=f"{block}_relu")(change)
+        change = layers.Dense(units, kernel_initializer=Orthogonal(1), name=f"{block}_dense")(change)
+        x = layers.Add(name=block)([x, change])
+    x = layers.ReLU(name="last_relu")(layers.LayerNormalization(name="last_norm")(x))
+    return last_layers(x, units, Orthogonal(RELU_GAIN))
+
+
+def last_layers(x: Tensor, units: int, initialiser: keras.Initializer) -> Tensor:
+    x = Flatten(name="last_hidden")(x)
+    x = layers.Dense(units, kernel_initializer=initialiser, name="last_dense")(x)
+    return layers.ReLU(name="features")(x)

@@ -1,0 +1,1 @@
+"""Rules for a gradient step, as pure functions of flat vectors. Each has a row in `settings.catalogue`."""
