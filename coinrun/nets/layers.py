@@ -99,6 +99,7 @@ def stand_in(layer: keras.Layer, dtype: str) -> keras.Layer:
     """The layer itself, unless a class here does all that it is configured to do."""
     if not type(layer).__module__.startswith("keras."):  # a subclass may have a `call` of its own
         return layer
+    last = (-1, len(getattr(layer.output, "shape", ())) - 1)
     match layer:
         case layers.Dense():
             return Dense(layer, dtype)
@@ -106,10 +107,10 @@ def stand_in(layer: keras.Layer, dtype: str) -> keras.Layer:
             return Convolution(layer, dtype)
         case layers.Dropout(noise_shape=None):
             return HeldDropout(layer, dtype)
-        case layers.LayerNormalization(axis=-1 | [-1], center=True, scale=True, rms_scaling=False):
+        case layers.LayerNormalization(axis=[axis], center=True, scale=True, rms_scaling=False) if axis in last:
             return LayerNorm(layer, dtype)
-        case layers.BatchNormalization(axis=-1, center=True, scale=True) if not getattr(layer, "renorm", False):
-            return DebiasedBatchNorm(layer, dtype)
+        case layers.BatchNormalization(axis=axis, center=True, scale=True) if axis in last:
+            return layer if getattr(layer, "renorm", False) else DebiasedBatchNorm(layer, dtype)
     return layer
 
 
@@ -139,4 +140,4 @@ def rewired(trunk: keras.Model, stand_ins: dict[str, keras.Layer], input_dtype: 
 
     observations = keras.Input(trunk.input.shape[1:], dtype=input_dtype)
     clone = keras.models.clone_model(trunk, observations, lambda layer: layer, call)
-    return keras.Model(observations, outputs | {"features": clone.output})
+    return keras.Model(observations, outputs | {"features": clone.output}, name="trunk")

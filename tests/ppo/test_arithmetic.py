@@ -62,6 +62,7 @@ def test_glorot_weights_fill_their_range():
 def test_rearranged_convolutions_are_the_usual_ones(side, channels, size, stride, padding):
     x = ops.array(RNG.standard_normal((2, side, side, channels), np.float32))
     stock = keras.layers.Conv2D(16, size, stride, padding, kernel_initializer=keras.initializers.RandomNormal(0, 1))
+    stock(keras.Input(x.shape[1:]))
     expected = stock(x)
     np.testing.assert_allclose(stand_in(stock, "float32")(x), expected, atol=1e-4)
 
@@ -92,7 +93,7 @@ def test_rewards_are_divided_by_the_deviation_of_all_returns_so_far():
 
 def test_a_bias_gradient_in_bfloat16_is_summed_in_float32(backend):
     stock = keras.layers.Dense(1)
-    stock.build((None, 1))
+    stock(keras.Input((1,)))
 
     def total(weights):
         with Scope([(stock.bias, weights[0])], []):
