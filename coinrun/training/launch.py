@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import gc
 import signal
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -126,6 +127,7 @@ def _open_training(
     start: Start, plan: RankPlan, hooks: Hooks, comm: Communicator, stack: contextlib.ExitStack
 ) -> "Training":
     settings, shape = start.settings, _observation_shape(start.settings, hooks)
+    gc.collect()  # an earlier run's graphs lie in cycles, and Python does not see how much memory they hold
     if settings.device not in ON_THE_CPU:
         comm.claim_gpu()
     budget = gpu_budget(settings, comm)
