@@ -63,7 +63,9 @@ def errors(
     before, after = TOLERANCES[name]
     found = {"outputs before": (output_error(""), before)}
     indices = np.arange(count, dtype=np.int32).reshape(-1, sequences)
-    terms = np.array([learner.apply(learner.gradient(samples, indices, 0.2, lambda: False), 5e-4) for _ in range(3)])
+    terms = np.array(
+        [learner.apply(learner.gradient(samples, indices, (0.2, 0.01), lambda: False), 5e-4) for _ in range(3)]
+    )
     misses = np.abs(terms - expected["losses"])
     found["losses before"] = (misses[0, :-1].max(), before)
     found["relative L2 before"] = (misses[0, -1] / expected["losses"][0, -1], L2_TOLERANCE)

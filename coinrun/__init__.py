@@ -30,6 +30,7 @@ _MODULE_OF = {
     "Settings": "coinrun.settings.settings",
     "Update": "coinrun.ppo.hooks",
     "load_agent": "coinrun.nets.agent",
+    "pretrained": "coinrun.nets.agent",
     "train": "coinrun.training.launch",
     "Ending": "coinrun.env.episodes",
     "Env": "coinrun.env.single",

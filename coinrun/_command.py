@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 from coinrun.cluster.communicator import fail
 from coinrun.errors import CoinRunWarning, SettingsError
 from coinrun.settings import classic_flags
+from coinrun.settings.catalogue import PRETRAINED
 from coinrun.settings.config_file import read_config
 from coinrun.settings.flags import Kept
 from coinrun.settings.settings import DEFAULTS, FLAGS, Settings
@@ -56,6 +57,10 @@ class Parser(argparse.ArgumentParser):
         self.add_argument(
             "--config", metavar="FILE", help="start from a run's sav_<run>_config.toml; flags win over it"
         )
+
+    def add_pretrained(self) -> None:
+        text = f"an agent that comes with CoinRun: {', '.join(PRETRAINED)} (alone: {PRETRAINED[0]})"
+        self.add_argument("--pretrained", nargs="?", const=PRETRAINED[0], choices=PRETRAINED, metavar="NAME", help=text)
 
     def parse(self, arguments: Sequence[str] | None) -> tuple[Settings, argparse.Namespace]:
         """The settings that were typed, and the command's own flags."""

@@ -53,7 +53,7 @@ def _parser() -> _command.Parser:
     group = parser.add_argument_group("what to record")
     group.add_argument("--out", required=True, metavar="DIR", help="the dataset's folder")
     group.add_argument("--player", choices=_PLAYERS, help="who plays, in place of the agent of --restore-id")
-    group.add_argument("--pretrained", action="store_true", help="the agent that comes with CoinRun plays")
+    parser.add_pretrained()
     group.add_argument(
         "--random-share", type=float, default=0.0, metavar="X", help="share of actions that are random (default: 0)"
     )

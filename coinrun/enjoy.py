@@ -49,7 +49,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 def _parser() -> _command.Parser:
     parser = _command.Parser("enjoy", __doc__)
     group = parser.add_argument_group("what to do")
-    group.add_argument("--pretrained", action="store_true", help="use the agent that comes with CoinRun")
+    parser.add_pretrained()
     group.add_argument("--episodes", type=whole_number, metavar="N",
                        help=f"episodes in all (default: {_VIDEO_EPISODES} in a video, --num-eval x --rep per rank in "
                        f"a score or {PAPER_EPISODES:,} with --preset paper, and until it is closed "

@@ -10,7 +10,7 @@ from coinrun.storage import files
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = _command.Parser("export", __doc__)
     parser.add_argument("--out", required=True, metavar="FILE", help="the .keras or .onnx file")
-    parser.add_argument("--pretrained", action="store_true", help="take the agent that comes with CoinRun")
+    parser.add_pretrained()
     parser.add_settings(("files", "--network"))
     settings, flags = parser.parse(arguments)
     backend = "tensorflow" if export_format(flags.out) == ".onnx" else None

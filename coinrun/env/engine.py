@@ -13,12 +13,12 @@ from coinrun.env.options import GAMES, EnvOptions
 from coinrun.errors import CoinRunError, SettingsError
 
 LIBRARY = Path(__file__).with_name("libcoinrun.dll" if os.name == "nt" else "libcoinrun.so")
-_INTERFACE = 3
+_INTERFACE = 4
 _HOW_TO_BUILD = "run `python setup.py build_ext --inplace` in the checkout, or install coinrun again"
 
 Status = enum.IntEnum("Status", "OK BAD_ARGUMENT BAD_ACTION BAD_STATE NO_RESOURCES", start=0)
 Technique = enum.IntEnum("Technique", "GENERAL STAMPS PORTABLE_STAMPS", start=0)
-Subject = enum.IntEnum("Subject", "CAMERA MAP SYMBOLS", start=0)
+Subject = enum.IntEnum("Subject", "CAMERA MAP SYMBOLS CENTRED", start=0)
 Restart = enum.IntEnum("Restart", "NEVER SAME_STEP NEXT_STEP", start=0)
 
 

@@ -11,5 +11,6 @@ class Observation(NamedTuple):
 OBSERVATIONS = {
     "pixels": Observation(),
     "symbolic": Observation("SYMBOLS", (13, 13, 13)),
+    "centred": Observation("CENTRED", (8 * 15 * 12 + 6,)),
 }
 UNDRAWN = "symbolic"  # for games that nobody looks at: it needs no art

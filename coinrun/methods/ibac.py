@@ -37,7 +37,7 @@ class IBAC(coinrun.Method):
 
         clean = minibatch.ppo_terms(minibatch.logits, minibatch.values)
         noisy = minibatch.ppo_terms(ops.logsumexp(log_policies, axis=0), minibatch.values)  # the mean of the policies
-        noisy_entropy = -ops.mean(ops.sum(ops.exp(log_policies) * log_policies, axis=-1))
+        noisy_entropy = -minibatch.mean(ops.transpose(ops.sum(ops.exp(log_policies) * log_policies, axis=-1)))
         return {
             "policy_loss": (clean.policy_loss + noisy.policy_loss) / 2,
             "policy_entropy": (clean.policy_entropy + noisy_entropy) / 2,

@@ -40,12 +40,15 @@ def mixed(minibatch: coinrun.Minibatch, partners: Any, weights: Any) -> coinrun.
         share = ops.reshape(weights, (-1, *[1] * (len(column.shape) - 1)))
         return share * ops.cast(column, "float32") + (1 - share) * ops.cast(ops.take(column, partners, 0), "float32")
 
+    if minibatch.importance is not None:  # a pair is as unlikely as both of its samples together
+        minibatch = minibatch.replace(importance=minibatch.importance * ops.take(minibatch.importance, partners))
     advantages = mix(minibatch.advantages)
+    advantages -= minibatch.mean(advantages)
     return minibatch.replace(
         observations=mix(minibatch.observations),
         old_log_probs=mix(minibatch.old_log_probs),
         old_values=mix(minibatch.old_values),
         returns=mix(minibatch.returns),
-        advantages=(advantages - ops.mean(advantages)) / (ops.std(advantages) + 1e-8),  # as PPO's loss takes them
+        advantages=advantages / (ops.sqrt(minibatch.mean(ops.square(advantages))) + 1e-8),  # as PPO's loss takes them
         actions=ops.where(weights >= 0.5, minibatch.actions, ops.take(minibatch.actions, partners)),
     )

@@ -11,8 +11,10 @@ import numpy as np
 import numpy.typing as npt
 
 from coinrun.cluster.communicator import Communicator
+from coinrun.env.checks import one_of
 from coinrun.errors import CheckpointError, SettingsError
 from coinrun.nets.backend import Tensor, open_backend
+from coinrun.settings.catalogue import PRETRAINED
 from coinrun.settings.settings import DEFAULT_SAVE_DIR, ON_THE_CPU, Settings, observation_shape, save_folder
 from coinrun.settings.user_code import import_named
 from coinrun.storage.checkpoint import Checkpoint, write_checkpoint
@@ -25,7 +27,6 @@ if TYPE_CHECKING:
     from coinrun.nets.network import Network
 
 MakeTrunk = Callable[[], Any]
-PRETRAINED = Path(__file__).with_name("pretrained") / "sav_standard_0"
 _EDITED = "its weights were changed outside the trainer"
 
 
@@ -133,6 +134,15 @@ def load_agent(
     return agent_of(checkpoint, network, backend, device)
 
 
+def pretrained(name: str = "standard", *, backend: str | None = None, device: str = "auto") -> Agent:
+    """An agent that comes with CoinRun. docs/results.md says how each was made."""
+    return load_agent(pretrained_path(name), backend=backend, device=device)
+
+
+def pretrained_path(name: str) -> Path:
+    return Path(__file__).with_name("pretrained") / f"sav_{one_of('a pretrained agent', name, PRETRAINED)}_0"
+
+
 def agent_of(checkpoint: Checkpoint, network: MakeTrunk | str | None, backend: str | None, device: str) -> Agent:
     name, make_trunk = (network, None) if isinstance(network, str) else (None, network)
     art = trained_art_folder(checkpoint)
@@ -166,11 +176,11 @@ def open_network(
     return Network(settings, shape, backend, make_trunk)
 
 
-def named_checkpoint(settings: Settings, pretrained: bool) -> Checkpoint:
+def named_checkpoint(settings: Settings, shipped: str | None) -> Checkpoint:
     """That of a command's --restore-id or --pretrained."""
-    if bool(settings.restore_id) == pretrained:
+    if bool(settings.restore_id) == bool(shipped):
         raise SettingsError("name one agent: --restore-id RUN, or --pretrained")
-    return find_checkpoint(settings.restore_id or str(PRETRAINED), save_folder(settings))
+    return find_checkpoint(settings.restore_id or str(pretrained_path(shipped or "")), save_folder(settings))
 
 
 def _array_or_zeros(name: str, value: npt.ArrayLike | None, shape: tuple[int, ...]) -> np.ndarray:

@@ -28,7 +28,8 @@ class Dense(StandIn):
         return self.stock.activation(x)
 
     def product(self, x: Tensor, kernel: Tensor) -> Tensor:
-        return ops.matmul(x, kernel)
+        rows = ops.reshape(x, (-1, x.shape[-1]))  # JAX's gradient is slow over more axes
+        return ops.reshape(ops.matmul(rows, kernel), (*x.shape[:-1], -1))
 
 
 class Convolution(Dense):

@@ -27,6 +27,7 @@ class Samples(NamedTuple):
     targets: losses.Targets
     starts: Tensor
     states: Tensor  # the LSTM's, before the first step
+    importance: Tensor = None  # if only some are learnt from, the inverse of each one's chance
 
 
 class Learner:
@@ -62,17 +63,19 @@ class Learner:
         """Traces the loss of a minibatch of this shape. Its terms decide the vector's size."""
         names: list[str] = []
 
-        def note_names(microbatch: Microbatch, clip: Tensor, weights: Tensor, *rest: Tensor) -> None:
+        def note_names(microbatch: Microbatch, scheduled: Tensor, weights: Tensor, *rest: Tensor) -> None:
             scope = self.objective.scope(self.variables.weights.split(weights), *rest)
-            names[:] = self.objective.loss(scope, microbatch, clip)[1]
+            names[:] = self.objective.loss(scope, microbatch, scheduled)[1]
 
         count = steps * sequences
         column = _stand_in(count)
         old = losses.Targets(_stand_in(count, dtype="int32"), column, column, column)
         observations = _stand_in(count, *self.network.observation_shape, dtype="uint8")
-        microbatch = Microbatch(observations, old, column, _stand_in(sequences, self.network.state_size), column)
+        microbatch = Microbatch(
+            observations, old, column, _stand_in(sequences, self.network.state_size), column, column
+        )
         seed = _stand_in(2, dtype=self.objective.seed_dtype)
-        self._backend.trace(note_names, microbatch, _stand_in(), self.weights, self.statistics, self.masks, seed)
+        self._backend.trace(note_names, microbatch, _stand_in(2), self.weights, self.statistics, self.masks, seed)
         self.term_names = (*names, "l2_loss")
         self.vector_size = self.variables.weights.size + self.variables.statistics.size + len(names)
         self._zeros = self._backend.place(np.zeros(self.vector_size, np.float32))
@@ -109,20 +112,23 @@ class Learner:
         self,
         samples: Samples,
         indices: np.ndarray,
-        clip: float,
+        scheduled: tuple[float, float],
         abandon: Callable[[], bool],
         rng: np.random.Generator | None = None,
     ) -> Tensor:
-        """The vector of the minibatch at `indices`, which has a row per step and a column per sequence."""
+        """The vector of the minibatch at `indices`, which has a row per step and a column per sequence.
+
+        `scheduled` holds the clip range and the entropy's coefficient.
+        """
         steps, sequences = indices.shape
         width = max(self.microbatch_size(indices.size) // steps, 1)
         parameters = (self.weights, self.statistics, self.masks)
-        vector, clips = self._zeros, np.array([clip], np.float32)
+        vector, scalars = self._zeros, np.array(scheduled, np.float32)
         for start in range(0, sequences, width):
             if abandon():
                 break
             microbatch = indices[:, start : start + width]
-            vector = self._accumulate(vector, *parameters, samples, indices, microbatch, clips, self.draw_seed(rng))
+            vector = self._accumulate(vector, *parameters, samples, indices, microbatch, scalars, self.draw_seed(rng))
         return vector
 
     def apply(self, vector: Tensor, rate: float) -> Tensor:
@@ -149,21 +155,25 @@ class Learner:
         samples: Samples,
         minibatch: Tensor,
         indices: Tensor,
-        clip: Tensor,
+        scheduled: Tensor,
         seed: Tensor,
     ) -> Tensor:
         def pick(column: Tensor, rows: Tensor = indices) -> Tensor:
             return ops.take(column, ops.reshape(rows, (-1,)), axis=0)
 
         old = losses.Targets(*map(pick, samples.targets))
-        population = pick(samples.targets.returns, minibatch) - pick(samples.targets.values, minibatch)
+        if samples.importance is None:
+            population = pick(samples.targets.returns, minibatch) - pick(samples.targets.values, minibatch)
+        else:  # a drawn minibatch is no fair sample of the advantages
+            population = samples.targets.returns - samples.targets.values
         advantages = losses.standardised(old.returns - old.values, population)
         state = pick(samples.states, indices[0]) if self.network.state_size else None
-        microbatch = Microbatch(pick(samples.observations), old, advantages, state, pick(samples.starts))
+        importance = None if samples.importance is None else pick(samples.importance)
+        microbatch = Microbatch(pick(samples.observations), old, advantages, state, pick(samples.starts), importance)
 
         def loss(weights: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
             scope = self.objective.scope(weights, statistics, masks, seed)
-            total, terms = self.objective.loss(scope, microbatch, clip[0])
+            total, terms = self.objective.loss(scope, microbatch, scheduled)
             following = joined([scope.get_current_value(each) for each in self.variables.statistics.variables])
             return total, [following - statistics, *terms.values()]  # a mean of no change is exact
 

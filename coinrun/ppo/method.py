@@ -43,6 +43,7 @@ class Minibatch:
     layers: Any = None  # the output of each layer of a built-in trunk, by its name in `agent.model`
     seed: Any = None  # for `keras.random`; each draw differs, and a run repeats
     _step: Any = dataclasses.field(default=None, repr=False)
+    importance: Tensor = None  # under `sample_share`, what each sample counts for; it makes up for its chance
 
     def replace(self, **changes: Tensor) -> "Minibatch":
         return dataclasses.replace(self, **changes)
@@ -59,9 +60,13 @@ class Minibatch:
         """`policy_loss`, `value_loss` and `policy_entropy`, had the network given these."""
         return self._step.ppo_terms(self, logits, values)
 
+    def mean(self, term: Tensor) -> Tensor:
+        """The mean of a term with a row per sample, each counted by its `importance`."""
+        return self._step.mean(self, term)
+
     def log(self, name: str, value: Tensor) -> None:
         """Logs the mean of `value` without training on it."""
-        self._step.log(name, value)
+        self._step.log(name, self.mean(value))
 
 
 class Method:

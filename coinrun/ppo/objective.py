@@ -33,6 +33,7 @@ class Microbatch(NamedTuple):
     advantages: Tensor
     state: Tensor
     starts: Tensor
+    importance: Tensor  # None if all samples count alike
 
 
 class Objective:
@@ -66,9 +67,12 @@ class Objective:
         with scope:
             return self._network(self._method.transform(observations, self._seed), state, starts)
 
-    def loss(self, scope: Scope, microbatch: Microbatch, clip: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
-        """The total, and what is logged. The next running statistics are left in the scope."""
-        step = _Step(self._network, scope, microbatch, clip)
+    def loss(self, scope: Scope, microbatch: Microbatch, scheduled: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
+        """The total, and what is logged. The next running statistics are left in the scope.
+
+        `scheduled` holds the clip range and the entropy's coefficient.
+        """
+        step = _Step(self._network, scope, microbatch, scheduled[0])
         old = microbatch.old
         batch = Minibatch(
             microbatch.observations,
@@ -80,7 +84,7 @@ class Objective:
             microbatch.advantages,
             old.log_probs,
             old.values,
-        ).replace(seed=self._seed, _step=step)
+        ).replace(importance=microbatch.importance, seed=self._seed, _step=step)
         with scope:
             batch = returned(self._method.change(batch), Minibatch, "change", "the minibatch")
             if early := [name for name in _RESULTS if getattr(batch, name) is not None]:
@@ -90,11 +94,11 @@ class Objective:
             outputs = self._network(shown, microbatch.state, microbatch.starts)
             of_the_trunk, scope.penalties = scope.penalties[before:], scope.penalties[:before]
             batch = batch.replace(**{name: getattr(outputs, name) for name in _RESULTS})
-            added = _means(returned(self._method.loss(batch), Mapping, "loss", "a dict of named terms"))
+            added = _means(batch, returned(self._method.loss(batch), Mapping, "loss", "a dict of named terms"))
             for name in added:
                 check_metric_name(name)
             if self._extra_loss:
-                added |= _means({"extra_loss": self._extra_loss(batch)})
+                added |= _means(batch, {"extra_loss": self._extra_loss(batch)})
             # A layer's own loss may be of the whole batch.
             keeps_statistics = any(variable in self._network.statistics for variable in scope.assigned.values())
             self.network_mixes_samples = keeps_statistics or bool(of_the_trunk)
@@ -110,7 +114,7 @@ class Objective:
         terms = batch.ppo_terms(batch.logits, batch.values)._asdict()
         terms |= {name: added.pop(name) for name in _REPLACEABLE if name in added}
         total = terms["policy_loss"] + self._settings.value_coeff * terms["value_loss"]
-        total -= self._settings.entropy_coeff * terms["policy_entropy"]
+        total -= scheduled[1] * terms["policy_entropy"]
         for term in added.values():
             total += term
         if twice := step.logged.keys() & {*terms, *added}:
@@ -143,11 +147,14 @@ class _Step:
 
     def ppo_terms(self, batch: Minibatch, logits: Tensor, values: Tensor) -> losses.Terms:
         old = losses.Targets(batch.actions, batch.old_log_probs, batch.old_values, batch.returns)
-        return losses.ppo_terms(logits, values, old, batch.advantages, self._clip)
+        return losses.ppo_terms(logits, values, old, batch.advantages, self._clip, batch.importance)
+
+    def mean(self, batch: Minibatch, term: Tensor) -> Tensor:
+        return losses.weighted_mean(ops.cast(term, "float32"), batch.importance)
 
     def log(self, name: str, value: Tensor) -> None:
         check_metric_name(name)
-        self.logged |= _means({name: value})
+        self.logged[name] = value
 
 
 def check_metric_name(name: Any) -> None:
@@ -157,8 +164,8 @@ def check_metric_name(name: Any) -> None:
         raise SettingsError(f"a method cannot log {name!r}, which is the trainer's own name: choose another")
 
 
-def _means(terms: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    return {name: ops.mean(ops.cast(term, "float32")) for name, term in terms.items()}
+def _means(batch: Minibatch, terms: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    return {name: batch.mean(term) for name, term in terms.items()}
 
 
 def returned(value: Any, kind: type, hook: str, expected: str) -> Any:

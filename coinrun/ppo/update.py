@@ -13,6 +13,7 @@ from coinrun.env.levels.held_out import OutsideSampler
 from coinrun.errors import SettingsError
 from coinrun.nets.backend import Tensor
 from coinrun.nets.weights import flat
+from coinrun.ppo import sampling
 from coinrun.ppo.hooks import Hooks, Schedule
 from coinrun.ppo.learner import Learner, Samples
 from coinrun.ppo.level_replay import LevelReplay, episode_scores
@@ -24,7 +25,7 @@ from coinrun.ppo.rewards import Normaliser
 from coinrun.ppo.rollout_envs import GameEnvs, RolloutEnvs
 from coinrun.ppo.rollouts import Rollout, Rollouts
 from coinrun.settings.generators import Purpose, generator, sequence
-from coinrun.settings.settings import Settings, training_options, unseen_options
+from coinrun.settings.settings import Settings, minibatch_size, training_options, unseen_options
 
 RECENT_EPISODES = 100
 _MOST_ENGINE_THREADS = 4  # a step of a few hundred games is too short to share further
@@ -65,13 +66,17 @@ class PPO:
     def update(self, abandon: Callable[[], bool]) -> dict[str, float] | None:
         """Returns the update's metrics, which are the same on every rank, or None if any rank abandoned it."""
         left = 1 - self.position.step / self._settings.total_timesteps
-        rate, clip = self._learning_rate(left), self._clip_range(left)
+        rate, scheduled = self._learning_rate(left), (self._clip_range(left), self._entropy_coeff(left))
         self._hooks.call("begin_update", generator(self._settings.seed or 0, Purpose.METHOD, self.position.updates))
         self._learner.redraw_dropout(self._generator(Purpose.DROPOUT))
         rollout = self._rollouts.collect(self._generator(Purpose.ACTIONS), abandon)
         terms, loss_rng = [], self._generator(Purpose.LOSS)
-        for indices in self._minibatches(self._generator(Purpose.SHUFFLE)):
-            vector = self._mean_gradient(rollout.samples if rollout else None, indices, clip, abandon, loss_rng)
+        samples, chances = rollout.samples if rollout else None, None
+        if rollout and self._settings.sample_share < 1:
+            chances = sampling.chances(rollout.advantages.ravel())
+            samples = rollout.samples._replace(importance=self._backend.place(np.float32(1 / chances)))
+        for indices in self._minibatches(chances, self._generator(Purpose.SHUFFLE)):
+            vector = self._mean_gradient(samples, indices, scheduled, abandon, loss_rng)
             if vector is None:
                 return None
             terms.append(self._learner.apply(vector, rate))
@@ -117,6 +122,10 @@ class PPO:
     def _generator(self, purpose: Purpose) -> np.random.Generator:
         return generator(self._settings.seed or 0, purpose, self._comm.rank, self.position.updates)
 
+    def _entropy_coeff(self, left: float) -> float:
+        first, last = self._settings.entropy_coeff, self._settings.final_entropy_coeff
+        return first if last is None else last + left * (first - last)
+
     def _end_update(self, metrics: dict[str, float]) -> dict[str, float]:
         if self._learner.variables.method_has_some:
             self._hooks.show_variables()  # callbacks may read them too
@@ -140,23 +149,26 @@ class PPO:
             games.seed(sequence(settings.seed or 0, Purpose.GAMES, self._comm.rank, self.position.updates, group))
             yield GameEnvs(games, settings, settings.epsilon_greedy if self._trains else 0)
 
-    def _minibatches(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    def _minibatches(self, chances: np.ndarray | None, rng: np.random.Generator) -> Iterator[np.ndarray]:
         """Indices of samples, with a column per sequence: a whole environment's for an LSTM, else a single step."""
         settings = self._settings
         length = settings.num_steps if settings.use_lstm else 1
         sequences = np.arange(settings.num_steps * self._envs, dtype=np.int32).reshape(length, -1)
         for _ in range(settings.ppo_epochs):
+            if chances is not None:
+                count = settings.num_minibatches * minibatch_size(settings, self._envs)
+                sequences = sampling.draw_systematically(chances, count, rng).astype(np.int32)[None]
             yield from np.split(sequences[:, rng.permutation(sequences.shape[1])], settings.num_minibatches, axis=1)
 
     def _mean_gradient(
         self,
         samples: Samples | None,
         indices: np.ndarray,
-        clip: float,
+        scheduled: tuple[float, float],
         abandon: Callable[[], bool],
         rng: np.random.Generator,
     ) -> Tensor | None:
-        vector = self._learner.gradient(samples, indices, clip, abandon, rng) if samples and self._trains else 0
+        vector = self._learner.gradient(samples, indices, scheduled, abandon, rng) if samples and self._trains else 0
         if self._comm.size == 1:
             return None if abandon() else vector
         # The wish to stop travels with the gradient, so that all ranks stop at the same step.

@@ -20,7 +20,10 @@ ARCHITECTURES = {
     "mosaic": Architecture("mosaic:trunk", 18_000),
     "scout": Architecture("scout:trunk", 18_000),
     "glance": Architecture("glance:trunk", 18_000, starts_with_no_value=True),
+    "glance-v2": Architecture("glance_v2:trunk", 40_000, starts_with_no_value=True),
     "mlp": Architecture("mlp:trunk", 200_000, ("symbolic",), starts_with_no_value=True),
+    "mlp-v2": Architecture("mlp_v2:trunk", 200_000, ("centred",), starts_with_no_value=True),
 }
-OPTIMIZERS = {"adam": "Adam"}  # module in coinrun/ppo/optimizers -> class
+OPTIMIZERS = {"adam": "Adam", "muon": "Muon"}  # module in coinrun/ppo/optimizers -> class
 METHODS = {"drac": "DrAC", "mixreg": "MixReg", "netrand": "NetRand", "ibac": "IBAC"}  # module in coinrun/methods
+PRETRAINED = ("standard",)  # sav_<name>_0 in coinrun/nets/pretrained

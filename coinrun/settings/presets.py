@@ -19,6 +19,9 @@ _ONE_PASS = {
     "save_interval": 200,
 }
 
+# The same on a quarter of each rollout, played on every core.
+_SAMPLED = _ONE_PASS | {"num_minibatches": 8, "sample_share": 0.25, "env_groups": 0}
+
 PRESETS: dict[str, dict[str, Any]] = {
     "quick": {
         "architecture": "mosaic",
@@ -41,6 +44,15 @@ PRESETS: dict[str, dict[str, Any]] = {
         "clip_schedule": "constant",
         "normalize_reward": 1,
         "total_timesteps": 25_000_000,
+    },
+    "symbolic-v2": _SAMPLED | {"observation": "centred", "architecture": "mlp-v2", "total_timesteps": 24_000_000},
+    "laptop-v2": _SAMPLED
+    | {
+        "architecture": "glance-v2",
+        "optimizer": "muon",
+        "entropy_coeff": 0.02,
+        "final_entropy_coeff": 0.004,
+        "total_timesteps": 48_000_000,
     },
     "symbolic": _ONE_PASS | {"observation": "symbolic", "architecture": "mlp", "total_timesteps": 6_000_000},
     "laptop": _ONE_PASS | {"architecture": "glance", "total_timesteps": 10_000_000},

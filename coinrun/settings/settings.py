@@ -91,6 +91,8 @@ class Settings(SharedOptions):
     num_steps: int = _ppo(256, "steps of each environment in a rollout", short="-ns", limits=(1, 1_000_000))
     num_minibatches: int = _ppo(8, "minibatches in an epoch", short="-nmb", limits=(1, 1_000_000))
     ppo_epochs: int = _ppo(3, "passes over each rollout", short="-ppoeps", limits=(1, 1000))
+    sample_share: float = _ppo(1.0, "share of each rollout that an epoch learns from, drawn by the size of the "
+                               "advantage and reweighted", limits=(0.001, 1), notable=True)
     optimizer: str = _ppo("adam", "the rule for a gradient step", choices=tuple(OPTIMIZERS), notable=True)
     learning_rate: float = _ppo(5e-4, "the optimiser's rate at the start", short="-lr", limits=(0, 1))
     lr_schedule: str = _ppo("linear", "whether the rate falls to 0 over the run", choices=_SCHEDULES)
@@ -103,6 +105,8 @@ class Settings(SharedOptions):
     gamma: float = _ppo(0.999, "discount", short="-gamma", limits=(0, 1))
     gae_lambda: float = _ppo(0.95, "lambda of the advantage estimate", limits=(0, 1))
     entropy_coeff: float = _ppo(0.01, "weight of the entropy bonus", short="-ent", limits=(0, 1000))
+    final_entropy_coeff: float | None = _ppo(None, "that weight at the end of the run, reached in a straight line "
+                                             "(default: it stays)", float, limits=(0, 1000))
     value_coeff: float = _ppo(0.5, "weight of the value loss", limits=(0, 1000))
     max_grad_norm: float = _ppo(0.5, "gradients are clipped to this norm", limits=(1e-6, 10**9))
     level_sampler: str = _ppo("uniform", "plr is Prioritized Level Replay", choices=("uniform", "plr"), notable=True)
@@ -143,7 +147,8 @@ class Settings(SharedOptions):
     threads: int | None = _hardware(None, "CPU threads per rank (default: its share of the host)", int,
                                     limits=(1, 256))
     env_groups: int | None = _hardware(None, "groups of environments, one stepping while the network serves another "
-                                       "(default: 2 on a GPU, else 1)", int, limits=(1, 16), kept=Kept.FOR_THE_RUN,
+                                       "(default: 2 on a GPU, else 1); 0 gives a CPU one for each thread", int,
+                                       limits=(0, 16), kept=Kept.FOR_THE_RUN,
                                        in_condition=False)
     # fmt: on
 
@@ -263,6 +268,11 @@ def training_options(settings: Settings) -> EnvOptions:
 
 def observation_shape(settings: Settings) -> tuple[int, ...]:
     return filtered_shape(env_options(settings).observation_shape, bool(settings.use_black_white), settings.frame_stack)
+
+
+def minibatch_size(settings: Settings, envs: int) -> int:
+    """The samples in one, on a rank with so many environments."""
+    return round(settings.sample_share * envs * settings.num_steps / settings.num_minibatches)
 
 
 def frame_filter(settings: Settings, num_envs: int) -> FrameFilter | None:

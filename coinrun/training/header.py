@@ -39,7 +39,8 @@ def header(start: Start, plan: RankPlan, folder: RunFolder, network: "Network", 
         ),
         "options": changed_options(settings),
         "batch": f"{envs} environments x {settings.num_steps} steps = {plan.batch:,}, "
-        f"in {settings.num_minibatches} minibatches for {settings.ppo_epochs} epochs",
+        f"in {settings.num_minibatches} minibatches for {settings.ppo_epochs} epochs"
+        + (f", on a sample of {100 * settings.sample_share:g}%" if settings.sample_share < 1 else ""),
         "length": f"{settings.total_timesteps:,} steps",
         "ranks": ranks,
         "device": f"{backend.gpu or cpu}, {backend.name}, {_precision(settings, backend)}",

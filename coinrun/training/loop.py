@@ -20,6 +20,7 @@ from coinrun.ppo.learner import Learner
 from coinrun.ppo.rank_plan import RankPlan
 from coinrun.ppo.update import PPO, Position
 from coinrun.settings.generators import Purpose, generator
+from coinrun.settings.settings import minibatch_size
 from coinrun.settings.user_code import same_name
 from coinrun.storage.checkpoint import Checkpoint, encode
 from coinrun.training.memory import fit_microbatches
@@ -28,6 +29,7 @@ from coinrun.training.start import Start
 from coinrun.training.validation import validate
 
 _GROUPS_ON_A_GPU = 2
+_MOST_GROUPS = 4  # on a CPU; their Python takes turns
 
 
 class _Boundary(NamedTuple):
@@ -49,7 +51,7 @@ class Training:
         self.network = network
         self._learner = learner = self._first_learner(hooks)
         steps = settings.num_steps if settings.use_lstm else 1
-        learner.prepare(steps, plan.envs[comm.rank] * settings.num_steps // settings.num_minibatches // steps)
+        learner.prepare(steps, minibatch_size(settings, plan.envs[comm.rank]) // steps)
         budget = min(filter(None, (gpu_bytes, backend.memory_limit)), default=None)
         fit_microbatches(settings, learner, max(plan.envs), comm, budget, backend.resident)
         progress = start.progress or {}
@@ -59,8 +61,11 @@ class Training:
         ranks = progress.get("ranks", ())
         own = ranks[comm.rank] if len(ranks) == comm.size else None
         # Batch norm acts on a rank's whole batch, and a user's sampler expects one caller.
-        overlaps = backend.resident and not learner.objective.network_mixes_samples and hooks.sampler is None
-        groups = len(own["groups"]) if own else settings.env_groups or (_GROUPS_ON_A_GPU if overlaps else 1)
+        overlaps = not learner.objective.network_mixes_samples and hooks.sampler is None
+        groups = _GROUPS_ON_A_GPU if overlaps and backend.resident else 1
+        if overlaps and settings.env_groups == 0 and not backend.resident:
+            groups = min(settings.threads or comm.cores, _MOST_GROUPS)
+        groups = len(own["groups"]) if own else settings.env_groups or groups
         position = Position(progress.get("updates", 0), start.step)
         self._ppo = PPO(settings, plan, comm, learner, hooks, position, groups)
         if progress and self._ppo.replay:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from coinrun.cluster import gpus, host
 from coinrun.cluster.communicator import Communicator
 from coinrun.errors import TrainingError
-from coinrun.settings.settings import Settings
+from coinrun.settings.settings import Settings, minibatch_size
 
 if TYPE_CHECKING:
     from coinrun.ppo.learner import Learner
@@ -48,7 +48,7 @@ def fit_microbatches(
     settings: Settings, learner: "Learner", envs: int, comm: Communicator, budget: int | None, on_gpu: bool
 ) -> None:
     """Sets how many samples the learner takes at once, on a GPU, and checks that they fit."""
-    minibatch = envs * settings.num_steps // settings.num_minibatches
+    minibatch = minibatch_size(settings, envs)
     activations = learner.network.activations * learner.objective.passes
     if not on_gpu:
         needed = comm.local_size * learner.microbatch_size(minibatch) * activations * 4

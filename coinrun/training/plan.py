@@ -3,7 +3,7 @@
 from coinrun.errors import SettingsError
 from coinrun.ppo.rank_plan import RankPlan, even_shares
 from coinrun.settings.catalogue import ARCHITECTURES
-from coinrun.settings.settings import NO_METHOD, Settings, env_options, spelling, training_options
+from coinrun.settings.settings import NO_METHOD, Settings, env_options, minibatch_size, spelling, training_options
 
 
 def make_plan(settings: Settings, ranks: int) -> RankPlan:
@@ -35,6 +35,8 @@ def _check_combinations(settings: Settings, ranks: int) -> None:
         raise SettingsError(
             f"--architecture {settings.architecture} reads --observation {' or '.join(architecture.observations)}"
         )
+    if settings.use_lstm and settings.sample_share < 1:
+        raise SettingsError("an LSTM learns from whole sequences, so it needs --sample-share 1")
     if settings.method == NO_METHOD and settings.method_options:
         raise SettingsError("--method-options holds a method's constants, so it needs --method")
     if settings.network and settings.precision != "float32":
@@ -60,6 +62,8 @@ def _check_minibatches(settings: Settings, envs: int) -> None:
             f"--num-minibatches {count} does not divide a rank's rollout "
             f"of {envs} environments x {settings.num_steps} steps"
         )
+    if minibatch_size(settings, envs) < 1:
+        raise SettingsError(f"--sample-share {settings.sample_share} leaves no sample for each of {count} minibatches")
     if envs * settings.num_steps == count:
         raise SettingsError(
             f"--num-minibatches {count} leaves one sample in each, whose standardised advantage is always 0"

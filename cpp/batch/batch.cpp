@@ -6,6 +6,7 @@
 #include "batch/saved.h"
 #include "batch/workers.h"
 #include "game/variants.h"
+#include "render/centred.h"
 #include "render/prefetch.h"
 #include "render/symbols.h"
 
@@ -63,7 +64,7 @@ class Batch final : public coinrun_batch {
                 const Played* next = index + 1 < end ? &slots_[index + 1].episode : nullptr;
                 if (next) prefetch_surroundings(*next);
                 step_slot(index, int(actions[index]), restart);
-                if (frames) write(slots_[index].episode, renderer, observer.view, frames, index, next);
+                if (frames) write(slots_[index].episode, renderer, observer, frames, index, next);
             }
         });
     }
@@ -73,7 +74,7 @@ class Batch final : public coinrun_batch {
         workers_.run(count, [&](int first, int end) {
             for (int i = first; i < end; ++i) {
                 const Played* next = i + 1 < end ? &slots_[slots[i + 1]].episode : nullptr;
-                write(slots_[slots[i]].episode, renderer, observer.view, frames, i, next);
+                write(slots_[slots[i]].episode, renderer, observer, frames, i, next);
             }
         });
     }
@@ -125,10 +126,13 @@ class Batch final : public coinrun_batch {
         return renderer;
     }
 
-    static void write(const Played& episode, const Renderer<Played>* renderer, const View& view, uint8_t* frames,
+    static void write(const Played& episode, const Renderer<Played>* renderer, const Observer& observer, uint8_t* frames,
                       int index, const Played* next) {
         if (renderer) {
+            const View& view = observer.view;
             renderer->draw(episode, view, frames + size_t(index) * view.size * view.size * 3, next);
+        } else if (observer.centred) {
+            write_centred(episode, frames + size_t(index) * kCentredBytes);
         } else {
             write_symbols(episode, frames + size_t(index) * kSymbolBytes);
         }

@@ -15,6 +15,7 @@ struct BadState : std::exception {};
 struct Observer {
     const Art* art;  // null for symbols
     View view;
+    bool centred = false;  // which symbols
 };
 
 }  // namespace coinrun

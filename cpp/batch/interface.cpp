@@ -69,8 +69,8 @@ Rules checked_rules(const coinrun_rules* given) {
 }
 
 Observer checked_observer(const coinrun_view* given, Game game) {
-    require(given && within(given->subject, COINRUN_CAMERA, COINRUN_SYMBOLS));
-    if (given->subject == COINRUN_SYMBOLS) return {};
+    require(given && within(given->subject, COINRUN_CAMERA, COINRUN_CENTRED));
+    if (given->subject >= COINRUN_SYMBOLS) return {nullptr, {}, given->subject == COINRUN_CENTRED};
     require(given->art && within(given->size, 8, kMaxSide) && within(given->zoom, 0.25, 64));
     View view{given->size, given->zoom, given->subject == COINRUN_MAP};
     view.paint_velocity = given->paint_velocity;

@@ -5,6 +5,7 @@
 
 #include "checks/check.h"
 #include "game/random.h"
+#include "render/centred.h"
 #include "render/procgen_scene.h"
 #include "render/sprites.h"
 #include "render/symbols.h"
@@ -14,13 +15,13 @@ namespace {
 using coinrun::Random;
 
 struct Pinned {
-    uint64_t stamps, general, symbols;
+    uint64_t stamps, general, symbols, centred;
 };
 constexpr Pinned kPinned[kGames] = {
-    {0x5f8d19941aae7162, 0xb120db8cdfa40db5, 0x05d6dd9b2328183f},
-    {0x7a9d4106fbb0a9df, 0x4ff63cce46b40e37, 0xc649b715ba03a9db},
-    {0x93a5373aac96be95, 0x46124313ff532b38, 0xb57837e103b87756},
-    {0x1e7db5e3a41206bd, 0xffd039c59d7337c7, 0x441f15b55c46380a},
+    {0x5f8d19941aae7162, 0xb120db8cdfa40db5, 0x05d6dd9b2328183f, 0x4d3642f80bd8b76f},
+    {0x7a9d4106fbb0a9df, 0x4ff63cce46b40e37, 0xc649b715ba03a9db, 0xe23f10d87b443eff},
+    {0x93a5373aac96be95, 0x46124313ff532b38, 0xb57837e103b87756, 0x9a040f890467375d},
+    {0x1e7db5e3a41206bd, 0xffd039c59d7337c7, 0x441f15b55c46380a, 0x3fc101d55b65bb5b},
 };
 constexpr uint64_t kPinnedSolutions = 0x271988d7e1bca4f0, kPinnedProcgenSolutions = 0x15e8616ff527af81;
 
@@ -72,14 +73,20 @@ coinrun_view view_of(const coinrun_art* art, double zoom, int size) {
     return {art, zoom, COINRUN_CAMERA, size, 1, 1, 0, 0, 0, 0};
 }
 
+coinrun_view symbols_of(coinrun_subject subject) { return {nullptr, 0, subject, 0, 0, 0, 0, 0, 0, 0}; }
+
+size_t frame_bytes(const coinrun_view& view) {
+    if (view.subject == COINRUN_SYMBOLS) return coinrun::kSymbolBytes;
+    return view.subject == COINRUN_CENTRED ? coinrun::kCentredBytes : view.size * view.size * 3;
+}
+
 // Halfway, the games move to a new batch through their saved records.
 template <typename Saved>
 uint64_t play(int game, const coinrun_view& view, int threads, int draw_every) {
     constexpr int kSteps = 400, kMostlyRightward[2][12] = {{0, 1, 1, 1, 1, 2, 3, 4, 4, 4, 5, 6},
                                                            {4, 7, 7, 7, 7, 1, 5, 8, 8, 8, 2, 3}};
     const OwnedBatch first(varied_rules(game), kSlots, threads), second(varied_rules(game), kSlots, threads);
-    const int frame_bytes = view.subject == COINRUN_SYMBOLS ? coinrun::kSymbolBytes : view.size * view.size * 3;
-    std::vector<uint8_t> frames(size_t(kSlots) * frame_bytes);
+    std::vector<uint8_t> frames(kSlots * frame_bytes(view));
     std::vector<Saved> saved(kSlots);
     Random random;
     Hash hash;
@@ -102,7 +109,7 @@ template <typename Saved>
 void play_damaged_records(int game, const coinrun_view& view) {
     const OwnedBatch owned(usual_rules(game), 1, 1);
     const int32_t slot = 0;
-    std::vector<uint8_t> frame(size_t(view.size) * view.size * 3);
+    std::vector<uint8_t> frame(frame_bytes(view));
     Saved sound;
     SUCCEEDS(coinrun_batch_save(owned.batch, &slot, 1, &sound));
     Random random;
@@ -167,17 +174,19 @@ void play_every_way(int game) {
     coinrun_art* const fastest = noise_art(game, COINRUN_STAMPS);
     coinrun_art* const portable = noise_art(game, COINRUN_PORTABLE_STAMPS);
     const double zoom = coinrun::kGameTable[game].zoom;
-    const coinrun_view stamped = view_of(fastest, zoom, 64), symbols{nullptr, 0, COINRUN_SYMBOLS, 0, 0, 0, 0, 0, 0, 0};
+    const coinrun_view stamped = view_of(fastest, zoom, 64), centred = symbols_of(COINRUN_CENTRED);
     const Pinned& pinned = kPinned[game];
     expect("stamps", game, play<Saved>(game, stamped, 1, 2), pinned.stamps);
     expect("stamps on threads", game, play<Saved>(game, stamped, 4, 2), pinned.stamps);
     expect("portable stamps", game, play<Saved>(game, view_of(portable, zoom, 64), 2, 2), pinned.stamps);
     expect("general pictures", game, play<Saved>(game, view_of(general, 1.7, 37), 3, 20), pinned.general);
-    expect("symbols", game, play<Saved>(game, symbols, 2, 2), pinned.symbols);
+    expect("symbols", game, play<Saved>(game, symbols_of(COINRUN_SYMBOLS), 2, 2), pinned.symbols);
+    expect("centred symbols", game, play<Saved>(game, centred, 2, 2), pinned.centred);
     if (game == kProcgen)  // whose stamps are exact
         expect("the usual view drawn in general", game, play<Saved>(game, view_of(general, zoom, 64), 2, 2),
                pinned.stamps);
     play_damaged_records<Saved>(game, stamped);
+    play_damaged_records<Saved>(game, centred);
     for (coinrun_art* art : {general, fastest, portable}) coinrun_art_destroy(art);
 }
 

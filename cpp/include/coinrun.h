@@ -18,7 +18,7 @@ extern "C" {
 #endif
 
 // Raised with every change to this file, so that a stale build is noticed.
-#define COINRUN_INTERFACE 3
+#define COINRUN_INTERFACE 4
 COINRUN_API int32_t coinrun_interface(void);
 
 typedef enum coinrun_status {
@@ -73,6 +73,7 @@ typedef enum coinrun_subject {
     COINRUN_CAMERA,   // size x size x 3 bytes round the player
     COINRUN_MAP,      // size x size x 3 bytes of the whole world; needs general art
     COINRUN_SYMBOLS,  // 13 x 13 x 13 bytes; the other fields of the view are ignored
+    COINRUN_CENTRED,  // 8 x 15 x 12 + 6 bytes; likewise
 } coinrun_subject;
 
 typedef struct coinrun_view {

@@ -48,7 +48,7 @@ def test_a_write_reaches_only_environments_made_later_and_is_checked_then():
     Config.USE_BLACK_WHITE = True
     assert (before.reset().shape[-1], coinrun.make("standard", 1).reset().shape[-1]) == (3, 1)
     Config.NUM_LEVELS = 10**9
-    with pytest.raises(coinrun.SettingsError, match="num_levels"):
+    with pytest.raises(coinrun.SettingsError, match="num-levels"):
         coinrun.make("standard", 1)
 
 

@@ -18,7 +18,6 @@ from coinrun import collect
 from coinrun.data import manifest
 from coinrun.data.recipe import Recipe
 from coinrun.env.options import EnvOptions
-from coinrun.nets.agent import PRETRAINED
 from tests import commands
 
 FIXTURES = Path(__file__).with_name("fixtures")
@@ -349,7 +348,7 @@ def test_the_shipped_agent_plays_with_the_share_of_random_actions_that_was_asked
     dataset = record(tmp_path, "--pretrained --greedy --random-share 0.35 --episodes 20")
     episodes = assert_replays(dataset, "train")
     frames = np.concatenate([episode.frames[:-1] for episode in episodes])
-    preferred = coinrun.load_agent(PRETRAINED).predict(frames)[0].argmax(axis=1)
+    preferred = coinrun.pretrained().predict(frames)[0].argmax(axis=1)
     others = preferred != np.concatenate([episode.actions for episode in episodes])
     assert others.mean() == pytest.approx(0.35 * 6 / 7, abs=0.04)
     assert dataset.manifest["settings"]["random_share"] == 0.35

@@ -19,6 +19,8 @@ NETWORKS = [
     slow({"architecture": "scout"}),
     slow({"architecture": "glance"}),
     slow({"architecture": "mlp", "observation": "symbolic"}),
+    slow({"architecture": "glance-v2"}),
+    slow({"architecture": "mlp-v2", "observation": "centred", "frame_stack": 2}),
     slow({"architecture": "nature", "use_lstm": 1}),
 ]
 _RUN_KERAS_FILE = """

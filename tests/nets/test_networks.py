@@ -9,11 +9,11 @@ from coinrun.ppo.losses import Targets
 SMALL = (16, 16, 3)
 
 
-def make_learner(backend, shape=SMALL, **keywords):
+def make_learner(backend, shape=SMALL, method=None, **keywords):
     settings = Settings(**keywords)
     network = Network(settings, shape, backend)
     network.draw_weights(np.random.default_rng(0))
-    learner = Learner(settings, network)
+    learner = Learner(settings, network, method)
     learner.prepare(1, 8)
     return learner
 
@@ -29,7 +29,7 @@ def make_samples(learner, count=8, sequences=8):
 
 def gradient(learner, samples, steps=1):
     indices = np.arange(len(samples.starts), dtype=np.int32).reshape(steps, -1)
-    return np.asarray(learner.gradient(samples, indices, 0.2, lambda: False))
+    return np.asarray(learner.gradient(samples, indices, (0.2, 0.01), lambda: False))
 
 
 def act(learner, samples):

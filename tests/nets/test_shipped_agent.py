@@ -1,6 +1,6 @@
 import json
 
-from coinrun.nets.agent import PRETRAINED
+from coinrun.nets.agent import pretrained_path
 from tests import commands
 
 
@@ -10,4 +10,4 @@ def test_the_shipped_agent_is_small_and_solves_most_unseen_levels(tmp_path):
     score = json.loads((tmp_path / "score.json").read_text())
     assert score["episodes"] == 2000
     assert score["solved"] >= 0.87
-    assert PRETRAINED.stat().st_size < 3_000_000
+    assert pretrained_path("standard").stat().st_size < 3_000_000

@@ -14,10 +14,10 @@ from coinrun.errors import StorageError
 from coinrun.storage import files
 
 fsspec.config.conf["gs"] = {"token": "anon", "endpoint_url": sys.argv[1]}
-storage.time = type("Clock", (), {"monotonic": lambda: 0, "sleep": lambda _: sys.exit("it was retried")})
+files.time = type("Clock", (), {"monotonic": lambda: 0, "sleep": lambda _: sys.exit("it was retried")})
 for status in (401, 403):
     url = f"gs://status-{status}/runs/file"
-    for operation in (storage.is_file, storage.read, storage.list_names, lambda url: storage.write(url, b"data")):
+    for operation in (files.is_file, files.read, files.list_names, lambda url: files.write(url, b"data")):
         try:
             operation(url)
         except StorageError as error:

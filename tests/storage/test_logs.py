@@ -125,4 +125,4 @@ def test_an_ambiguous_table_is_not_read_and_does_not_stop_the_run(tmp_path, data
     table.close()
     found = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
     assert found == {"m.csv": b"step\n6\n", "m-1.csv": b"from the last time", "m-2.csv": data}
-    assert "m-2.csv" in str(recwarn.pop(CoinRunWarning).message)
+    assert any("m-2.csv" in str(warning.message) for warning in recwarn if warning.category is CoinRunWarning)

@@ -112,10 +112,9 @@ def test_the_paper_preset_has_256_environments_and_says_that_the_art_is_not_the_
     settings = coinrun.Settings(
         preset="paper", architecture="nature", num_steps=1, ppo_epochs=1, total_timesteps=1, save_dir=tmp_path
     )
-    coinrun.train(settings)
-    output = capsys.readouterr()
-    assert "256 environments" in output.out
-    assert "not the paper's" in output.err
+    with pytest.warns(coinrun.CoinRunWarning, match="not the paper's"):
+        coinrun.train(settings)
+    assert "256 environments" in capsys.readouterr().out
 
 
 def test_a_recurrent_agent_carries_its_state_and_forgets_it_at_a_start(tiny, frames):

@@ -12,7 +12,7 @@ from coinrun.errors import SettingsError
 from coinrun.nets.backend import Tensor
 
 RELU_GAIN = math.sqrt(2)
-_TILE = 5  # pixels, at the usual size and zoom
+TILE = 5  # pixels, at the usual size and zoom
 _GAUGE_MARKS = 16
 
 # A user's Keras configuration may put channels first.
@@ -24,13 +24,13 @@ Flatten = functools.partial(layers.Flatten, data_format="channels_last")
 def patches(observations: Tensor, filters: int) -> Tensor:
     """Reads the picture in patches the size of a tile."""
     _, height, width, _ = observations.shape
-    spare = ((height % _TILE, 0), (width % _TILE, 0))  # the player needs to see below and ahead
+    spare = ((height % TILE, 0), (width % TILE, 0))  # the player needs to see below and ahead
     pixels = layers.Rescaling(1 / 64, -2, name="pixels")(Cropping(spare, name="window")(observations))
-    return rectified_convolution(pixels, "patches", filters, _TILE, _TILE)
+    return rectified_convolution(pixels, "patches", filters, TILE, TILE)
 
 
 def velocity_gauges(observations: Tensor) -> list[Tensor]:
-    """Each square's grey as a row of marks, which rise in turn from -0.5 to 0.5 as it brightens."""
+    """The grey of each velocity square, as `marks`."""
     _, height, width, channels = observations.shape
     row = height // 10
     gauges = []
@@ -38,12 +38,16 @@ def velocity_gauges(observations: Tensor) -> list[Tensor]:
         x = Cropping(((row, height - row - 1), (column, width - column - 1)), name=f"{name}_pixel")(observations)
         x = layers.Reshape((channels, 1), name=f"{name}_channels")(x)
         x = layers.Cropping1D((channels - 1, 0), name=f"{name}_grey")(x)
-        x = layers.UpSampling1D(_GAUGE_MARKS, name=f"{name}_copies")(x)
-        offsets = [-mark for mark in range(_GAUGE_MARKS)]
-        x = layers.Rescaling(_GAUGE_MARKS / 256, offsets, name=f"{name}_marks")(Flatten(name=f"{name}_row")(x))
-        x = layers.ReLU(max_value=1, name=f"{name}_filled")(x)
-        gauges.append(layers.Rescaling(1, -0.5, name=name)(x))
+        gauges.append(marks(x, name, _GAUGE_MARKS))
     return gauges
+
+
+def marks(column: Tensor, name: str, count: int) -> Tensor:
+    """Each byte of a column as a row of marks, which rise in turn from -0.5 to 0.5 as it grows."""
+    x = Flatten(name=f"{name}_row")(layers.UpSampling1D(count, name=f"{name}_copies")(column))
+    offsets = [-mark for mark in range(count)] * column.shape[1]
+    x = layers.ReLU(max_value=1, name=f"{name}_filled")(layers.Rescaling(count / 256, offsets, name=f"{name}_marks")(x))
+    return layers.Rescaling(1, -0.5, name=name)(x)
 
 
 def rectified_convolution(

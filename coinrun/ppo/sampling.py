@@ -1,0 +1,19 @@
+"""Learning from the part of a rollout that has most to teach, without changing the gradient's mean."""
+
+import numpy as np
+
+_FLOOR = 0.3  # of the mean size of an advantage; it keeps a sample's importance below 1 + 1 / _FLOOR
+
+
+def chances(advantages: np.ndarray) -> np.ndarray:
+    """Each sample's, in proportion to |A| + 0.3 mean|A| for standardised advantages A, with a mean of 1."""
+    sizes = np.abs(advantages - advantages.mean(dtype=float), dtype=float)
+    sizes += _FLOOR * sizes.mean()
+    return sizes / sizes.mean() if sizes.mean() > 0 else np.ones(len(sizes))
+
+
+def draw_systematically(chances: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Indices at equal steps along the summed chances, so each comes as often as it should, rounded up or down."""
+    bounds = np.cumsum(chances)
+    points = (rng.random() + np.arange(count)) * (bounds[-1] / count)
+    return np.searchsorted(bounds[:-1], points, side="right")
