@@ -11,10 +11,11 @@ def overrides(owner: object, base: type, hook: str) -> bool:
 
 
 def warn_of_near_misses(subclass: type, base: type) -> None:
-    unused = [hook for hook in _functions(base) if not overrides(subclass, base, hook)]
+    unused = {_sorted_words(hook): hook for hook in _functions(base) if not overrides(subclass, base, hook)}
     for name in _functions(subclass):
-        if not hasattr(base, name) and (near := difflib.get_close_matches(name, unused, 1, cutoff=0.7)):
-            warn(f"{subclass.__name__}.{name} is no hook, so CoinRun never calls it; did you mean {near[0]}?")
+        near = difflib.get_close_matches(_sorted_words(name), unused, 1, cutoff=0.7)
+        if near and not hasattr(base, name):
+            warn(f"{subclass.__name__}.{name} is no hook, so CoinRun never calls it; did you mean {unused[near[0]]}?")
 
 
 def require_hooks(what: str, owner: object, base: type) -> None:
@@ -27,3 +28,7 @@ def require_hooks(what: str, owner: object, base: type) -> None:
 
 def _functions(kind: type) -> list[str]:
     return [name for name, value in vars(kind).items() if callable(value) and not name.startswith("_")]
+
+
+def _sorted_words(name: str) -> str:
+    return "_".join(sorted(name.split("_")))

@@ -59,7 +59,7 @@ class Network:
         self.statistics = Layout(variable for layer in stored for variable in layers.statistics(layer))
         self.masks = Layout(layer.mask for layer in self._dropouts)
         convolutions = [layer for layer in built_in if isinstance(layer, keras.layers.Conv2D)]
-        widened = Layout(layer.bias for layer in convolutions if row and row.bias_rank == 4)
+        widened = Layout(layer.bias for layer in convolutions if row and row.bias_rank == 4 and layer.use_bias)
         self._stored_shapes = [
             (1, *variable.shape, 1, 1) if variable in widened else tuple(variable.shape)
             for variable in self.weights.variables

@@ -53,6 +53,7 @@ def ppo_terms(
 
 def weighted_mean(term: Tensor, importance: Tensor) -> Tensor:
     """mean(importance · term), for a term with a row per sample. Any other has its plain mean."""
+    term = ops.cast(term, "float32")
     if importance is None or tuple(term.shape[:1]) != tuple(importance.shape):
         return ops.mean(term)
     return ops.mean(importance * ops.mean(ops.reshape(term, (term.shape[0], -1)), axis=1))

@@ -62,7 +62,9 @@ class Minibatch:
 
     def mean(self, term: Tensor) -> Tensor:
         """The mean of a term with a row per sample, each counted by its `importance`."""
-        return self._step.mean(self, term)
+        from coinrun.ppo.losses import weighted_mean  # imports Keras
+
+        return weighted_mean(term, self.importance)
 
     def log(self, name: str, value: Tensor) -> None:
         """Logs the mean of `value` without training on it."""

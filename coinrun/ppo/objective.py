@@ -149,9 +149,6 @@ class _Step:
         old = losses.Targets(batch.actions, batch.old_log_probs, batch.old_values, batch.returns)
         return losses.ppo_terms(logits, values, old, batch.advantages, self._clip, batch.importance)
 
-    def mean(self, batch: Minibatch, term: Tensor) -> Tensor:
-        return losses.weighted_mean(ops.cast(term, "float32"), batch.importance)
-
     def log(self, name: str, value: Tensor) -> None:
         check_metric_name(name)
         self.logged[name] = value
