@@ -13,6 +13,7 @@ from pathlib import Path
 
 from benchmarks.harness import ROOT
 
+HUNG = "stopped after"
 _COPY_EVERY_SECONDS = 10
 
 
@@ -53,7 +54,7 @@ class Call:
         if not ended and self.seconds_left <= 0:
             raise OutOfTime
         if not ended:
-            return False, f"stopped after {limit:.0f} s"
+            return False, f"{HUNG} {limit:.0f} s"
         return process.returncode == 0, (self.folder / "log.txt").read_text(errors="replace").splitlines()[-1]
 
     def publish(self) -> None:

@@ -61,7 +61,8 @@ def main() -> None:
     size = bytes_to_send()
     if size > _MOST_BYTES:
         sys.exit(f"error: the checkout and {KIT.name}/ take {size / 1e6:.1f} MB, over {_MOST_BYTES / 1e6:.0f} MB")
-    print(f"Send the checkout with {KIT.name}/, {size / 1e6:.1f} MB in all, and run there: python3 -m benchmarks.gpu")
+    print(f"Send the checkout with {KIT.name}/, {size / 1e6:.1f} MB in all. Git ignores the kit, so carry it too.")
+    print("Run there: python3 -m benchmarks.gpu --out FOLDER [SECOND_FOLDER]")
 
 
 if __name__ == "__main__":

@@ -31,6 +31,7 @@ _MODULE_OF = {
     "Update": "coinrun.ppo.hooks",
     "load_agent": "coinrun.nets.agent",
     "pretrained": "coinrun.nets.agent",
+    "run_study": "coinrun.study",
     "train": "coinrun.training.launch",
     "Ending": "coinrun.env.episodes",
     "Env": "coinrun.env.single",

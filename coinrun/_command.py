@@ -14,9 +14,10 @@ from typing import Any, NoReturn
 from coinrun.cluster.communicator import fail
 from coinrun.errors import CoinRunWarning, SettingsError
 from coinrun.settings import classic_flags
-from coinrun.settings.catalogue import PRETRAINED
+from coinrun.settings.catalogue import PRETRAINED, pretrained_path
 from coinrun.settings.config_file import read_config
 from coinrun.settings.flags import Kept
+from coinrun.settings.idle_flags import warn_if_idle
 from coinrun.settings.settings import DEFAULTS, FLAGS, Settings
 
 AGENTS_DEFAULTS = {
@@ -66,6 +67,11 @@ class Parser(argparse.ArgumentParser):
         """The settings that were typed, and the command's own flags."""
         parsed = self.typed(arguments)
         typed = {keyword: value for keyword, value in vars(parsed).items() if keyword in FLAGS}
+        if getattr(parsed, "pretrained", None):
+            if "restore_id" in typed:
+                raise SettingsError("name one agent: --restore-id RUN, or --pretrained")
+            warn_if_idle(typed, ["save_dir"], "with --pretrained")
+            typed["restore_id"] = pretrained_path(parsed.pretrained)
         if getattr(parsed, "config", None) is None:
             return Settings(**typed), parsed
         _, from_python = read_config(parsed.config)

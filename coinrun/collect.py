@@ -15,16 +15,18 @@ from coinrun.data.recording import record_dataset
 from coinrun.data.shards import FORMATS
 from coinrun.errors import SettingsError
 from coinrun.settings.flags import whole_number
-from coinrun.settings.settings import ENVIRONMENT_GROUPS, Settings, env_options
+from coinrun.settings.idle_flags import HARDWARE, check_environment_flags, refuse_if_idle, warn_if_idle
+from coinrun.settings.settings import ENVIRONMENT_GROUPS, FLAGS, Settings, env_options, given_values
+from coinrun.storage.ancestry import trained_seeds
 from coinrun.storage.checkpoint import Checkpoint
-from coinrun.storage.restoring import restored_settings, trained_settings
+from coinrun.storage.restoring import restored_settings
 
 _PLAYERS = {"random": random_player, "solver": solving_player}
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     settings, flags = _parser().parse(arguments)
-    if sum(map(bool, (settings.restore_id, flags.pretrained, flags.player))) != 1:
+    if sum(map(bool, (settings.restore_id, flags.player))) != 1:
         raise SettingsError("name one player: --restore-id RUN, --pretrained, --player solver or --player random")
     if flags.greedy and flags.player:
         raise SettingsError("--greedy is for an agent, so it needs --restore-id or --pretrained")
@@ -32,12 +34,16 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if not flags.player:
         from coinrun.nets.agent import named_checkpoint
 
-        checkpoint = named_checkpoint(settings, flags.pretrained)
+        checkpoint = named_checkpoint(settings)
         settings = restored_settings(settings, checkpoint)
-        trained_on = env_options(trained_settings(checkpoint)).level_set.seeds
-        recipe = _recipe(settings, flags, _describe(checkpoint, flags.greedy), trained_on)
+        recipe = _recipe(settings, flags, _describe(checkpoint, flags.greedy), trained_seeds(checkpoint))
         player = _agent_player(settings, checkpoint, flags.greedy, recipe.random_share)
     else:
+        given = given_values(settings)
+        refuse_if_idle(
+            given, [keyword for keyword, flag in FLAGS.items() if flag.group == "network"], "without an agent"
+        )
+        warn_if_idle(given, ["save_dir", *HARDWARE], "without an agent")
         recipe = _recipe(settings, flags, {"kind": flags.player}, trained_on=None)
         player = _PLAYERS[flags.player](recipe.options, recipe.random_share)
 
@@ -75,6 +81,7 @@ def _parser() -> _command.Parser:
 
 
 def _recipe(settings: Settings, flags: argparse.Namespace, player: Json, trained_on: np.ndarray | None) -> Recipe:
+    check_environment_flags(vars(flags), env_options(settings), is_seen=flags.mp4)
     return Recipe(
         options=env_options(settings),
         player=player,

@@ -4,6 +4,8 @@ import argparse
 import contextlib
 from collections.abc import Sequence
 
+import numpy as np
+
 from coinrun import _command
 from coinrun.cluster.communicator import Communicator, join
 from coinrun.env.games import Games
@@ -15,9 +17,11 @@ from coinrun.evaluation.scores import Score
 from coinrun.evaluation.scoring import spec_of
 from coinrun.evaluation.spec import EvaluationSpec
 from coinrun.nets.agent import named_checkpoint, open_agent
-from coinrun.settings.flags import whole_number
+from coinrun.ppo.returns import log_softmax
+from coinrun.settings.flags import Kept, whole_number
+from coinrun.settings.idle_flags import check_environment_flags, refuse_if_idle, warn_if_idle
 from coinrun.settings.presets import PAPER_EPISODES
-from coinrun.settings.settings import ENVIRONMENT_GROUPS, MAX_EPISODES, Settings, given_values
+from coinrun.settings.settings import ENVIRONMENT_GROUPS, FLAGS, MAX_EPISODES, Settings, env_options, given_values
 from coinrun.storage import files
 from coinrun.training.display import show_rows
 from coinrun.view.outputs import VIDEO_FORMATS, file_format
@@ -25,6 +29,7 @@ from coinrun.view.outputs import VIDEO_FORMATS, file_format
 _SHOWN = ("files", "evaluation", "test_distribution", *ENVIRONMENT_GROUPS, "network", "hardware")
 _VIDEO_EPISODES = 3
 _WINDOW_EPISODES = 10_000  # more than anyone will sit through
+_USUAL_SIDE = 512
 _SIDES = range(128, 2049, 4)  # mp4 needs an even width, with the panel too
 
 
@@ -34,12 +39,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
     comm = join()
 
     def load() -> EvaluationSpec:
-        checkpoint = named_checkpoint(settings, flags.pretrained)
+        checkpoint = named_checkpoint(settings)
         if flags.json:
             files.require_writable(flags.json)
-        return spec_of(settings, checkpoint, flags.greedy)
+        spec = spec_of(settings, checkpoint, flags.greedy)
+        _check_idle_flags(spec, flags)
+        return spec
 
-    if (settings.train_eval or settings.test_eval) and not flags.video:
+    if _is_scoring(settings, flags):
         plays_as_the_paper = settings.preset == "paper" and "rep" not in given_values(settings)
         _score(comm.on_root(load), flags, comm, PAPER_EPISODES if plays_as_the_paper else None)
     elif comm.is_root:
@@ -58,7 +65,7 @@ def _parser() -> _command.Parser:
     group.add_argument("--json", metavar="FILE", help="write the score and each episode to this file")
     group = parser.add_argument_group("watching")
     group.add_argument("--video", metavar="FILE", help="record an .mp4 or .gif, with no window")
-    group.add_argument("--size", type=whole_number, default=512, metavar="N",
+    group.add_argument("--size", type=whole_number, default=_USUAL_SIDE, metavar="N",
                        help="height of the window or video, in pixels (default: %(default)s)")  # fmt: skip
     group.add_argument("--no-panel", action="store_true", help="record the game without the panel beside it")
     parser.add_settings(_SHOWN, accept_all=True, defaults=_command.AGENTS_DEFAULTS)
@@ -80,6 +87,29 @@ def _check(settings: Settings, flags: argparse.Namespace) -> None:
             raise SettingsError("--video records episodes and --json holds a score: run one at a time")
 
 
+def _is_scoring(settings: Settings, flags: argparse.Namespace) -> bool:
+    return (settings.train_eval or settings.test_eval) and not flags.video
+
+
+def _check_idle_flags(spec: EvaluationSpec, flags: argparse.Namespace) -> None:
+    given, settings = vars(flags), spec.settings
+    used = (*_SHOWN, "preset")
+    of_training = [keyword for keyword, flag in FLAGS.items() if keyword not in used and flag.group not in used]
+    of_the_run = [keyword for keyword in of_training if FLAGS[keyword].kept < Kept.FOR_THE_RUN]
+    warn_if_idle(given, [*of_the_run, "gpu_memory", "env_groups"], "outside training")
+    fixed = set(of_training) - set(of_the_run)
+    refuse_if_idle(given, fixed, "on an agent that is already trained", vars(spec.trained_settings))
+    if not settings.test_eval:
+        refuse_if_idle(given, ["test_distribution"], "without --test-eval", {"test_distribution": "same"})
+    check_environment_flags(given, env_options(settings), is_seen=not _is_scoring(settings, flags))
+    if _is_scoring(settings, flags):
+        warn_if_idle(given | {"size": flags.size != _USUAL_SIDE}, ["size", "is_high_res"], "on a score")
+    else:
+        warn_if_idle(given, ["num_eval", "rep"], "on what is shown; --episodes sets how much")
+    if not flags.video:
+        warn_if_idle(given, ["no_panel"], "without --video")
+
+
 def _episode_count(flags: argparse.Namespace, usual: int) -> int:
     count = usual if flags.episodes is None else flags.episodes
     if not 1 <= count <= MAX_EPISODES:
@@ -94,10 +124,11 @@ def _open_player(spec: EvaluationSpec, comm: Communicator) -> AgentPlayer:
 
 def _watch(spec: EvaluationSpec, flags: argparse.Namespace, comm: Communicator) -> None:
     from coinrun.view.camera import Camera
+    from coinrun.view.panel import Decision as Shown
     from coinrun.view.video import Video
     from coinrun.view.watch import AtWindow, Audience, OnVideo
 
-    settings = spec.settings
+    settings, trained = spec.settings, spec.trained_settings
     episodes = spec.episodes(_episode_count(flags, _VIDEO_EPISODES if flags.video else _WINDOW_EPISODES))
     camera = Camera(spec.options, settings.is_high_res, bool(settings.use_black_white))
 
@@ -108,7 +139,10 @@ def _watch(spec: EvaluationSpec, flags: argparse.Namespace, comm: Communicator) 
     def perform(evaluator: Evaluator, audience: Audience) -> None:
         def show(games: Games, decision: Decision) -> None:
             assert decision.logits is not None and decision.values is not None
-            audience.see_decision(games, decision.logits, decision.values, decision.actions)
+            chances, value = np.exp(log_softmax(decision.logits[0])), float(decision.values[0]) / trained.reward_scale
+            audience.see_decision(
+                games, Shown(chances, int(decision.actions[0]), value, bool(trained.normalize_reward))
+            )
 
         for turn in evaluator.turns(episodes, show):
             if turn.outcome.ending[0]:

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from coinrun import _command
-from coinrun.nets.export import export_format, export_model
+from coinrun.nets.export import describe, export_format, export_model
 from coinrun.storage import files
+from coinrun.training.display import show_rows
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -16,12 +17,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
     backend = "tensorflow" if export_format(flags.out) == ".onnx" else None
     from coinrun.nets.agent import agent_of, named_checkpoint
 
-    checkpoint = named_checkpoint(settings, flags.pretrained)
+    checkpoint = named_checkpoint(settings)
     files.require_writable(flags.out)
     agent = agent_of(checkpoint, settings.network, backend, "cpu")
-    export_model(agent.model, flags.out)
-    shape = ", ".join(map(str, agent.observation_shape))
-    print(f"wrote {flags.out}: from uint8 observations of shape (n, {shape}) to logits and values")
+    about = describe(agent)
+    export_model(agent.model, about, flags.out)
+    show_rows({"wrote": flags.out} | about)
 
 
 if __name__ == "__main__":

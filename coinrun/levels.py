@@ -8,6 +8,7 @@ from coinrun.env.levels.level_sets import parse_levels
 from coinrun.env.options import EnvOptions
 from coinrun.errors import SettingsError
 from coinrun.settings.flags import whole_number
+from coinrun.settings.idle_flags import check_environment_flags
 from coinrun.settings.settings import COIN_PLACES, env_options
 from coinrun.storage import files
 from coinrun.view.outputs import file_format
@@ -28,6 +29,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             raise SettingsError("give the seeds on their own or after --levels, not both")
         settings = settings.replace(levels=parse_levels(" ".join(flags.seeds)))
     options = env_options(settings)
+    check_environment_flags(vars(flags), options)
     file_format(flags.out, ["png"])
     if not _WIDTHS[0] <= flags.width <= _WIDTHS[1]:
         raise SettingsError(f"--width must be from {_WIDTHS[0]} to {_WIDTHS[1]}, not {flags.width}")

@@ -85,7 +85,7 @@ class ProcgenGym3Env:
             coin_placement=_COIN_PLACEMENTS[env_name],
             random_percent=random_percent,
             continue_after_coin=continue_after_coin or False,
-            art=resource_root if art is None else art,
+            art=resource_root if art is None else art,  # type: ignore[arg-type]
         )
         self.num = whole_number("num", num, 1, MAX_ENVS)
         self.combos = self.get_combos()

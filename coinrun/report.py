@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from coinrun import _command
+from coinrun.experiments.figure_flags import add_figure_flags, page_of
 from coinrun.experiments.results import METRICS
+from coinrun.experiments.variants import checked_name
 from coinrun.settings.settings import save_folder
 from coinrun.storage.folder import find_checkpoint
 from coinrun.view.outputs import FIGURE_FORMATS, file_format
@@ -12,6 +14,7 @@ from coinrun.view.outputs import FIGURE_FORMATS, file_format
 def main(arguments: Sequence[str] | None = None) -> None:
     settings, flags = _parser().parse(arguments)
     file_format(flags.out, FIGURE_FORMATS)
+    page, labels = page_of(flags), list(map(checked_name, flags.label))
     from coinrun.experiments.curves import read_run, report_results
     from coinrun.experiments.output.report import publish_report
 
@@ -21,7 +24,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         runs[checkpoint.source] = read_run(name, checkpoint)
     has_solved = all("solved_mean" in run.metrics for run in runs.values())
     metric = METRICS[flags.metric or ("solved" if has_solved else "return")]
-    print(publish_report(report_results(list(runs.values()), metric), metric, flags.out))
+    results = report_results(list(runs.values()), metric, labels, settings.allow_code_change)
+    print(publish_report(results, metric, flags.out, page))
 
 
 def _parser() -> _command.Parser:
@@ -33,8 +37,11 @@ def _parser() -> _command.Parser:
     add("--out", default="report.png", metavar="FILE",
         help="the .png, .pdf or .svg; the table goes beside it as .md and .csv (default: %(default)s)")
     add("--metric", choices=tuple(METRICS), help="the score to draw (default: solved, if every run logged it)")
+    add("--label", action="append", default=[], metavar="NAME",
+        help="a name for the first runs' settings; repeat it for the others, in order (default: preset and flags)")
     # fmt: on
-    parser.add_settings(["save_dir"])
+    add_figure_flags(parser)
+    parser.add_settings(["save_dir", "allow_code_change"])
     return parser
 
 

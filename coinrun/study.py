@@ -1,50 +1,110 @@
 """Train variants over sizes of level set and seeds, and compare them on unseen levels. Run it again to resume."""
 
 import argparse
+import csv
 import dataclasses
+import io
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from coinrun import _command
 from coinrun.cluster.communicator import Communicator, join
 from coinrun.errors import SettingsError
 from coinrun.experiments.cells import Cell, read_cells
-from coinrun.experiments.grid import Study
+from coinrun.experiments.conditions import planned_condition, spell_out
+from coinrun.experiments.figure_flags import add_figure_flags, page_of
+from coinrun.experiments.grid import Study, require_one_version
 from coinrun.experiments.results import METRICS, MIN_SEEDS
+from coinrun.experiments.testing import read_tests
 from coinrun.experiments.variants import NOT_FOR_A_STUDY, read_variants
 from coinrun.settings.flags import whole_number
+from coinrun.settings.idle_flags import HARDWARE, idle_in_training, refuse_if_idle, warn_if_idle
 from coinrun.settings.presets import PRESETS
 from coinrun.settings.run_ids import file_stem
-from coinrun.settings.settings import MAX_EPISODES, Settings, given_values, save_folder, spelling
+from coinrun.settings.settings import FLAGS, MAX_EPISODES, Settings, given_values, save_folder, spelling
 from coinrun.storage import files
+from coinrun.storage.restoring import recorded_args, recorded_art, shown_art
 from coinrun.view.outputs import FIGURE_FORMATS, file_format
 
-_SIZES = (20, 100, 500, 4000, 0)
+_SIZES, _SEEDS, _EPISODES = (20, 100, 500, 4000, 0), 2, 1000
+_REPEATED = ("vary", "variant", "test_on")
 _DEFAULTS: dict[str, Any] = {"preset": "quick", "run_id": "study"}
 _LIMITS = {"seeds": 1000, "episodes": MAX_EPISODES, "jobs": 1024}
 _SHOWN = (
-    *("run_id", "preset", "total_timesteps", "max_minutes", "save_dir", "game_type", "set_seed", "high_difficulty"),
+    *(
+        "run_id",
+        "preset",
+        "total_timesteps",
+        "max_minutes",
+        "allow_code_change",
+        "save_dir",
+        "game_type",
+        "set_seed",
+        "high_difficulty",
+    ),
     *("art", "network", "regularisation", "eval_interval", "hardware"),
 )
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
-    settings, flags = _parser().parse(arguments)
-    settings = Settings(**_DEFAULTS | given_values(settings))
-    _check(settings, flags)
-    study, comm = _study(settings, flags), join()
-    if flags.draw:
-        cells = comm.on_root(lambda: _stored_cells(study, only_its_variants=bool(flags.vary or flags.variant)))
-    else:
-        cells = _run(study, settings, flags, comm, arguments)
-    if cells and comm.is_root:
-        from coinrun.experiments.comparison import study_results
-        from coinrun.experiments.output.study import publish_study
+    _conduct(sys.argv[1:] if arguments is None else arguments, is_command=True)
 
-        metric, url = METRICS[flags.metric], flags.out or files.join(study.folder, "study.png")
-        print(publish_study(study_results(cells, metric), metric, cells[0].episodes, url))
+
+def run_study(**flags: Any) -> list[dict[str, Any]]:
+    """Runs `coinrun study` with these flags, and returns the rows of its CSV, ready for `pandas.DataFrame`.
+
+    Keywords are its flags with underscores, and those of `Settings`. `vary`, `variant` and `test_on` take dicts, as in
+    `vary={"method": ["none", "drac"]}` and `test_on={"hard": "--highd"}`. With `draw=True` it only reads the results,
+    and writes nothing unless given `out`. While any cell is unfinished, and on ranks but the first, there are no rows.
+    """
+    return _conduct([word for keyword, value in flags.items() for word in _as_words(keyword, value)], is_command=False)
+
+
+def _as_words(keyword: str, value: Any) -> list[str]:
+    flag = spelling(keyword) if keyword in FLAGS else "--" + keyword.replace("_", "-")
+    if value is None or isinstance(value, bool):
+        is_number = keyword in FLAGS and FLAGS[keyword].kind is not bool and value is not None
+        return [f"{flag}={value:d}"] if is_number else [flag] * bool(value)
+    if isinstance(value, Mapping):
+        return [f"{flag}={name}={_as_text(each)}" for name, each in value.items()]
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        return [f"{flag}={value}"]
+    return [f"{flag}={each}" for each in value] if keyword in _REPEATED else [flag, *map(str, value)]
+
+
+def _as_text(values: Any) -> str:
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        return str(values)
+    row = io.StringIO()
+    csv.writer(row, lineterminator="").writerow(values)
+    return row.getvalue()
+
+
+def _conduct(arguments: Sequence[str], is_command: bool) -> list[dict[str, Any]]:
+    typed, flags = _parser().parse(arguments)
+    settings = Settings(**_DEFAULTS | given_values(typed))
+    _check(settings, flags)
+    study, page, comm = _study(settings, flags), page_of(flags), join()
+    if not flags.worker:
+        comm.on_root(lambda: _check_idle_flags(study, flags))
+    cells = (
+        comm.on_root(lambda: _stored_cells(study, settings, flags))
+        if flags.draw
+        else _run(study, settings, flags, comm, arguments)
+    )
+    if not cells or not comm.is_root:
+        return []
+    from coinrun.experiments.comparison import study_results
+    from coinrun.experiments.output.study import publish_study
+    from coinrun.experiments.output.tables import plain_rows
+
+    require_one_version([cell.condition for cell in cells], settings.allow_code_change)
+    metric, url = METRICS[flags.metric], flags.out or files.join(study.folder, "study.png")
+    results = study_results(cells, metric)
+    if is_command or flags.out or not flags.draw:
+        print(publish_study(results, metric, cells[0].episodes, url, page))
+    return plain_rows(results, metric)
 
 
 def _parser() -> _command.Parser:
@@ -57,13 +117,16 @@ def _parser() -> _command.Parser:
         "with commas goes in double quotes")
     add("--variant", action="append", default=[], metavar="NAME=FLAGS",
         help="a variant with your own name and flags, as in 'L2=--l2-weight 1e-4'; repeat it for each")
-    add("--sizes", type=_sizes, nargs="+", default=[_SIZES], metavar="N",
+    add("--test-on", action="append", default=[], metavar="NAME=FLAGS",
+        help="test on other levels, looks or rules too, as in 'hard=--highd'; repeat it for each. A finished study "
+        "is scored without training again")
+    add("--sizes", type=_sizes, nargs="+", metavar="N",
         help=f"sizes of level set; 0 is unbounded (default: {' '.join(map(str, _SIZES))})")
-    add("--seeds", type=whole_number, default=2, metavar="N",
+    add("--seeds", type=whole_number, metavar="N",
         help=f"runs of each variant and size, counting up from --seed or 0; intervals need {MIN_SEEDS} "
-        "(default: %(default)s)")
-    add("--episodes", type=whole_number, default=1000, metavar="N",
-        help="episodes in each train, test and blind score (default: %(default)s)")
+        f"(default: {_SEEDS})")
+    add("--episodes", type=whole_number, metavar="N",
+        help=f"episodes in each train, test and blind score (default: {_EPISODES})")
     add("--jobs", type=whole_number, metavar="N",
         help="cells to run side by side (default: one for each GPU, else as many as cores and memory allow)")
     add("--index", type=whole_number, metavar="K", help="run only this cell, from 0 to variants x sizes x seeds - 1")
@@ -74,6 +137,7 @@ def _parser() -> _command.Parser:
         help="the .png, .pdf or .svg, with the table beside it as .md and .csv (default: study.png in that folder)")
     add("--metric", choices=tuple(METRICS), default="solved", help="the score to draw (default: %(default)s)")
     # fmt: on
+    add_figure_flags(parser)
     parser.add_settings(_SHOWN, accept_all=True, defaults=_DEFAULTS | PRESETS[_DEFAULTS["preset"]])
     return parser
 
@@ -97,13 +161,38 @@ def _check(settings: Settings, flags: argparse.Namespace) -> None:
 
 
 def _study(settings: Settings, flags: argparse.Namespace) -> Study:
-    sizes = list(dict.fromkeys(size for sizes in flags.sizes for size in sizes))
+    sizes = list(dict.fromkeys(size for sizes in flags.sizes or [_SIZES] for size in sizes))
     if min(sizes) < 0:
         raise SettingsError(f"--sizes must be 0 or more, not {min(sizes)}")
     variants = read_variants(settings, flags.variant, flags.vary, _training_flags)
     first_seed = settings.seed or 0
     folder = flags.results or files.join(save_folder(settings), file_stem(settings.run_id))
-    return Study(variants, sizes, range(first_seed, first_seed + flags.seeds), flags.episodes, folder)
+    tests = read_tests(flags.test_on, [settings for _, settings in variants], _training_flags)
+    seeds = range(first_seed, first_seed + (flags.seeds or _SEEDS))
+    return Study(variants, sizes, seeds, flags.episodes or _EPISODES, folder, tests)
+
+
+def _check_idle_flags(study: Study, flags: argparse.Namespace) -> None:
+    typed = {keyword: value for keyword, value in vars(flags).items() if keyword in FLAGS}
+    base = Settings(**_DEFAULTS | typed)
+    for keyword in typed:
+        if not any(getattr(settings, keyword) == getattr(base, keyword) for _, settings in study.variants):
+            raise SettingsError(f"{spelling(keyword)} has no effect, as every variant replaces it: leave it out")
+    warn_if_idle(typed, ["num_eval", "resume"], "on a study, which always resumes and sizes its own batches")
+    if flags.draw:
+        warn_if_idle(vars(flags), ["jobs", "index", "stop_after", "max_minutes", *HARDWARE], "with --draw")
+        return
+    # A flag needs to have its effect in only one cell.
+    kinds = {(task.variant.position, task.size > 0): task for task in study.tasks}.values()
+    idle = [idle_in_training(task.settings) for task in kinds]
+    for given in (typed, *(variant.changes for variant, _ in study.variants)):
+        if given.get("test_distribution") == "high" and not any(settings.test for _, settings in study.variants):
+            raise SettingsError("a study tests on the training distribution: --test-on 'hard=--highd' adds hard levels")
+        for keyword in given.keys() - {"test_distribution"}:
+            if all(keyword in reasons for reasons in idle):
+                refuse_if_idle(given, [keyword], idle[0][keyword])
+    if any("test_distribution" in variant.changes and not settings.test for variant, settings in study.variants):
+        raise SettingsError("--test-distribution has no effect in a variant without --test; see --test-on")
 
 
 def _training_flags(words: list[str]) -> dict[str, Any]:
@@ -112,11 +201,24 @@ def _training_flags(words: list[str]) -> dict[str, Any]:
     return vars(parser.typed(words))
 
 
-def _stored_cells(study: Study, only_its_variants: bool) -> list[Cell]:
+def _stored_cells(study: Study, settings: Settings, flags: argparse.Namespace) -> list[Cell]:
+    """All that the folder holds, but for what the flags leave out."""
     cells = list(read_cells(study.folder).values())
     if not cells:
         raise SettingsError(f"{study.folder} holds no results of a study; --results names their folder")
-    if not only_its_variants:
+    first_seed = getattr(flags, "seed", 0)
+    cells = [cell for cell in cells if cell.seed >= first_seed and (not flags.seeds or cell.seed in study.seeds)]
+    cells = [cell for cell in cells if not flags.sizes or cell.size in study.sizes]
+    cells = [cell for cell in cells if flags.episodes in (None, cell.episodes) and not study.missing_tests(cell)]
+    if not cells:
+        raise SettingsError(f"{study.folder} holds no results with those --sizes, --seeds, --episodes and --test-on")
+    named = vars(flags).keys() | PRESETS.get(getattr(flags, "preset", ""), {}).keys()
+    asked = planned_condition(recorded_args(settings), recorded_art(shown_art(settings)))
+    for keyword in sorted(asked.keys() & named - {"num_levels", "test_distribution"}):
+        if all(cell.condition[keyword] != asked[keyword] and keyword not in cell.variant.changes for cell in cells):
+            raise SettingsError(f"{study.folder} holds no results with {spell_out(asked, [keyword])}")
+    cells = list(map(study.with_its_tests, cells)) if study.tests else cells
+    if not (flags.vary or flags.variant):
         return cells
     chosen = []
     for variant, _ in study.variants:

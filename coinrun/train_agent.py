@@ -11,12 +11,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser = _command.Parser("train", __doc__)
     parser.add_config()
     parser.add_settings(TRAINING_GROUPS, accept_all=True)
-    settings, _ = parser.parse(arguments)
+    settings, flags = parser.parse(arguments)
 
     from coinrun.ppo.hooks import Hooks
     from coinrun.training.launch import launch
 
-    if signal := launch(settings, Hooks()).signal:
+    if signal := launch(settings, Hooks(), vars(flags)).signal:
         sys.exit(128 + signal)
 
 

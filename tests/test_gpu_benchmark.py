@@ -56,6 +56,14 @@ def test_the_kit_is_all_that_a_bare_host_needs_and_a_killed_call_is_continued(tm
     unsent = shutil.ignore_patterns(".venv*", ".git", ".*_cache", "build", "*.so", "saved_models", "results", "gpu-kit")
     shutil.copytree(commands.ROOT, copy, ignore=unsent)
     commands.run_line(["git", "init", copy])
+    lacking = subprocess.run(
+        [bare_python, "-m", "benchmarks.gpu", "--small", "--out", out],
+        cwd=copy,
+        env={"PATH": os.defpath},
+        capture_output=True,
+        text=True,
+    )
+    assert "carry it here" in lacking.stderr and not (out / "results.json").exists()
     version = f"{sys.version_info.major}.{sys.version_info.minor}"
     commands.run("benchmarks.gpu_kit", "--python", version, "--machine", os.uname().machine, cwd=copy, PYTHONPATH="")
 
@@ -70,6 +78,9 @@ def test_the_kit_is_all_that_a_bare_host_needs_and_a_killed_call_is_continued(tm
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(first.pid, signal.SIGKILL)
     assert not (out / "score.json").exists()
+    results = json.loads((out / "results.json").read_text())
+    results["failures"] = {"--precision=float32 --env-groups=1": "no memory", "profile": "stopped after 360 s"}
+    (out / "results.json").write_text(json.dumps(results))
     subprocess.run(line, check=True, timeout=1500, **host)
 
     table = (out / "table.md").read_text()
@@ -77,4 +88,8 @@ def test_the_kit_is_all_that_a_bare_host_needs_and_a_killed_call_is_continued(tm
     assert len(re.findall(r"\| `--precision=(float32|bfloat16) --env-groups=[12]` \| [0-9,]+ \|", table)) == 4
     assert (out / "log.txt").read_text().count("--precision=bfloat16 --env-groups=1 --stop-after") == 1
     assert json.loads((out / "score.json").read_text())["step"] == joblib.load(out / "sav_gpu_0")["step"] > 0
+    results = json.loads((out / "results.json").read_text())
+    assert 0 < results["whole_rate"] < results["training_rate"]
+    assert 0.5 < sum(results["profile"].values()) < 1.001
+    assert max(results["product_errors"].values()) < 1e-5
     assert len(list(out.iterdir())) <= 8

@@ -15,6 +15,7 @@ class Game:
         ("Down", "drop through a crate"),
     )
     time_limit: int = 1001
+    solved_return: float | None = 10  # if only solving a level is rewarded
     zoom: float = 5.0
     paints_velocity: bool = False
     is_wide: bool = False  # whether its levels keep to the lower half of the world
@@ -33,7 +34,7 @@ GAME_TABLE = {
         is_wide=True,
         options=(*Game.options, "coin_placement", "random_coin_share"),
     ),
-    "platform": Game("CoinRun Platforms", "coinrun/Platforms-v0", has_difficulties=False),
+    "platform": Game("CoinRun Platforms", "coinrun/Platforms-v0", solved_return=None, has_difficulties=False),
     "maze": Game(
         "CoinRun Maze",
         "coinrun/Maze-v0",

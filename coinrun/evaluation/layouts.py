@@ -15,12 +15,12 @@ _CRATES = range(5, 9)  # tile codes that differ only in looks
 _WITHOUT_LOOKS = np.array([_CRATES[0] if code in _CRATES else code for code in range(256)], np.uint8)
 
 
-def seen_layouts(played: EnvOptions, level_seeds: np.ndarray, trained: EnvOptions) -> np.ndarray | None:
+def seen_layouts(played: EnvOptions, level_seeds: np.ndarray, *trained: EnvOptions) -> np.ndarray | None:
     """For each seed, whether its layout is that of a training level. None if those cannot be listed."""
-    training_seeds = trained.level_set.seeds
-    if training_seeds is None or max(len(training_seeds), len(level_seeds)) > MOST_LEVELS:
+    sets = [(options, seeds) for options in trained if (seeds := options.level_set.seeds) is not None]
+    if len(sets) < len(trained) or max(sum(len(seeds) for _, seeds in sets), len(level_seeds)) > MOST_LEVELS:
         return None
-    known = set(layouts(trained, training_seeds))
+    known = {layout for options, seeds in sets for layout in layouts(options, seeds)}
     return np.array([layout in known for layout in layouts(played, level_seeds)])
 
 

@@ -45,6 +45,8 @@ class Evaluation:
     seed: int
     per_episode: list[dict[str, Any]] = dataclasses.field(repr=False)
     format: int = JSON_FORMAT
+    whole_level_set: bool = False
+    knows_training_levels: bool = True
 
     def to_json(self) -> str:
         """As `enjoy --json` writes it."""
@@ -54,9 +56,13 @@ class Evaluation:
 def summary(spec: EvaluationSpec, score: Score) -> dict[str, Any]:
     """The score's own summary, with the figures that need to know what was played."""
     seen = None
-    if spec.split != "train" and spec.knows_training_set:
-        seen = seen_layouts(spec.options, score.episodes["level_seed"], spec.trained)
+    if spec.split != "train" and spec.knows_training_levels:
+        seen = seen_layouts(spec.options, score.episodes["level_seed"], *spec.training_sets)
+    levels = spec.options.level_set.seeds
+    is_whole = spec.split != "test" and levels is not None and len(score.episodes) >= len(levels)
     return score.summary() | {
+        "solved_interval": list(score.interval_on_its_levels if is_whole else score.interval),
+        "whole_level_set": is_whole,
         "seen_layouts": None if seen is None else float(seen.mean()),
         "solved_new_layouts": None if seen is None or seen.all() else Score(score.episodes[~seen]).solved,
         "reached_goal": score.missed_the_coin if spec.options.moves_every_coin else None,
@@ -66,7 +72,7 @@ def summary(spec: EvaluationSpec, score: Score) -> dict[str, Any]:
 def evaluation_of(spec: EvaluationSpec, episodes: Episodes, score: Score) -> Evaluation:
     blind = blind_score(spec.options, Episodes(*(seeds[:_MOST_BLIND_EPISODES] for seeds in episodes)))
     figures = summary(spec, score)
-    figures.update(solved_interval=score.interval, blind_solved=blind.solved)
+    figures.update(solved_interval=tuple(figures["solved_interval"]), blind_solved=blind.solved)
     return Evaluation(**figures, **spec.labels(), per_episode=score.rows())
 
 
@@ -77,8 +83,9 @@ def result_rows(result: Evaluation) -> dict[str, str]:
         episodes += f", on {result.distinct_levels:,} levels"
     if result.episodes < _FEW_EPISODES:
         episodes += ", too few to mean much: --episodes 1000 narrows the interval to 3 points either way"
+    scope = ", on these very levels" if result.whole_level_set else ""
     rows = {
-        "solved": f"{result.solved:.1%} (95% interval {low:.1%} to {high:.1%})",
+        "solved": f"{result.solved:.1%} (95% interval {low:.1%} to {high:.1%}{scope})",
         "blind": f"a player who never looks solves {result.blind_solved:.1%}",
     }
     if result.seen_layouts is not None:

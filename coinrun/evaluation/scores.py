@@ -48,6 +48,21 @@ def effective_trials(solved: np.ndarray, levels: np.ndarray) -> float:
     return float(np.clip(share * (1 - share) / max(variance * doubt, 1e-12), count, len(solved)))
 
 
+def stratified_interval(solved: np.ndarray, levels: np.ndarray) -> tuple[float, float]:
+    """The 95% interval of the share solved of a fixed set of levels, all of which were played.
+
+    With V the variance of the number of wins, summed within levels, it reaches (z²/2 + z √(V + z²/4)) / n either way,
+    which is not 0 where no level was seen to vary. It is never wider than Wilson's.
+    """
+    _, level, tries = np.unique(levels, return_inverse=True, return_counts=True)
+    shares, share = np.bincount(level, solved) / tries, solved.mean()
+    within = np.where(tries > 1, tries**2 * shares * (1 - shares) / np.maximum(tries - 1, 1), share * (1 - share))
+    variance = within.sum() + len(tries) * tries.var() * shares.var()  # the last pass may play only some
+    reach = (_Z**2 / 2 + _Z * math.sqrt(variance + _Z**2 / 4)) / len(solved)
+    low, high = wilson_interval(int(solved.sum()), len(solved))
+    return max(float(share - reach), low), min(float(share + reach), high)
+
+
 @dataclasses.dataclass(frozen=True)
 class Score:
     episodes: np.ndarray  # of EPISODE, in the order in which they were chosen
@@ -64,6 +79,10 @@ class Score:
     def interval(self) -> tuple[float, float]:
         trials = effective_trials(self.episodes["ending"] == Ending.COIN, self.episodes["level_seed"])
         return wilson_interval(self.solved * trials, trials)
+
+    @property
+    def interval_on_its_levels(self) -> tuple[float, float]:
+        return stratified_interval(self.episodes["ending"] == Ending.COIN, self.episodes["level_seed"])
 
     @property
     def missed_the_coin(self) -> float:

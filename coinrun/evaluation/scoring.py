@@ -50,6 +50,8 @@ def evaluate(
     """
     count = whole_number("episodes", episodes, 1, MAX_EPISODES)
     keywords = _as_settings(options)
+    if isinstance(player, Agent):
+        keywords.setdefault("game_type", player.settings.game_type)
     if split is None:
         split = "train" if _names_a_level_set(keywords) else "test"
     unseen = one_of("split", split, ("train", "test")) == "test"

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from coinrun.env.levels.held_out import are_among
 from coinrun.env.options import EnvOptions
 from coinrun.errors import SettingsError
 from coinrun.evaluation.selection import Episodes, held_out_episodes, training_episodes
@@ -20,6 +21,7 @@ from coinrun.settings.settings import (
     unseen_options,
 )
 from coinrun.settings.wording import changed_options, describe_distribution
+from coinrun.storage.ancestry import earlier_levels
 from coinrun.storage.checkpoint import Checkpoint
 from coinrun.storage.restoring import shown_art, trained_settings
 
@@ -36,12 +38,25 @@ class EvaluationSpec:
     names_test_levels: bool = False  # whether the level set of `settings` is to be played as the test set
 
     @functools.cached_property
-    def _trained_settings(self) -> Settings:
+    def trained_settings(self) -> Settings:
         return trained_settings(self.checkpoint) if self.checkpoint else self.settings
 
     @functools.cached_property
     def trained(self) -> EnvOptions:
-        return env_options(self._trained_settings)
+        return env_options(self.trained_settings)
+
+    @functools.cached_property
+    def _earlier(self) -> list[EnvOptions | None]:
+        return earlier_levels(self.checkpoint) if self.checkpoint else []
+
+    @property
+    def training_sets(self) -> list[EnvOptions]:
+        """Those that are known, of the agent's whole ancestry."""
+        return [*filter(None, self._earlier), self.trained]
+
+    @property
+    def knows_training_levels(self) -> bool:
+        return self._trained_as_set and None not in self._earlier
 
     @functools.cached_property
     def options(self) -> EnvOptions:
@@ -58,7 +73,7 @@ class EvaluationSpec:
         return (self.checkpoint and self.checkpoint.provenance) or {}
 
     @property
-    def knows_training_set(self) -> bool:
+    def _trained_as_set(self) -> bool:
         return not self.provenance.keys() & {"sampler", "teaching"}
 
     @property
@@ -67,7 +82,7 @@ class EvaluationSpec:
         if self.settings.test_eval:
             return "test"
         same_rules = self.options.generator == self.trained.generator
-        return "train" if same_rules and self.knows_training_set and self._is_training_set else "given"
+        return "train" if same_rules and self._trained_as_set and self._is_training_set else "given"
 
     @functools.cached_property
     def differences(self) -> list[str]:
@@ -80,7 +95,7 @@ class EvaluationSpec:
             if flag.group not in ENVIRONMENT_GROUPS or keyword in (*LEVEL_SET, "seed", "art", "high_difficulty"):
                 continue
             value = getattr(self.settings, keyword)
-            differs = value != getattr(self._trained_settings, keyword)
+            differs = value != getattr(self.trained_settings, keyword)
             if flag.in_effect:
                 differs &= getattr(options, flag.in_effect) != getattr(trained, flag.in_effect)
             if differs and (options.has_pixels or not flag.pixels_only):
@@ -105,16 +120,20 @@ class EvaluationSpec:
             return training_episodes(self.options.level_set, count, seed)
         if self._plays_named_levels:
             raise SettingsError("--test-eval with --start-level plays a finite set: give --num-levels too")
-        taken = [env_options(self.settings).level_set.seeds, self.trained.level_set.seeds]
+        taken = [options.level_set.seeds for options in (env_options(self.settings), *self.training_sets)]
         return held_out_episodes(taken, count, seed, Purpose.TEST_EPISODES)
 
     def header(self) -> dict[str, str]:
         options, level_set = self.options, self.options.level_set.describe()
         levels = {
             "train": f"its training levels ({level_set})",
-            "given": f"{level_set}, which is not the set that it was trained on",
+            "given": f"{level_set}, which is not the set that it was {'last ' * bool(self._earlier)}trained on",
             "test": f"unseen {level_set}" if self._plays_named_levels else "unseen levels",
         }[self.split]
+        if self.split == "test" and not self.knows_training_levels:
+            levels += " as far as its file says"
+        unknown = "levels that its file does not name"
+        earlier = [f"{each.level_set.describe()} ({each.game})" if each else unknown for each in self._earlier]
         conditions = "the same as in training"
         if self.differences:
             conditions = f"not as in training: {', '.join(self.differences)}"
@@ -123,6 +142,7 @@ class EvaluationSpec:
         rows = {
             "agent": self.checkpoint.source if self.checkpoint else "",
             "taught": self.provenance.get("teaching", ""),
+            "before": f"it was warm-started from training on {' and '.join(earlier)}" if earlier else "",
             "levels": f"{options.game}, {levels}, {describe_distribution(options)} ({conditions})",
             "art": shown_art(self.settings).name if self._sees_art else "",
             "options": changed_options(self.settings.replace(dropout=0.0)),
@@ -140,6 +160,7 @@ class EvaluationSpec:
             "game": options.game,
             "split": self.split,
             "levels": options.level_set.describe(),
+            "knows_training_levels": self.knows_training_levels,
             "distribution": self.distribution,
             "differences": self.differences,
             "high_difficulty": options.high_difficulty,
@@ -172,13 +193,15 @@ class EvaluationSpec:
         """Flags that only repeat the training set name no test set."""
         if not (self.settings.test_eval and self.names_test_levels) or self._is_training_set:
             return False
-        given, own = env_options(self.settings).level_set.seeds, self.trained.level_set.seeds
-        if given is not None and own is not None and self.settings.game_type == self.trained.game:
-            own = np.sort(own)
-            shared = given[own[np.searchsorted(own, given) % len(own)] == given]
-            if len(shared):
+        given = env_options(self.settings).level_set.seeds
+        for trained in self.training_sets:
+            own = trained.level_set.seeds
+            if given is None or own is None or self.settings.game_type != trained.game:
+                continue
+            if len(shared := given[are_among(given, np.sort(own))]):
+                whose = "" if trained is self.trained else " of the run that it was warm-started from"
                 raise SettingsError(
                     f"--test-eval plays unseen levels, and {len(shared):,} of those named, such as {shared[0]}, are "
-                    "training levels; --train-eval plays any list"
+                    f"training levels{whose}; --train-eval plays any list"
                 )
         return True

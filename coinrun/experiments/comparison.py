@@ -1,34 +1,44 @@
 """From a study's cells to its results: a row for each variant and size."""
 
 import collections
+import dataclasses
 import itertools
 from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from coinrun.errors import SettingsError
+from coinrun.env.game_table import GAME_TABLE
+from coinrun.errors import SettingsError, warn
 from coinrun.experiments.cells import EXTRA_SHARES, Cell
-from coinrun.experiments.conditions import Condition, spell_out, without_size
+from coinrun.experiments.conditions import Condition, spell_out, without_digests, without_size
 from coinrun.experiments.grid import unexplained_keys
-from coinrun.experiments.results import SOLVED, Metric, Result, Series
-from coinrun.experiments.statistics import estimate, with_differences
+from coinrun.experiments.results import SOLVED, Estimate, Metric, Result, Series
+from coinrun.experiments.statistics import estimate, of_a_difference, with_differences
 from coinrun.experiments.variants import Variant
 
 
 def study_results(cells: Collection[Cell], metric: Metric) -> list[Result]:
-    """In the order of the variants."""
+    """In the order of the tests, and then of the variants. A test that some cell lacks is left out."""
     _require_one_study(cells)
     ordered = sorted(cells, key=lambda cell: (cell.variant.position, cell.variant.prefix, cell.seed))
     names = _names([cell.variant for cell in ordered])
     rows = collections.defaultdict(list)
     for cell in ordered:
         rows[names[cell.variant.prefix], cell.size].append(cell)
-    return with_differences([_result(name, seeds, metric) for (name, _), seeds in rows.items()])
+    tests = {prefix: test.variant for cell in ordered for prefix, test in cell.other_tests.items()}
+    test_names, results = _names(list(tests.values())), []
+    for prefix, test in {"": Variant(), **dict(sorted(tests.items(), key=lambda item: item[1].position))}.items():
+        if prefix and not all(prefix in cell.other_tests for cell in cells):
+            warn(f"the test {test.name!r} is left out, as some cells lack it; run the study with it to score them")
+            continue
+        test = dataclasses.replace(test, name=test_names.get(test.prefix, ""))
+        results += with_differences([_result(name, seeds, metric, test) for (name, _), seeds in rows.items()], metric)
+    return results
 
 
 def _require_one_study(cells: Collection[Cell]) -> None:
     def kind(cell: Cell) -> tuple[Variant, Condition]:
-        return cell.variant, without_size(cell.condition) | {"episodes": cell.episodes}
+        return cell.variant, without_digests(without_size(cell.condition)) | {"episodes": cell.episodes}
 
     kinds = {repr(kind(cell)): kind(cell) for cell in cells}.values()
     for pair in itertools.combinations(kinds, 2):
@@ -53,15 +63,34 @@ def _names(variants: Sequence[Variant]) -> dict[str, str]:
     return {prefix: name(variant) for prefix, variant in by_prefix.items()}
 
 
-def _result(name: str, cells: Sequence[Cell], metric: Metric) -> Result:
-    def of_each_seed(split: str, key: str = metric.summary_key) -> list[float]:
-        return [cell.scores[split].get(key) for cell in cells]  # type: ignore[misc]
+def _result(name: str, cells: Sequence[Cell], metric: Metric, test: Variant) -> Result:
+    first = cells[0]
+    of_seeds = [cell.scores | (cell.other_tests[test.prefix].scores if test.changes else {}) for cell in cells]
 
-    train, test = of_each_seed("train"), of_each_seed("test")
-    scores = {Series.TRAIN: estimate(train, metric.limits), Series.TEST: estimate(test, metric.limits)}
-    extras = {"gap": estimate(np.subtract(train, test).tolist())}
+    def of_each_seed(split: str, key: str = metric.summary_key) -> list[float]:
+        return [scores[split].get(key) for scores in of_seeds]  # type: ignore[misc]
+
+    def score(split: str) -> Estimate:
+        ends, scale = of_seeds[0][split].get("solved_interval"), metric.per_solved(first.condition | test.changes)
+        return estimate(of_each_seed(split), limits, (scale * ends[0], scale * ends[1]) if ends and scale else None)
+
+    limits = metric.limits_in(first.condition, of_each_seed("train") + of_each_seed("test"))
+    gaps = np.subtract(of_each_seed("train"), of_each_seed("test")).tolist()
+    extras = {"gap": estimate(gaps, of_a_difference(limits))}
     for key in EXTRA_SHARES:
         if None not in (shares := of_each_seed("test", key)):
             extras[key] = estimate(shares, SOLVED.limits)
-    first, blind = cells[0], float(np.mean(of_each_seed("blind")))
-    return Result(name, first.size, first.condition, first.step, scores, blind, extras=extras)
+    if GAME_TABLE[first.condition["game_type"]].is_procgen:
+        extras["normalised"] = estimate([(score - 5) / 5 for score in of_each_seed("test", "mean_score")], (-1, 1))
+    scores, blind = {Series.TRAIN: score("train"), Series.TEST: score("test")}, float(np.mean(of_each_seed("blind")))
+    return Result(
+        name,
+        first.size,
+        first.condition,
+        first.step,
+        scores,
+        blind,
+        extras=extras,
+        test=test.name,
+        tested_with=test.changes,
+    )

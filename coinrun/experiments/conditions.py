@@ -6,32 +6,37 @@ from typing import Any
 
 from coinrun.env.game_table import GAME_TABLE
 from coinrun.settings.settings import DEFAULTS, FLAGS, spelling
+from coinrun.settings.user_code import CODE_PARTS
 from coinrun.storage.checkpoint import Checkpoint
 
 Condition = dict[str, Any]
 
 _DEFAULT_CONDITION = {keyword: DEFAULTS[keyword] for keyword, flag in FLAGS.items() if flag.in_condition}
-_OWN_CODE = ("network", "loss", "method", "sampler")  # in a checkpoint's provenance
+DIGESTS = tuple(f"{what}_digest" for what in CODE_PARTS)  # in a checkpoint's provenance
 
 
 def planned_condition(args: Mapping[str, Any], art: Mapping[str, str] | None) -> Condition:
     """The part that is known before training, from a checkpoint's `args` and `art`."""
     condition = {keyword: args.get(keyword, default) for keyword, default in _DEFAULT_CONDITION.items()}
     if seeds := condition["levels"]:
-        condition["levels"] = f"of {len(seeds):,} seeds ({zlib.crc32(repr(list(seeds)).encode()):08x})"
+        condition["levels"] = listed_levels(seeds)
     return condition | {"art": f"{art['name']} ({art['digest']})" if art else "of 2018"}
 
 
-def settings_condition(checkpoint: Checkpoint) -> Condition:
-    """The whole condition of a run that the command line alone describes."""
-    # No setting records the number of ranks, but the length of the first update shows it.
-    batch = int(checkpoint.datapoints[0][0]) if checkpoint.version and checkpoint.datapoints else None
-    return planned_condition(checkpoint.args, checkpoint.art) | {"batch": batch}
+def listed_levels(seeds: Sequence[int]) -> str:
+    return f"of {len(seeds):,} seeds ({zlib.crc32(repr(list(seeds)).encode()):08x})"
 
 
 def condition_of(checkpoint: Checkpoint) -> Condition:
+    # No setting records the number of ranks, but the length of the first update shows it.
+    batch = int(checkpoint.datapoints[0][0]) if checkpoint.version and checkpoint.datapoints else None
     provenance = checkpoint.provenance or {}
-    return settings_condition(checkpoint) | {key: provenance[key] for key in _OWN_CODE if provenance.get(key)}
+    code = {key: provenance[key] for key in (*CODE_PARTS, *DIGESTS) if provenance.get(key)}
+    return planned_condition(checkpoint.args, checkpoint.art) | {"batch": batch} | code
+
+
+def without_digests(condition: Condition) -> Condition:
+    return {key: value for key, value in condition.items() if key not in DIGESTS}
 
 
 def completed(condition: Condition) -> Condition:
@@ -62,7 +67,7 @@ def spell_out(condition: Condition, keys: Sequence[str]) -> str:
     """Those keys as they would be typed."""
 
     def typed(key: str, value: Any) -> str:
-        name = spelling(key) if key in FLAGS else key
+        name = spelling(key) if key in FLAGS else key.replace("_digest", " code")
         if value is None or value is False:
             return f"no {name}"
         return name if value is True else f"{name} {value}"

@@ -69,7 +69,7 @@ def _bytes(settings: Settings) -> int:
 def _guess(settings: Settings, episodes: int) -> float:
     """The seconds that one core would take over a cell."""
     rate = ARCHITECTURES[settings.architecture].passes_a_second
-    training = settings.total_timesteps * (1 + _PASSES_IN_AN_EPOCH * settings.ppo_epochs)
+    training = settings.total_timesteps * (1 + _PASSES_IN_AN_EPOCH * settings.ppo_epochs * settings.sample_share)
     scoring = 2 * episodes * _STEPS_IN_AN_EPISODE
     return _START_SECONDS + (training + scoring) / rate
 

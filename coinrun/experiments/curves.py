@@ -3,28 +3,41 @@
 import collections
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from coinrun.env.game_table import GAME_TABLE
 from coinrun.errors import SettingsError, StorageError, warn
-from coinrun.experiments.conditions import Condition, condition_of, differing_keys, game_of, spell_out, without_size
+from coinrun.evaluation.scores import wilson_interval
+from coinrun.experiments.conditions import (
+    DIGESTS,
+    Condition,
+    condition_of,
+    differing_keys,
+    game_of,
+    spell_out,
+    without_digests,
+    without_size,
+)
 from coinrun.experiments.results import MAX_VARIANTS, METRICS, Curve, Metric, Result, Series
 from coinrun.experiments.scoring import score_blind_play
 from coinrun.experiments.statistics import band, estimate, with_differences
-from coinrun.settings.settings import Settings
+from coinrun.settings.presets import PRESETS
+from coinrun.settings.settings import DEFAULTS, Settings
 from coinrun.storage import files
 from coinrun.storage.checkpoint import Checkpoint
 from coinrun.storage.logs import read_metrics
 
 BLIND_EPISODES = 1000
+_BINS = 40
 _COLUMNS = {
     Series.LEARNING: {"solved": "solved_mean", "return": "rew_mean"},
     Series.EVALUATED: {"solved": "train_solved", "return": "train_return"},
     Series.HELD_OUT: {"solved": "heldout_solved", "return": "heldout_return"},
     Series.TEST_RANKS: {"solved": "test_solved_mean", "return": "test_rew_mean"},
 }
+_EVALUATED = (Series.EVALUATED, Series.HELD_OUT)
 
 
 class Run(NamedTuple):
@@ -33,6 +46,7 @@ class Run(NamedTuple):
     size: int
     condition: Condition
     metrics: dict[str, np.ndarray]
+    args: dict[str, Any]
 
 
 def read_run(name: str, checkpoint: Checkpoint) -> Run:
@@ -48,20 +62,25 @@ def read_run(name: str, checkpoint: Checkpoint) -> Run:
     _require_possible_scores(metrics, url)
     condition = condition_of(checkpoint)
     size = len(checkpoint.args.get("levels") or ()) or condition["num_levels"]
-    return Run(name, checkpoint.args.get("seed"), size, condition, metrics)
+    return Run(name, checkpoint.args.get("seed"), size, condition, metrics, checkpoint.args)
 
 
-def report_results(runs: Sequence[Run], metric: Metric) -> list[Result]:
+def report_results(runs: Sequence[Run], metric: Metric, labels: Sequence[str], pool_versions: bool) -> list[Result]:
     """In the order in which the runs were named."""
+    if pool_versions:
+        runs = [run._replace(condition=without_digests(run.condition)) for run in runs]
     conditions = _distinct([run.condition for run in runs])
     if len(conditions) > MAX_VARIANTS:
         raise SettingsError(f"a figure has room for {MAX_VARIANTS} different settings, not {len(conditions)}")
     variants = _distinct([without_size(condition) for condition in conditions])
-    results = []
+    if labels and not len(set(labels)) == len(labels) == len(variants):
+        raise SettingsError(f"these runs have {len(variants)} different settings: give a different --label for each")
+    presets = [next(run for run in runs if without_size(run.condition) == each).args.get("preset") for each in variants]
+    names, results = labels or _variant_names(variants, presets), []
     for condition in conditions:
         own = [run for run in runs if run.condition == condition]
-        results.append(_result(_variant_name(without_size(condition), variants), own, metric))
-    return with_differences(results)
+        results.append(_result(names[variants.index(without_size(condition))], own, metric))
+    return with_differences(results, metric)
 
 
 def _require_possible_scores(metrics: dict[str, np.ndarray], url: str) -> None:
@@ -80,10 +99,27 @@ def _distinct(conditions: list[Condition]) -> list[Condition]:
     return [condition for place, condition in enumerate(conditions) if conditions.index(condition) == place]
 
 
-def _variant_name(variant: Condition, variants: list[Condition]) -> str:
-    """What sets it apart from the first; and for the first, from all the others."""
-    keys = differing_keys(variants if variant == variants[0] else [variants[0], variant])
-    return spell_out(variant, keys)
+def _variant_names(variants: list[Condition], presets: list[str | None]) -> list[str]:
+    """What sets each apart from the first, and the first from all others. A preset's name stands for its flags."""
+    names = []
+    for variant, preset in zip(variants, presets, strict=True):
+        keys = differing_keys(variants if variant == variants[0] else [variants[0], variant])
+        if len(set(presets)) == 1 or preset not in PRESETS:
+            names.append(spell_out(variant, keys))
+            continue
+        usual = DEFAULTS | PRESETS[preset]
+        first = variants[presets.index(preset)]
+        keys = [
+            key
+            for key in differing_keys(variants)
+            if key in differing_keys([first, variant]) or _departs(variant, usual, key)
+        ]
+        names.append(", ".join(filter(None, [preset, spell_out(variant, keys)])))
+    return names
+
+
+def _departs(variant: Condition, usual: Condition, key: str) -> bool:
+    return key not in ("batch", "art", *DIGESTS) and variant.get(key) != usual.get(key)
 
 
 def _result(variant: str, runs: list[Run], metric: Metric) -> Result:
@@ -91,22 +127,38 @@ def _result(variant: str, runs: list[Run], metric: Metric) -> Result:
     seeds = _by_seed(runs)
     if len(seeds) < len(runs):
         warn(f"some of {', '.join(names)} have the same seed, so they are averaged and count as one")
-    curves = {}
+    curves, scores, bases = {}, {}, {}
     for series, columns in _COLUMNS.items():
         if curve := _curve(seeds, columns[metric.name], metric):
             is_harder = series is Series.TEST_RANKS and _has_harder_test_ranks(condition)
-            curves[Series.TEST_RANKS_HARDER if is_harder else series] = curve
+            series = Series.TEST_RANKS_HARDER if is_harder else series
+            curves[series] = curve = _binned(curve, metric) if series not in _EVALUATED else curve
+            episodes, bases[series] = _basis(runs, series, curve)
+            last, scale = curve.scores[:, -1].tolist(), metric.per_solved(condition)
+            limits, of_episodes = metric.limits_in(condition, last), None
+            if episodes and scale and limits[1] == scale:
+                low, high = wilson_interval(last[0] / scale * episodes, episodes)
+                of_episodes = (scale * low, scale * high)
+            scores[series] = estimate(last, limits, of_episodes)
     if not curves:
         raise SettingsError(
             f"there is no curve of {metric.title} for {', '.join(names)}: try another --metric, or more steps"
         )
-    scores = {series: estimate(curve.scores[:, -1].tolist(), metric.limits) for series, curve in curves.items()}
     step = int(min(run.metrics["step"].max() for run in runs))
     is_from_2018 = condition["batch"] is None  # such a file does not say how long its run was to be
     is_finished = is_from_2018 or step >= condition["total_timesteps"]
     blind = _blind(condition, curves)[metric.summary_key]
     return Result(
-        variant, runs[0].size, condition, step, scores, blind, is_finished=is_finished, runs=names, curves=curves
+        variant,
+        runs[0].size,
+        condition,
+        step,
+        scores,
+        blind,
+        is_finished=is_finished,
+        runs=names,
+        curves=curves,
+        bases=bases,
     )
 
 
@@ -125,6 +177,32 @@ def _curve(seeds: list[list[Run]], column: str, metric: Metric) -> Curve | None:
         return None
     scores = np.array([np.mean([[run[step] for step in steps] for run in runs], axis=0) for runs in points])
     return Curve(np.array(steps), scores, band(scores, metric.limits))
+
+
+def _binned(curve: Curve, metric: Metric) -> Curve:
+    """A long curve as its means over equal bins of steps, each at the last step that it holds."""
+    if len(curve.steps) <= _BINS:
+        return curve
+    bins = np.ceil(curve.steps * _BINS / curve.steps[-1])
+    ends = np.flatnonzero(np.diff(bins, append=np.inf))
+    scores = np.stack([part.mean(axis=1) for part in np.split(curve.scores, ends[:-1] + 1, axis=1)], axis=1)
+    return Curve(curve.steps[ends], scores, band(scores, metric.limits))
+
+
+def _basis(runs: list[Run], series: Series, curve: Curve) -> tuple[int | None, str]:
+    """How many episodes a run's last point rests on, if that is known, and the same in words."""
+    if series in _EVALUATED:
+        episodes = min(run.args.get("eval_episodes", DEFAULTS["eval_episodes"]) for run in runs)
+        return episodes, f"{episodes:,} episodes a seed"
+    prefix, metrics = "" if series is Series.LEARNING else "test_", runs[0].metrics
+    before, last = np.r_[0, curve.steps][-2:]
+    rows = (metrics["step"] > before) & (metrics["step"] <= last)
+    if f"{prefix}recent_episodes" not in metrics:
+        return None, f"the latest episodes of each update in the last {last - before:,.0f} steps"
+    # Each update logs its latest episodes, some of which the one before has counted already.
+    recent, lengths = (metrics[prefix + name][rows] for name in ("recent_episodes", "ep_len_mean"))
+    episodes = int(recent[0] + np.nansum(np.minimum(recent[1:], np.diff(metrics["step"][rows]) / lengths[1:])))
+    return episodes, f"about {episodes:,} episodes a seed, from the last {last - before:,.0f} steps"
 
 
 def _points(run: Run, column: str) -> dict[float, float]:

@@ -1,17 +1,18 @@
 """The cells that a study asks for, and which of them are done."""
 
+import collections
 import dataclasses
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
-from coinrun.env.art.folders import load_art
-from coinrun.errors import SettingsError
-from coinrun.experiments.cells import Cell, cell_name, read_cells
+from coinrun.errors import SettingsError, warn
+from coinrun.experiments.cells import Cell, OtherTest, cell_name, read_cells
 from coinrun.experiments.conditions import Condition, differing_keys, planned_condition, spell_out, without_size
+from coinrun.experiments.testing import stored_test
 from coinrun.experiments.variants import Variant
 from coinrun.settings.settings import Settings
-from coinrun.storage.restoring import recorded_args, recorded_art
+from coinrun.storage.restoring import recorded_args, recorded_art, shown_art
 
 _SET_THE_BATCH = {"num_envs", "total_envs", "num_steps", "test"}
 
@@ -46,6 +47,7 @@ class Study:
     seeds: range
     episodes: int
     folder: str
+    tests: Sequence[Variant] = ()
 
     @functools.cached_property
     def tasks(self) -> list[Task]:
@@ -53,19 +55,33 @@ class Study:
         grid = itertools.product(self.seeds, self.sizes, self.variants)
         return [Task(index, *variant, size, seed) for index, (seed, size, variant) in enumerate(grid)]
 
-    def finished_cells(self) -> dict[str, Cell]:
-        """Its own cells in the folder, by name, under the names that their variants have now."""
+    def scored_cells(self) -> dict[str, Cell]:
+        """Its own cells in the folder, by name. They may lack some of its tests."""
         stored = read_cells(self.folder)
-        self._require_no_other_study(list(stored.values()))
+        self.require_no_other_study(list(stored.values()))
         return {
             task.name: dataclasses.replace(stored[task.name], variant=task.variant)
             for task in self.tasks
             if task.name in stored and stored[task.name].episodes == self.episodes
         }
 
-    def _require_no_other_study(self, cells: list[Cell]) -> None:
+    def finished_cells(self) -> dict[str, Cell]:
+        """With its own tests alone, and under the names that those and the variants have now."""
+        cells = self.scored_cells().items()
+        return {name: self.with_its_tests(cell) for name, cell in cells if not self.missing_tests(cell)}
+
+    def missing_tests(self, cell: Cell) -> list[Variant]:
+        return [test for test in self.tests if stored_test(test).prefix not in cell.other_tests]
+
+    def with_its_tests(self, cell: Cell) -> Cell:
+        tests = {
+            test.prefix: OtherTest(test, cell.other_tests[test.prefix].scores) for test in map(stored_test, self.tests)
+        }
+        return dataclasses.replace(cell, other_tests=tests)
+
+    def require_no_other_study(self, cells: Collection[Cell]) -> None:
         for variant, settings in self.variants:
-            asked = without_size(planned_condition(recorded_args(settings), recorded_art(load_art(settings.art))))
+            asked = without_size(planned_condition(recorded_args(settings), recorded_art(shown_art(settings))))
             for cell in cells:
                 held = {key: cell.condition[key] for key in asked}
                 if keys := unexplained_keys((variant, asked), (cell.variant, held)):
@@ -82,4 +98,24 @@ def unexplained_keys(*two: tuple[Variant, Condition]) -> list[str]:
     varied = (one.keys() ^ other.keys()) | set(differing_keys([one, other]))
     if varied & _SET_THE_BATCH:
         varied.add("batch")
+    if "game_type" in varied:
+        varied.add("art")
     return [key for key in differing_keys(conditions) if key not in varied]
+
+
+def require_one_version(conditions: Collection[Condition], may_differ: bool) -> None:
+    """Of each method or trunk of the user's own. Cells of older formats have no digest."""
+    for what in ("method", "network"):
+        versions = collections.defaultdict(set)
+        for condition in conditions:
+            versions[condition[what]].add(condition.get(f"{what}_digest"))
+        for name, digests in versions.items():
+            if len(digests - {None}) > 1 and not may_differ:
+                raise SettingsError(
+                    f"the code of {name} has changed within this study, so its runs are not seeds of one experiment: "
+                    "give another --run-id, or --allow-code-change to pool them all the same"
+                )
+            if len(digests) > 1:
+                warn(
+                    f"this study's cells {'may ' * (None in digests)}come from different versions of the code of {name}"
+                )

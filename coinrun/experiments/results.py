@@ -3,10 +3,12 @@
 import dataclasses
 import enum
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from coinrun.env.game_table import GAME_TABLE
 from coinrun.experiments.conditions import Condition
 
 MIN_SEEDS = 3  # for an interval: with two, it would reach 12.7 standard errors either way
@@ -24,6 +26,14 @@ class Metric(NamedTuple):
     def is_share(self) -> bool:
         return self.limits == (0, 1)
 
+    def per_solved(self, condition: Condition) -> float | None:
+        """The score of solving every level, if the score is in proportion to those solved."""
+        return 1 if self.is_share else GAME_TABLE[condition["game_type"]].solved_return
+
+    def limits_in(self, condition: Condition, scores: Sequence[float]) -> tuple[float, float]:
+        most = self.per_solved(condition) or math.inf
+        return (0, most) if all(0 <= score <= most for score in scores) else self.limits  # a wrapper may add rewards
+
 
 SOLVED = Metric("solved", "levels solved", "solved", (0, 1))
 RETURN = Metric("return", "mean return", "mean_score", (-math.inf, math.inf))
@@ -34,7 +44,7 @@ class Series(enum.Enum):
     """What a score measures. A study has the first two, and a report the others."""
 
     TRAIN = "train: the agent's own levels"
-    TEST = "test: unseen levels of the same distribution"
+    TEST = "test: unseen levels"
     LEARNING = "training levels, while learning"
     EVALUATED = "training levels, evaluated"
     HELD_OUT = "held-out levels, same distribution"
@@ -51,6 +61,7 @@ class Estimate(NamedTuple):
     interval: tuple[float, float] | None
     seeds: tuple[float, ...] = ()  # the score of each; a difference has none
     remark: str = ""  # why there is no interval
+    of_episodes: tuple[float, float] | None = None  # with one seed, the interval from the luck of its episodes alone
 
 
 class Curve(NamedTuple):
@@ -74,6 +85,9 @@ class Result:
     is_finished: bool = True
     runs: tuple[str, ...] = ()
     curves: dict[Series, Curve] = dataclasses.field(default_factory=dict)
+    bases: dict[Series, str] = dataclasses.field(default_factory=dict)  # what each score of a report rests on
+    test: str = ""  # the name of its --test-on
+    tested_with: Condition = dataclasses.field(default_factory=dict)  # the flags of that
 
     @property
     def seeds(self) -> int:

@@ -1,23 +1,29 @@
 """Running a study's cells: in turn in this process and its ranks, or side by side in processes of their own."""
 
 import collections
+import contextlib
 import dataclasses
 import sys
+import textwrap
 import time
-from collections.abc import Sequence
+import traceback
+from collections.abc import Iterator, Sequence
 
 from coinrun.cluster.communicator import Communicator
 from coinrun.cluster.interruption import Interruption
-from coinrun.errors import SettingsError, TrainingError
+from coinrun.errors import CoinRunError, SettingsError, TrainingError
 from coinrun.experiments import costs
-from coinrun.experiments.cells import Cell, write_cell
-from coinrun.experiments.conditions import settings_condition
-from coinrun.experiments.grid import Study, Task
+from coinrun.experiments.cells import Cell, OtherTest, write_cell
+from coinrun.experiments.conditions import DIGESTS, condition_of
+from coinrun.experiments.grid import Study, Task, require_one_version
 from coinrun.experiments.processes import Processes
-from coinrun.experiments.scoring import score_cell
+from coinrun.experiments.scoring import CellScorer
+from coinrun.experiments.testing import stored_test
+from coinrun.nets.backend import require_installed, usual_backend
 from coinrun.ppo.hooks import Hooks
-from coinrun.settings.settings import Settings
-from coinrun.training.launch import launch
+from coinrun.settings.settings import NO_METHOD, Settings, save_folder
+from coinrun.storage.folder import find_checkpoint
+from coinrun.training.launch import launch, rehearse
 from coinrun.training.plan import make_plan
 
 
@@ -36,47 +42,69 @@ class Job:
             raise SettingsError("under mpiexec all ranks share each cell, so --jobs must be 1")
         finished = self.comm.on_root(self.study.finished_cells)
         tasks = [task for task in asked if task.name not in finished]
-        self._require_workable(tasks)
+        backends = {task.variant_settings.backend or usual_backend() for task in tasks}
+        if self.comm.size > 1 and len(backends) > 1:
+            raise SettingsError("a process has one back end, so under mpiexec run each --backend's cells by --index")
+        if self.comm.size == 1 and tasks:
+            jobs = min(jobs or costs.likely_jobs(tasks, self.comm), len(tasks))
+        in_workers = (jobs or 1) > 1 or len(backends) > 1
+        self._require_workable(asked, finished, in_workers)
         self._say(self._overview(len(finished)))
         if not tasks:
             return
-        if self.comm.size == 1:
-            jobs = min(jobs or costs.likely_jobs(tasks, self.comm), len(tasks))
-        if jobs and jobs > 1:
-            self._side_by_side(tasks, jobs, worker_command)
-        else:
-            self._in_turn(tasks)
+        failures = self._side_by_side(tasks, jobs or 1, worker_command) if in_workers else self._in_turn(tasks)
+        if failures:
+            listed = ", ".join(f"cell {index} ({cause})" for index, cause in sorted(failures.items()))
+            raise TrainingError(f"{listed} failed: the lines above that begin with its number say why")
 
     def run_cell(self, task: Task) -> bool:
         """Whether it got to its end."""
-        began, settings = time.monotonic(), task.settings
+        began, settings, study = time.monotonic(), task.settings, self.study
+        cell = self.comm.on_root(study.scored_cells).get(task.name)
         is_fresh = self.comm.on_root(lambda: costs.steps_done(task) == 0)
         if (minutes := self._minutes_left()) is not None:
             if minutes <= 0:
                 return False
             settings = settings.replace(max_minutes=minutes)
-        result = launch(settings, Hooks())
-        if result.signal:
-            sys.exit(128 + result.signal)
-        checkpoint = result.checkpoint
+        if cell:  # it lacks only a test, and must not be trained again
+            checkpoint = self.comm.on_root(lambda: find_checkpoint(task.run_id, save_folder(settings)))
+        else:
+            checkpoint, _, signal = launch(settings, Hooks())
+            if signal:
+                sys.exit(128 + signal)
         if checkpoint.step < settings.total_timesteps:
             return False
-        scores = score_cell(settings, checkpoint, self.study.episodes, self.comm)
-        cost = round((time.monotonic() - began) * self._cores(jobs=1), 1) if is_fresh else None
-        cell = Cell(settings_condition(checkpoint), task.seed, checkpoint.step, scores, task.variant, cost)
-        self.comm.on_root(lambda: write_cell(self.study.folder, cell))
-        self._say(f"{task.run_id} solves " + ", ".join(f"{split} {scores[split]['solved']:.1%}" for split in scores))
+        scorer = CellScorer(settings, checkpoint, study.episodes, self.comm)
+        if not cell:
+            scores = scorer.train() | scorer.test()
+            cost = round((time.monotonic() - began) * self._cores(jobs=1), 1) if is_fresh else None
+            cell = Cell(condition_of(checkpoint), task.seed, checkpoint.step, scores, task.variant, cost)
+        for test in study.missing_tests(cell):
+            cell.other_tests[stored_test(test).prefix] = OtherTest(stored_test(test), scorer.test(**test.changes))
+        self.comm.on_root(lambda: write_cell(study.folder, cell))
+        solved = {split: summary["solved"] for split, summary in cell.scores.items()}
+        self._say(f"{task.run_id} solves " + ", ".join(f"{split} {share:.1%}" for split, share in solved.items()))
         return True
 
-    def _in_turn(self, tasks: list[Task]) -> None:
+    def _in_turn(self, tasks: list[Task]) -> dict[int, str]:
+        """Returns the failures. A cell that fails does not stop the others, which may have a night's work ahead."""
+        failures = {}
         for place, task in enumerate(tasks):
             self._forecast(tasks[place:], jobs=1)
             self._announce(task)
-            if not self.run_cell(task):
-                return
+            try:
+                if not self.run_cell(task):
+                    break
+            except Exception as error:
+                # One rank may have failed alone, and the others would wait for it.
+                if len(tasks) == 1 or self.comm.size > 1 or isinstance(error, BrokenPipeError):
+                    raise
+                cause = f"error: {error}" if isinstance(error, CoinRunError) else traceback.format_exc()
+                print(textwrap.indent(cause.rstrip(), f"[{task.index}] "), file=sys.stderr, flush=True)
+                failures[task.index] = type(error).__name__
+        return failures
 
-    def _side_by_side(self, tasks: list[Task], jobs: int, worker_command: Sequence[str]) -> None:
-        """A cell that fails does not stop the others, which may have a night's work ahead."""
+    def _side_by_side(self, tasks: list[Task], jobs: int, worker_command: Sequence[str]) -> dict[int, str]:
         waiting, left = collections.deque(tasks), {task.index: task for task in tasks}
         failures = {}
         self._forecast(tasks, jobs)
@@ -95,24 +123,33 @@ class Job:
                 for index, status in processes.ended().items():
                     task = left.pop(index)
                     if status:
-                        failures[index] = status
+                        failures[index] = f"exit status {status}"
                     elif task.name not in self.study.finished_cells():  # it ran out of time, or of updates
                         waiting.clear()
                     elif waiting:
                         self._forecast(list(left.values()), jobs)
         if interruption.signal:
             sys.exit(128 + interruption.signal)
-        if failures:
-            listed = ", ".join(f"cell {index} (exit status {status})" for index, status in sorted(failures.items()))
-            raise TrainingError(f"{listed} failed: the lines above that begin with its number say why")
+        return failures
 
-    def _require_workable(self, tasks: list[Task]) -> None:
+    def _require_workable(self, asked: Sequence[Task], finished: dict[str, Cell], in_workers: bool) -> None:
         """So that a mistake in the last variant does not wait for the first to train."""
+        tasks = [task for task in asked if task.name not in finished]
+        # Results that are all there must still be those of the code as it is now.
+        edited = [task for task in asked if task.name in finished and finished[task.name].condition.keys() & DIGESTS]
         for task in {(task.variant.position, task.size): task for task in tasks}.values():
-            try:
+            with _named_after(task):
                 make_plan(task.settings, self.comm.size)
-            except SettingsError as error:
-                raise SettingsError(f"{task.variant.name}: {error}" if task.variant.name else str(error)) from None
+                require_installed(task.settings.backend or usual_backend())
+        conditions = [cell.condition for cell in self.comm.on_root(self.study.scored_cells).values()]
+        backend = (tasks or asked)[0].settings.backend or usual_backend()
+        for task in {task.variant.position: task for task in (*edited, *tasks)}.values():
+            settings = task.settings.replace(device="cpu") if in_workers else task.settings
+            if (settings.method != NO_METHOD or settings.network) and (settings.backend or backend) == backend:
+                with _named_after(task):
+                    digests = rehearse(settings.replace(backend=backend), self.comm)
+                conditions.append({"method": settings.method, "network": settings.network} | digests)
+        self.comm.on_root(lambda: require_one_version(conditions, self.settings.allow_code_change))
 
     def _minutes_left(self) -> float | None:
         if not self.settings.max_minutes:
@@ -142,6 +179,14 @@ class Job:
     def _say(self, text: str) -> None:
         if self.comm.is_root:
             print(text, flush=True)
+
+
+@contextlib.contextmanager
+def _named_after(task: Task) -> Iterator[None]:
+    try:
+        yield
+    except SettingsError as error:
+        raise SettingsError(f"{task.variant.name}: {error}" if task.variant.name else str(error)) from None
 
 
 def _counted(count: int, noun: str) -> str:

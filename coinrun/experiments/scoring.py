@@ -11,24 +11,32 @@ from coinrun.evaluation.selection import held_out_episodes
 from coinrun.evaluation.spec import EvaluationSpec
 from coinrun.nets.agent import open_agent
 from coinrun.settings.generators import Purpose
-from coinrun.settings.settings import Settings, unseen_options
+from coinrun.settings.settings import LEVEL_SET, Settings, unseen_options
 from coinrun.storage.checkpoint import Checkpoint
 
 
-def score_cell(
-    settings: Settings, checkpoint: Checkpoint, episodes: int, comm: Communicator
-) -> dict[str, dict[str, Any]]:
+class CellScorer:
     """Plays what `enjoy --train-eval` and `--test-eval --test-distribution same` play, so cells share test levels."""
-    as_enjoy = settings.replace(seed=0, precision="float32", test_distribution="same")
-    train, test = (EvaluationSpec(as_enjoy.replace(test_eval=unseen), checkpoint) for unseen in (False, True))
-    player = AgentPlayer(open_agent(as_enjoy, checkpoint, comm))
-    scores = {}
-    for spec in (train, test):
-        score = Evaluator(player, spec.options, player.efficient_batch, as_enjoy).score(spec.episodes(episodes), comm)
+
+    def __init__(self, settings: Settings, checkpoint: Checkpoint, episodes: int, comm: Communicator) -> None:
+        self._settings = settings.replace(seed=0, precision="float32", test_distribution="same")
+        self._checkpoint, self._episodes, self._comm = checkpoint, episodes, comm
+        self._player = AgentPlayer(open_agent(self._settings, checkpoint, comm))
+
+    def train(self) -> dict[str, dict[str, Any]]:
+        return {"train": self._score(EvaluationSpec(self._settings, self._checkpoint))}
+
+    def test(self, **changes: Any) -> dict[str, dict[str, Any]]:
+        settings = self._settings.replace(test_eval=True, **changes)
+        spec = EvaluationSpec(settings, self._checkpoint, names_test_levels=bool(changes.keys() & set(LEVEL_SET)))
+        blind = self._comm.on_root(lambda: blind_score(spec.options, spec.episodes(self._episodes)).summary())
+        return {"test": self._score(spec), "blind": blind}
+
+    def _score(self, spec: EvaluationSpec) -> dict[str, Any]:
+        evaluator = Evaluator(self._player, spec.options, self._player.efficient_batch, spec.settings)
+        score = evaluator.score(spec.episodes(self._episodes), self._comm)
         assert score
-        scores[spec.split] = summary(spec, score)
-    scores["blind"] = comm.on_root(lambda: blind_score(test.options, test.episodes(episodes)).summary())
-    return scores
+        return summary(spec, score)
 
 
 @functools.cache

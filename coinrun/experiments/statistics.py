@@ -6,11 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import stats
 
-from coinrun.experiments.conditions import kind_of_level
-from coinrun.experiments.results import MIN_SEEDS, TOO_FEW_SEEDS, Estimate, Result
+from coinrun.experiments.conditions import Condition, completed, kind_of_level
+from coinrun.experiments.results import MIN_SEEDS, TOO_FEW_SEEDS, Estimate, Metric, Result
+from coinrun.settings.settings import overridden
 
 _CONFIDENCE = 0.95
 _NO_SPREAD = "all seeds equal"  # an interval of no width would claim certainty
+_NO_LIMITS = (-np.inf, np.inf)
+
+Interval = tuple[float, float]
 
 
 def band(scores: np.ndarray, limits: tuple[float, float]) -> tuple[np.ndarray, np.ndarray] | None:
@@ -22,17 +26,18 @@ def band(scores: np.ndarray, limits: tuple[float, float]) -> tuple[np.ndarray, n
     return np.clip(mean - reach, *limits), np.clip(mean + reach, *limits)
 
 
-def estimate(scores: Sequence[float], limits: tuple[float, float] = (-np.inf, np.inf)) -> Estimate:
+def estimate(scores: Sequence[float], limits: Interval = _NO_LIMITS, of_episodes: Interval | None = None) -> Estimate:
+    """`of_episodes` is the first seed's own interval, which stands in if it is the only one."""
     seeds = tuple(map(float, scores))
     mean, ends = float(np.mean(seeds)), band(np.array(seeds), limits)
     if ends is None:
-        return Estimate(mean, None, seeds, TOO_FEW_SEEDS)
+        return Estimate(mean, None, seeds, TOO_FEW_SEEDS, of_episodes if len(seeds) == 1 else None)
     if _all_equal(seeds):
         return Estimate(mean, None, seeds, _NO_SPREAD)
     return Estimate(mean, (float(ends[0]), float(ends[1])), seeds)
 
 
-def difference(own: Sequence[float], first: Sequence[float]) -> Estimate:
+def difference(own: Sequence[float], first: Sequence[float], limits: Interval = _NO_LIMITS) -> Estimate:
     """With Welch's interval, which needs neither the same spread nor the same number of seeds on both sides."""
     mean = float(np.mean(own) - np.mean(first))
     if min(len(own), len(first)) < MIN_SEEDS:
@@ -43,32 +48,47 @@ def difference(own: Sequence[float], first: Sequence[float]) -> Estimate:
     centred = (np.subtract(scores, scores[0]) for scores in (own, first))
     ends = stats.ttest_ind(*centred, equal_var=False).confidence_interval(_CONFIDENCE)
     shift = own[0] - first[0]
-    return Estimate(mean, (float(ends.low + shift), float(ends.high + shift)))
+    low, high = np.clip([ends.low + shift, ends.high + shift], *of_a_difference(limits)).tolist()
+    return Estimate(mean, (low, high))
 
 
-def with_differences(results: Sequence[Result]) -> list[Result]:
+def of_a_difference(limits: Interval) -> Interval:
+    return limits[0] - limits[1], limits[1] - limits[0]
+
+
+def with_differences(results: Sequence[Result], metric: Metric) -> list[Result]:
     """Sets each result against that of the first variant with as many training levels."""
     reference = results[0].variant
     firsts = {result.size: result for result in results if result.variant == reference}
     return [
         result
         if result.variant == reference
-        else dataclasses.replace(result, difference=_against(result, firsts.get(result.size)))
+        else dataclasses.replace(result, difference=_against(result, firsts.get(result.size), metric))
         for result in results
     ]
 
 
-def _against(result: Result, first: Result | None) -> Estimate | str:
+def _against(result: Result, first: Result | None, metric: Metric) -> Estimate | str:
     series = result.test_series
     if series is None:
         return ""
     if first is None or first.test_series != series:
         return "nothing to compare with"
-    if kind_of_level(result.condition) != kind_of_level(first.condition):
+    if _test_levels(result) != _test_levels(first):
         return "other test levels"
     if not (result.is_finished and first.is_finished):
         return "unfinished"
-    return difference(result.scores[series].seeds, first.scores[series].seeds)
+    own, other = result.scores[series], first.scores[series]
+    found = difference(own.seeds, other.seeds, metric.limits_in(result.condition, own.seeds + other.seeds))
+    if not (own.of_episodes and other.of_episodes):
+        return found
+    # Newcombe's interval, from how far each side's own reaches.
+    below, above = np.hypot(np.subtract(own.of_episodes, own.mean), np.subtract(other.of_episodes, other.mean)[::-1])
+    return found._replace(of_episodes=(found.mean - below, found.mean + above))
+
+
+def _test_levels(result: Result) -> Condition:
+    return kind_of_level(completed(overridden(result.condition, result.tested_with)))
 
 
 def _all_equal(scores: Sequence[float]) -> bool:

@@ -14,10 +14,19 @@ from typing import Any, NamedTuple
 from coinrun.errors import SettingsError
 from coinrun.experiments.results import MAX_VARIANTS
 from coinrun.settings.flags import whole_number
-from coinrun.settings.settings import FLAGS, Settings, spelling
+from coinrun.settings.settings import FLAGS, NO_METHOD, Settings, spelling
 
 NOT_FOR_A_STUDY = ("num_levels", "levels", "restore_id", "train_eval", "test_eval", "rep")
-_OF_THE_WHOLE_STUDY = ("run_id", "save_dir", "log_dir", "resume", "stop_after", "max_minutes", "threads")
+_OF_THE_WHOLE_STUDY = (
+    "run_id",
+    "save_dir",
+    "log_dir",
+    "resume",
+    "stop_after",
+    "max_minutes",
+    "threads",
+    "allow_code_change",
+)
 _INSTEAD = {"num_levels": "--sizes", "levels": "--sizes", "seed": "--seeds"}
 _UNCHANGED = "default"
 _SWITCH_VALUES = {"0": False, "false": False, "1": True, "true": True}
@@ -57,7 +66,12 @@ def read_variants(
     _check_axes(axes)
     variants = []
     for position, choices in enumerate(itertools.product(*axes)):
-        settings = base.replace(**{keyword: value for choice in choices for keyword, value in choice.values.items()})
+        values = {keyword: value for choice in choices for keyword, value in choice.values.items()}
+        if base.method == NO_METHOD and base.method_options and values.get("method", NO_METHOD) != NO_METHOD:
+            values.setdefault("method_options", base.method_options)  # they can be meant only for a varied method
+        settings = base.replace(**values)
+        if base.method_options and base.method == settings.method == NO_METHOD and axes:
+            settings = settings.replace(method_options=values.get("method_options"))
         changes = {key: getattr(settings, key) for key in FLAGS if getattr(settings, key) != getattr(base, key)}
         variants.append((Variant(", ".join(choice.name for choice in choices), position, changes), settings))
     for (one, _), (other, _) in itertools.combinations(variants, 2):
@@ -76,25 +90,32 @@ def _check_axes(axes: list[list[_Choice]]) -> None:
         if twice := one & other:
             raise SettingsError(f"{spelling(min(twice))} is varied twice: give all of its values in one place")
     for choice in itertools.chain(*axes):
-        if not choice.name.isprintable() or len(choice.name) > _MAX_NAME_LETTERS:
-            raise SettingsError(
-                f"a variant's name is one line of at most {_MAX_NAME_LETTERS} letters, not {choice.name[:80]!r}"
-            )
+        checked_name(choice.name)
 
 
-def _named_choice(text: str, parse: ParseFlags) -> _Choice:
+def named_flags(flag: str, example: str, text: str, parse: ParseFlags) -> tuple[str, dict[str, Any]]:
     """The flags begin at the first = that a hyphen, or nothing, follows. So a name may hold = too."""
     match = re.fullmatch(r"\s*(\S.*?)\s*=\s*(-.*|)", text, re.DOTALL)
     if not match:
-        raise SettingsError(f"--variant takes NAME=FLAGS, such as 'L2=--l2-weight 1e-4' or 'PPO=', not {text!r}")
+        raise SettingsError(f"{flag} takes NAME=FLAGS, such as {example}, not {text!r}")
     name, flags = match.groups()
     try:
-        values = parse(shlex.split(flags))
+        return checked_name(name), parse(shlex.split(flags))
     except ValueError as error:
-        raise SettingsError(f"--variant {name}: {error}") from None
-    for keyword in values:
+        raise SettingsError(f"{flag} {name if name.isprintable() else ''}: {error}") from None
+
+
+def checked_name(name: str) -> str:
+    if not name.strip() or not name.isprintable() or len(name) > _MAX_NAME_LETTERS:
+        raise SettingsError(f"a name is one line of at most {_MAX_NAME_LETTERS} letters, not {name[:80]!r}")
+    return name
+
+
+def _named_choice(text: str, parse: ParseFlags) -> _Choice:
+    choice = _Choice(*named_flags("--variant", "'L2=--l2-weight 1e-4' or 'PPO='", text, parse))
+    for keyword in choice.values:
         _require_variable(keyword)
-    return _Choice(name, values)
+    return choice
 
 
 def _varied_choices(text: str) -> list[_Choice]:

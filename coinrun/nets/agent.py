@@ -4,17 +4,15 @@ import dataclasses
 import functools
 import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import numpy.typing as npt
 
 from coinrun.cluster.communicator import Communicator
-from coinrun.env.checks import one_of
 from coinrun.errors import CheckpointError, SettingsError
 from coinrun.nets.backend import Tensor, open_backend
-from coinrun.settings.catalogue import PRETRAINED
+from coinrun.settings.catalogue import pretrained_path
 from coinrun.settings.settings import DEFAULT_SAVE_DIR, ON_THE_CPU, Settings, observation_shape, save_folder
 from coinrun.settings.user_code import import_named
 from coinrun.storage.checkpoint import Checkpoint, write_checkpoint
@@ -105,7 +103,7 @@ class Agent:
         return twin
 
     def _is_edited(self) -> bool:
-        return "_twin" in vars(self) and not all(map(np.array_equal, self._twin.vectors(), self._vectors))
+        return "_twin" in vars(self) and not all(map(np.array_equal, self._twin.vectors(), self._vectors))  # type: ignore[arg-type]
 
     def _current(self) -> "Agent":
         """The agent with whatever has been done to `model`."""
@@ -137,10 +135,6 @@ def load_agent(
 def pretrained(name: str = "standard", *, backend: str | None = None, device: str = "auto") -> Agent:
     """An agent that comes with CoinRun. docs/results.md says how each was made."""
     return load_agent(pretrained_path(name), backend=backend, device=device)
-
-
-def pretrained_path(name: str) -> Path:
-    return Path(__file__).with_name("pretrained") / f"sav_{one_of('a pretrained agent', name, PRETRAINED)}_0"
 
 
 def agent_of(checkpoint: Checkpoint, network: MakeTrunk | str | None, backend: str | None, device: str) -> Agent:
@@ -176,11 +170,11 @@ def open_network(
     return Network(settings, shape, backend, make_trunk)
 
 
-def named_checkpoint(settings: Settings, shipped: str | None) -> Checkpoint:
+def named_checkpoint(settings: Settings) -> Checkpoint:
     """That of a command's --restore-id or --pretrained."""
-    if bool(settings.restore_id) == bool(shipped):
+    if not settings.restore_id:
         raise SettingsError("name one agent: --restore-id RUN, or --pretrained")
-    return find_checkpoint(settings.restore_id or str(pretrained_path(shipped or "")), save_folder(settings))
+    return find_checkpoint(settings.restore_id, save_folder(settings))
 
 
 def _array_or_zeros(name: str, value: npt.ArrayLike | None, shape: tuple[int, ...]) -> np.ndarray:

@@ -21,6 +21,7 @@ class Backend(Protocol):
     name: str
     gpu: str | None  # its model, when one is in use
     resident: bool  # whether it works as on a GPU: all is compiled with XLA, and the device has its own copy of arrays
+    allows_tf32: bool
     memory_limit: int | None  # the bytes of the GPU that the framework allows itself, if it says
 
     def compile(self, function: Callable[..., Any], convolves: bool = True) -> Callable[..., Any]:
@@ -43,9 +44,7 @@ class Backend(Protocol):
 
 def open_backend(name: str | None, device: str, threads: int) -> Backend:
     name = _choose(name)
-    for package in (name, "keras"):
-        if importlib.util.find_spec(package) is None:
-            raise TrainingError(f"the {name} back end needs a package that is missing: pip install {package}")
+    require_installed(name)
     os.environ["KERAS_BACKEND"] = name
     module = import_framework(f"coinrun.nets.on_{name}")
     with quietly():  # CUDA complains on every machine without a GPU
@@ -53,6 +52,16 @@ def open_backend(name: str | None, device: str, threads: int) -> Backend:
     if device == "gpu" and not backend.gpu:
         raise TrainingError(f"--device gpu: {why_no_gpu(name)}")
     return backend
+
+
+def require_installed(name: str) -> None:
+    for package in (name, "keras"):
+        if importlib.util.find_spec(package) is None:
+            raise TrainingError(f"the {name} back end needs a package that is missing: pip install {package}")
+
+
+def usual_backend() -> str:
+    return _choose(None)
 
 
 def _choose(name: str | None) -> str:

@@ -26,6 +26,7 @@ class Backend:
             tf.config.threading.set_inter_op_parallelism_threads(1)
         self.gpu = tf.config.experimental.get_device_details(gpus[0]).get("device_name", "GPU") if gpus else None
         self._device = "GPU:0" if gpus else "CPU:0"
+        self.allows_tf32 = tf.config.experimental.tensor_float_32_execution_enabled()
         self._copies = device == GPU_ON_CPU
         self.resident = bool(self.gpu) or self._copies
 

@@ -50,7 +50,7 @@ class Scope(keras.StatelessScope):
     @contextlib.contextmanager
     def aside(self) -> Iterator[None]:
         """What is run inside leaves no running averages and no penalties."""
-        values, penalties = dict(self.state_mapping), list(self.penalties)
+        values, penalties = dict(vars(self)["state_mapping"]), list(self.penalties)
         yield
         self.state_mapping, self.penalties = values, penalties
 

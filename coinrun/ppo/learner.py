@@ -84,7 +84,7 @@ class Learner:
         self.weights, self.statistics = map(self._backend.place, (weights, statistics))
 
     def set_optimizer_state(self, state: dict[str, Any]) -> None:
-        self.optimizer_state = state | {"moments": tuple(map(self._backend.place, state["moments"]))}
+        self.optimizer_state: dict[str, Any] = state | {"moments": tuple(map(self._backend.place, state["moments"]))}
 
     def redraw_dropout(self, rng: np.random.Generator) -> None:
         self.masks = self._backend.place(self.network.draw_masks(rng))

@@ -46,7 +46,9 @@ class PPO:
         hooks: Hooks,
         start: Position,
         groups: int,
+        trained_on: np.ndarray | None,
     ) -> None:
+        """Test ranks keep away from the levels in `trained_on`."""
         self.position = start
         self._settings, self._plan, self._comm, self._learner = settings, plan, comm, learner
         self._backend = learner.network.backend
@@ -55,12 +57,12 @@ class PPO:
         self._hooks, self._sampler = PlainHooks(hooks.method or Method(), learner, comm), hooks.sampler
         self._trains = comm.rank in plan.trainers
         self._envs = plan.envs[comm.rank]
-        self._levels = training_options(settings).level_set.seeds
+        levels = training_options(settings).level_set.seeds
         replays = settings.level_sampler == "plr"
-        self.replay = LevelReplay(self._levels) if replays and self._levels is not None else None
+        self.replay = LevelReplay(levels) if replays and levels is not None else None
         self._carried_scores = np.zeros(self._envs)
         self._recent = np.zeros((0, 3))  # return, length, solved
-        env_groups = [hooks.envs] if hooks.envs else list(self._game_envs(groups))
+        env_groups = [hooks.envs] if hooks.envs else list(self._game_envs(groups, trained_on))
         self._rollouts = Rollouts(settings, env_groups, learner)
 
     def update(self, abandon: Callable[[], bool]) -> dict[str, float] | None:
@@ -74,7 +76,7 @@ class PPO:
         samples, chances = rollout.samples if rollout else None, None
         if rollout and self._settings.sample_share < 1:
             chances = sampling.chances(rollout.advantages.ravel())
-            samples = rollout.samples._replace(importance=self._backend.place(np.float32(1 / chances)))
+            samples = rollout.samples._replace(importance=self._backend.place((1 / chances).astype(np.float32)))
         for indices in self._minibatches(chances, self._generator(Purpose.SHUFFLE)):
             vector = self._mean_gradient(samples, indices, scheduled, abandon, loss_rng)
             if vector is None:
@@ -137,13 +139,13 @@ class PPO:
                 raise SettingsError(f"a method's end_update logs {name!r}, which is already the name of a loss term")
         return {name: float(value) for name, value in logged.items()}
 
-    def _game_envs(self, groups: int) -> Iterator[RolloutEnvs]:
+    def _game_envs(self, groups: int, trained_on: np.ndarray | None) -> Iterator[RolloutEnvs]:
         settings = self._settings
         cores = settings.threads or self._comm.cores
         threads = min(max(cores // groups, 1), _MOST_ENGINE_THREADS) if self._backend.resident else 1
         options, sampler = training_options(settings), self.replay or self._sampler
         if not self._trains:
-            options, sampler = unseen_options(settings), None if self._levels is None else OutsideSampler(self._levels)
+            options, sampler = unseen_options(settings), None if trained_on is None else OutsideSampler(trained_on)
         for group, envs in enumerate(even_shares(self._envs, min(groups, self._envs))):
             games = Games(options, envs, threads, sampler)
             games.seed(sequence(settings.seed or 0, Purpose.GAMES, self._comm.rank, self.position.updates, group))

@@ -1,6 +1,9 @@
 """What a flag can name. A new one is a row here and a file, which is loaded only after the back end."""
 
+from pathlib import Path
 from typing import NamedTuple
+
+from coinrun.env.checks import one_of
 
 
 class Architecture(NamedTuple):
@@ -26,4 +29,8 @@ ARCHITECTURES = {
 }
 OPTIMIZERS = {"adam": "Adam", "muon": "Muon"}  # module in coinrun/ppo/optimizers -> class
 METHODS = {"drac": "DrAC", "mixreg": "MixReg", "netrand": "NetRand", "ibac": "IBAC"}  # module in coinrun/methods
-PRETRAINED = ("standard",)  # sav_<name>_0 in coinrun/nets/pretrained
+PRETRAINED = ("standard",)
+
+
+def pretrained_path(name: str) -> Path:
+    return Path(__file__).parents[1] / "nets" / "pretrained" / f"sav_{one_of('a pretrained agent', name, PRETRAINED)}_0"

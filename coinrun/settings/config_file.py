@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from coinrun.errors import SettingsError
+from coinrun.settings.user_code import CODE_PARTS
 from coinrun.storage import files
 
 FORMAT = 1
@@ -33,4 +34,9 @@ def read_config(url: str) -> tuple[dict[str, Any], dict[str, str]]:
         raise SettingsError(f"{url} gives a setting twice, once with hyphens and once with underscores")
     if not isinstance(from_python, dict):
         raise SettingsError(f"{url}: {_PYTHON} must be a table")
+    tables = {name: list(table) for name, table in values.items() if isinstance(table, dict)}
+    tables[_PYTHON] = [key for key in from_python if key not in CODE_PARTS]
+    for name, keys in tables.items():
+        if keys:
+            raise SettingsError(f"{url} has {keys[0]!r} under the table [{name}]: settings go above any table")
     return values, from_python

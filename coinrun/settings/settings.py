@@ -55,6 +55,7 @@ class Settings(SharedOptions):
     total_timesteps: int = _run(256_000_000, "steps to train for, over all training ranks", limits=(1, _MAX_COUNT),
                                 kept=Kept.FOR_THE_RUN)
     resume: bool = _run(False, "continue the run exactly where it stopped, or start it if it has no checkpoint")
+    allow_code_change: bool = _run(False, "resume, or pool runs as seeds, though your own code has changed")
     stop_after: int | None = _run(None, "save and exit after this many more updates", int, limits=(1, _MAX_COUNT))
     max_minutes: float | None = _run(None, "save and exit before an update that would end past this time", float,
                                      limits=(0.001, 1_000_000))
@@ -171,7 +172,8 @@ class Settings(SharedOptions):
                 f"--method must be {NO_METHOD}, {', '.join(METHODS)} or module:Class, not {self.method!r}"
             )
         object.__setattr__(self, "method_options", spell_options(parse_options(self.method_options)))
-        env_options(self)  # it refuses the combinations that no game has
+        if "game_type" in given_values(self) or not (self.restore_id or self.resume):  # else a checkpoint has the game
+            env_options(self)  # it refuses the combinations that the game lacks
 
     def replace(self, **changes: Any) -> "Settings":
         """A copy with these keywords too. Those that were never given still follow the preset, or a checkpoint."""

@@ -8,6 +8,8 @@ from typing import Any
 
 from coinrun.errors import SettingsError
 
+CODE_PARTS = ("network", "loss", "method", "sampler")  # what a user may bring to a run
+
 
 def name_of(thing: Any) -> str:
     """As `module:name`, of a function or class, or of an object's class. A partial's plain arguments follow."""

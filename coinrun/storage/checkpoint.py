@@ -15,7 +15,10 @@ from coinrun.storage import files, safe_pickle
 FORMAT_VERSION = 1
 _CHECKSUM_MARK = b"\ncoinrun sha256 "
 _TRAILER_SIZE = len(_CHECKSUM_MARK) + hashlib.sha256().digest_size
-_ADDED_KEYS = ("version", "art", "statistics", "step", "validation_score", "progress", "provenance", "method_weights")
+_ADDED_KEYS = (
+    *("version", "art", "statistics", "step", "validation_score"),
+    *("progress", "provenance", "method_weights", "ancestry"),
+)
 
 
 class NewerFormatError(CheckpointError):
@@ -36,6 +39,7 @@ class Checkpoint:
     source: str = ""  # where it was read from; not stored
     provenance: dict[str, str] | None = None  # what made it
     method_weights: list[np.ndarray] = field(default_factory=list, repr=False)  # a method's own, beside the network's
+    ancestry: list[dict[str, Any] | None] | None = field(default=None, repr=False)  # see storage/ancestry.py
 
 
 def write_checkpoint(url: str, checkpoint: Checkpoint) -> None:
@@ -126,6 +130,9 @@ def _from_contents(contents: Any, source: str) -> Checkpoint:
     expect(_is_count(found.step), "a whole number as 'step'")
     expect(isinstance(found.validation_score, int | float | None), "a number as 'validation_score'")
     expect(isinstance(found.progress, dict | None), "a dict as 'progress'")
+    ancestry = found.ancestry or []
+    is_listed = isinstance(ancestry, list) and all(isinstance(entry, dict | None) for entry in ancestry)
+    expect(is_listed, "a list of dicts as 'ancestry'")
     return found if version else replace(found, args=classic_flags.tightened(found.args))
 
 

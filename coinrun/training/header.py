@@ -1,6 +1,5 @@
 """The lines that say what a run will do."""
 
-import os
 from typing import TYPE_CHECKING
 
 from coinrun.nets.backend import Backend
@@ -51,6 +50,6 @@ def header(start: Start, plan: RankPlan, folder: RunFolder, network: "Network", 
 
 
 def _precision(settings: Settings, backend: Backend) -> str:
-    if backend.gpu and os.environ.get("NVIDIA_TF32_OVERRIDE") != "0":
+    if backend.gpu and backend.allows_tf32:
         return f"{settings.precision} (float32 products are TF32 from Ampere on)"
     return settings.precision

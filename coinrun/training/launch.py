@@ -4,8 +4,8 @@ import contextlib
 import dataclasses
 import gc
 import signal
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from coinrun.cluster import gpus
 from coinrun.cluster.communicator import Communicator, join
@@ -13,13 +13,13 @@ from coinrun.cluster.interruption import Interruption
 from coinrun.env.checks import brief
 from coinrun.env.game_table import GAME_TABLE
 from coinrun.env.levels.samplers import LevelSampler
-from coinrun.env.overrides import require_hooks
 from coinrun.errors import SettingsError, warn
 from coinrun.nets.agent import Agent, MakeTrunk, open_agent, open_network
 from coinrun.nets.cuda import why_no_gpu
 from coinrun.ppo.hooks import ExtraLoss, Hooks, Update
 from coinrun.ppo.method import Method
 from coinrun.ppo.rank_plan import RankPlan
+from coinrun.settings.idle_flags import check_training_flags
 from coinrun.settings.settings import DEFAULTS, ON_THE_CPU, Settings, log_folder, observation_shape, save_folder
 from coinrun.storage.checkpoint import Checkpoint
 from coinrun.storage.folder import RunFolder
@@ -29,7 +29,7 @@ from coinrun.training.display import Display, show_rows
 from coinrun.training.header import header
 from coinrun.training.memory import gpu_budget, require_host_memory
 from coinrun.training.plan import make_plan
-from coinrun.training.provenance import make_method, with_names
+from coinrun.training.provenance import code_digests, digests_on_resuming, with_method, with_names
 from coinrun.training.recorder import Recorder, write_status
 from coinrun.training.start import Start, find_start
 
@@ -69,7 +69,8 @@ def train(
     return result.get_agent()
 
 
-def launch(settings: Settings, hooks: Hooks) -> Result:
+def launch(settings: Settings, hooks: Hooks, typed: Mapping[str, Any] | None = None) -> Result:
+    """`typed` holds a command's flags, each of which must have an effect."""
     interruption, comm = Interruption(settings.max_minutes), join()
     if settings.total_envs and settings.num_envs != DEFAULTS["num_envs"]:
         raise SettingsError("--num-envs counts per rank and --total-envs over all ranks: give only one of them")
@@ -90,6 +91,7 @@ def launch(settings: Settings, hooks: Hooks) -> Result:
             return _finished(start, folder, hooks, comm)
         settings = start.settings
         plan = _checked_plan(settings, hooks, comm)
+        comm.on_root(lambda: check_training_flags(typed or {}, settings))
         _check_art(start, comm)
         stack.enter_context(interruption)
         training = stack.enter_context(contextlib.closing(_open_training(start, plan, hooks, comm, stack)))
@@ -108,6 +110,16 @@ def launch(settings: Settings, hooks: Hooks) -> Result:
             print(f"saved step {checkpoint.step:,} in {folder.checkpoint_url}: the run is {ending}", flush=True)
         signals = [number for number in comm.allgather(interruption.signal) if number]
         return Result(checkpoint, lambda: training.agent, signals[0] if signals else None)
+
+
+def rehearse(settings: Settings, comm: Communicator) -> dict[str, str]:
+    """Builds the network and the method, so that they can refuse the settings. Returns the digests of users' code."""
+    network = open_network(settings, comm, observation_shape(settings))
+    from coinrun.ppo.objective import Objective  # imports Keras
+
+    hooks = with_method(settings, Hooks())
+    Objective(settings, network, hooks.method, None)
+    return code_digests(settings, hooks)
 
 
 def _observation_shape(settings: Settings, hooks: Hooks) -> tuple[int, ...]:
@@ -137,11 +149,11 @@ def _open_training(
     if comm.is_root and settings.device == "auto" and budget and not backend.gpu and not settings.gpu_memory:
         warn(f"training on the CPU, though this host has a GPU: {why_no_gpu(backend.name)}")
     require_host_memory(settings, max(plan.envs), shape, comm, bool(backend.gpu))
-    if hooks.method is None:
-        hooks = dataclasses.replace(hooks, method=make_method(settings))
-    for name, owner, base in (("method", hooks.method, Method), ("sampler", hooks.sampler, LevelSampler)):
-        if owner is not None:
-            require_hooks(name, owner, base)
+    hooks = with_method(settings, hooks)
+    digests = comm.on_root(lambda: code_digests(settings, hooks))
+    if start.checkpoint and start.resumes:
+        digests = digests_on_resuming(start.checkpoint, digests, settings.allow_code_change)
+    start = dataclasses.replace(start, provenance=start.provenance | digests)
     from coinrun.training.loop import Training  # imports Keras
 
     return Training(start, plan, comm, network, hooks, budget)

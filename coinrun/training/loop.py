@@ -22,6 +22,7 @@ from coinrun.ppo.update import PPO, Position
 from coinrun.settings.generators import Purpose, generator
 from coinrun.settings.settings import minibatch_size
 from coinrun.settings.user_code import same_name
+from coinrun.storage.ancestry import trained_seeds
 from coinrun.storage.checkpoint import Checkpoint, encode
 from coinrun.training.memory import fit_microbatches
 from coinrun.training.recorder import Recorder
@@ -67,7 +68,8 @@ class Training:
             groups = min(settings.threads or comm.cores, _MOST_GROUPS)
         groups = len(own["groups"]) if own else settings.env_groups or groups
         position = Position(progress.get("updates", 0), start.step)
-        self._ppo = PPO(settings, plan, comm, learner, hooks, position, groups)
+        trained_on = trained_seeds(Checkpoint(start.args, [], ancestry=start.ancestry)) if settings.test else None
+        self._ppo = PPO(settings, plan, comm, learner, hooks, position, groups, trained_on)
         if progress and self._ppo.replay:
             self._ppo.replay.set_state(progress["replay"])
         if own:
@@ -181,6 +183,7 @@ class Training:
             datapoints=datapoints,
             step=self._ppo.position.step,
             provenance=start.provenance,
+            ancestry=start.ancestry,
             method_weights=learner.method_arrays(),
             **arrays,
         )

@@ -1,25 +1,31 @@
 """What made a run: the release, the command, and the names of what a program put into it."""
 
+import dataclasses
+import functools
 import importlib.metadata
 import inspect
 import re
 import shlex
 import sys
 from pathlib import Path
-from typing import Any
 
+from coinrun.env.levels.samplers import LevelSampler
+from coinrun.env.overrides import require_hooks
 from coinrun.errors import CheckpointError, SettingsError, warn
 from coinrun.ppo.hooks import Hooks
 from coinrun.ppo.method import Method
 from coinrun.settings.catalogue import METHODS
-from coinrun.settings.method_options import PLAIN, parse_options, spell_options
+from coinrun.settings.method_options import parse_options, spell_options
 from coinrun.settings.settings import NO_METHOD, Settings
 from coinrun.settings.user_code import import_named, name_of, same_name
 from coinrun.storage.checkpoint import Checkpoint
 from coinrun.storage.restoring import require_trunk
+from coinrun.training.code_digest import code_digest
+from coinrun.training.constants import arguments_of, changed_arguments, other_constant, parameters_of, plain_constants
 
 _BUILT_IN = {f"coinrun.methods.{module}:{name}": module for module, name in METHODS.items()}
 _IMPORTABLE = re.compile(r"(?!__main__:)[\w.]+(:\w+)?")
+_ON_CHANGE = "--allow-code-change resumes it all the same, and another --run-id starts afresh"
 _PASSED_AS = {
     "loss": "train(extra_loss=...)",
     "method": "--method or train(method=...)",
@@ -36,11 +42,22 @@ def with_names(settings: Settings, hooks: Hooks) -> Settings:
     name = _BUILT_IN.get(name_of(method), name_of(method))
     if settings.method != NO_METHOD and not same_name(settings.method, name):
         raise SettingsError(f"the settings name the method {settings.method}, and train was given {name}: give one")
-    return settings.replace(method=name, method_options=spell_options(_constants(method)))
+    if difference := other_constant(method, parse_options(settings.method_options)):
+        raise SettingsError(f"method_options has {difference} that train was given: give one")
+    return settings.replace(method=name, method_options=spell_options(plain_constants(method)))
 
 
-def make_method(settings: Settings) -> Method | None:
-    """The method that the settings name. Its module may import Keras, so a back end must be open."""
+def with_method(settings: Settings, hooks: Hooks) -> Hooks:
+    """With the method that the settings name. Its module may import Keras, so a back end must be open."""
+    if hooks.method is None:
+        hooks = dataclasses.replace(hooks, method=_make_method(settings))
+    for name, owner, base in (("method", hooks.method, Method), ("sampler", hooks.sampler, LevelSampler)):
+        if owner is not None:
+            require_hooks(name, owner, base)
+    return hooks
+
+
+def _make_method(settings: Settings) -> Method | None:
     if settings.method == NO_METHOD:
         return None
     paths = {module: path for path, module in _BUILT_IN.items()}
@@ -100,13 +117,52 @@ def require_same_code(checkpoint: Checkpoint, names: dict[str, str]) -> None:
             warn(f"{change}; it goes on with the new one")
 
 
-def _constants(method: Method) -> dict[str, Any]:
-    """The constructor's arguments that it keeps under their own names, where they are not the defaults."""
-    parameters = inspect.signature(type(method)).parameters
-    values = {name: getattr(method, name, None) for name in parameters}
-    return {
-        name: value for name, value in values.items() if isinstance(value, PLAIN) and value != parameters[name].default
-    }
+def resumed_constants(method: Method, checkpoint: Checkpoint, settings: Settings) -> str | None:
+    """The `method_options` of a run that is resumed with this object."""
+    recorded = checkpoint.args.get("method_options")
+    defaults = {name: parameters_of(method)[name].default for name in plain_constants(method)}
+    difference = other_constant(method, defaults | parse_options(recorded))
+    if difference and not settings.allow_code_change:
+        raise CheckpointError(f"{checkpoint.source} has {difference} that train was given: {_ON_CHANGE}")
+    return settings.method_options if difference else recorded
+
+
+def code_digests(settings: Settings, hooks: Hooks) -> dict[str, str]:
+    """Of the user's own code, with the constants that `method_options` cannot hold. A back end must be open."""
+    network = hooks.make_trunk or (settings.network and import_named("--network", settings.network))
+    parts = {"network": network, "loss": hooks.extra_loss, "method": hooks.method, "sampler": hooks.sampler}
+    digests = {}
+    for what, part in parts.items():
+        if part is None or (what == "method" and settings.method in METHODS):
+            continue
+        constants = {}
+        if not (inspect.isroutine(part) or isinstance(part, type | functools.partial)):
+            if unkept := [name for name in parameters_of(part) if name not in arguments_of(part)]:
+                warn(f"{name_of(part)} does not keep {unkept[0]} as an attribute, so runs that differ in it look alike")
+            state = part.get_state() if isinstance(part, LevelSampler) else None
+            changing = parse_options(settings.method_options) if what == "method" else state
+            constants = {
+                k: v for k, v in changed_arguments(part).items() if not (isinstance(changing, dict) and k in changing)
+            }
+            part = type(part)
+        digests[f"{what}_digest"] = code_digest(part, constants)
+    return digests
+
+
+def digests_on_resuming(checkpoint: Checkpoint, digests: dict[str, str], may_change: bool) -> dict[str, str]:
+    """A run that went through a change has each version's, joined by +, and so is pooled with neither."""
+    found = {}
+    for key, digest in digests.items():
+        found[key] = recorded = (checkpoint.provenance or {}).get(key, digest)
+        if recorded.endswith(digest):
+            continue
+        if not may_change:
+            what = key.removesuffix("_digest")
+            raise CheckpointError(
+                f"the code of the {what} has changed since {checkpoint.source} was saved: {_ON_CHANGE}"
+            )
+        found[key] += f"+{digest}"
+    return found
 
 
 def _release() -> str:

@@ -7,6 +7,7 @@ from typing import Any
 from coinrun.errors import CheckpointError
 from coinrun.ppo.hooks import Hooks
 from coinrun.settings.settings import Settings, save_folder
+from coinrun.storage.ancestry import ancestry_of, ancestry_of_child
 from coinrun.storage.checkpoint import Checkpoint
 from coinrun.storage.folder import RunFolder, find_checkpoint
 from coinrun.storage.restoring import (
@@ -17,7 +18,7 @@ from coinrun.storage.restoring import (
     resumed_settings,
     shown_art,
 )
-from coinrun.training.provenance import code_names, provenance, python_only, require_same_code
+from coinrun.training.provenance import code_names, provenance, python_only, require_same_code, resumed_constants
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,6 +33,12 @@ class Start:
     @property
     def args(self) -> dict[str, Any]:
         return recorded_args(self.settings)
+
+    @property
+    def ancestry(self) -> list[dict[str, Any] | None]:
+        if not self.checkpoint:
+            return []
+        return (ancestry_of if self.resumes else ancestry_of_child)(self.checkpoint)
 
     @property
     def progress(self) -> dict[str, Any] | None:
@@ -62,7 +69,13 @@ def find_start(settings: Settings, hooks: Hooks, folder: RunFolder) -> Start:
                 "--restore-id starts a new run from its weights"
             )
         require_same_code(checkpoint, code_names(settings, hooks))
-        settings = resumed_settings(settings, checkpoint)
+        if hooks.method is None:
+            settings = resumed_settings(settings, checkpoint)
+        else:
+            options = resumed_constants(hooks.method, checkpoint, settings)
+            settings = resumed_settings(settings.replace(method_options=None), checkpoint).replace(
+                method_options=options
+            )
     elif settings.restore_id:
         checkpoint = find_checkpoint(settings.restore_id, save_folder(settings))
         settings = restored_settings(settings, checkpoint)

@@ -12,6 +12,7 @@ from coinrun.evaluation.selection import held_out_episodes, training_episodes
 from coinrun.nets.agent import Agent
 from coinrun.settings.generators import Purpose
 from coinrun.settings.settings import Settings, env_options
+from coinrun.storage.ancestry import trained_seeds
 
 _CLIP_SIDE = 128
 _CLIP_FRAMES = 150
@@ -25,7 +26,7 @@ class Validation(NamedTuple):
 def validate(agent: Agent, settings: Settings, comm: Communicator, abandon: Callable[[], bool]) -> Validation | None:
     """Every scoring of a run plays the same episodes, so that its curves show only the agent's change."""
     options = env_options(settings)
-    levels, count, seed = options.level_set.seeds, settings.eval_episodes, settings.seed or 0
+    levels, count, seed = trained_seeds(agent._checkpoint), settings.eval_episodes, settings.seed or 0
     player = AgentPlayer(agent)
     evaluator = Evaluator(player, options, player.efficient_batch, settings)
     clip: list[np.ndarray] = []

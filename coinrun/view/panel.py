@@ -28,6 +28,7 @@ class Decision(NamedTuple):
     probabilities: np.ndarray
     action: int
     value: float
+    is_normalised: bool = False  # if so, the value is not in the game's reward
 
 
 class Panel(NamedTuple):
@@ -116,7 +117,7 @@ def _draw_decision(pen: _Pen, y: int, decision: Decision, names: Sequence[str]) 
             pen.box(start, start + probability * length, y, 12, _GOLD if chosen else _BLUE)
         pen.text(_RIGHT, y, f"{probability:.0%}", 14, TEXT if chosen else MUTED, "rm")
         y += _BARS_HEIGHT // len(chances)
-    pen.fact(y + 6, "value", f"{decision.value:.2f}")
+    pen.fact(y + 6, "value, normalised" if decision.is_normalised else "value", f"{decision.value:.2f}")
     return y + 29
 
 

@@ -3,8 +3,6 @@
 import abc
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from coinrun.env.episodes import Ending
 from coinrun.env.games import Games
 from coinrun.view.camera import Camera
@@ -24,10 +22,9 @@ class Audience(abc.ABC):
         self._decision: Decision | None = None
         self._solved = self._finished = 0
 
-    def see_decision(self, games: Games, logits: np.ndarray, values: np.ndarray, actions: np.ndarray) -> None:
+    def see_decision(self, games: Games, decision: Decision) -> None:
         """Shows the first game as it stands, with what the agent makes of it."""
-        odds = np.exp(logits[0] - logits[0].max())
-        self._decision = Decision(odds / odds.sum(), int(actions[0]), float(values[0]))
+        self._decision = decision
         self._show(games)
 
     def see_ending(self, games: Games) -> None:

@@ -99,3 +99,14 @@ def test_damaged_art_is_named_when_the_environment_is_made(name, damage, cause, 
     damage(spare_art / name)
     with pytest.raises(coinrun.ArtError, match=cause):
         coinrun.VectorEnv(art=spare_art)
+
+
+def test_procgens_art_with_an_image_swapped_does_not_pass_for_it(procgen_art, tmp_path):
+    folder = tmp_path / "procgen" / "data" / "assets"
+    if procgen_art.is_dir():
+        shutil.copytree(procgen_art, folder)
+    else:
+        shutil.unpack_archive(procgen_art, tmp_path, "zip")
+    shutil.copy(folder / "kenney/Tiles/lava.png", folder / "kenney/Items/coinGold.png")
+    with pytest.warns(coinrun.CoinRunWarning, match="differ from the procgen art"):
+        assert (load_art(folder).name, load_art(procgen_art).name) == ("procgen-altered", "procgen")

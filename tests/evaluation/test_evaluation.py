@@ -8,7 +8,7 @@ from coinrun import enjoy
 from coinrun.env.levels.held_out import OutsideSampler
 from coinrun.env.levels.level_sets import LevelSet
 from coinrun.errors import StorageError
-from coinrun.evaluation.scores import wilson_interval
+from coinrun.evaluation.scores import stratified_interval, wilson_interval
 from coinrun.evaluation.selection import held_out_episodes, training_episodes
 from coinrun.settings.generators import Purpose
 from tests import commands
@@ -169,3 +169,24 @@ def test_a_json_file_that_cannot_be_written_is_found_before_playing(run_folder, 
     with pytest.raises(StorageError, match="is a file, not a folder"):
         enjoy.main(list(map(str, flags)))
     assert "mean_score" not in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("levels", "episodes", "spread"), [(20, 1000, 0.2), (20, 50, 0.2), (200, 400, 1), (1, 100, 9)])
+def test_the_interval_on_a_whole_set_covers_that_sets_own_score(levels, episodes, spread):
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(1000):
+        chances = rng.beta(3 * spread, spread, levels)
+        played = np.concatenate([rng.permutation(levels) for _ in range(episodes // levels + 1)])[:episodes]
+        low, high = stratified_interval(rng.random(episodes) < chances[played], played)
+        covered.append(low <= chances.mean() <= high)
+    assert 0.93 <= np.mean(covered) <= 0.995
+
+
+def test_a_whole_fixed_set_is_no_sample_of_levels():
+    def run_right(observations):
+        return np.ones(len(observations), int)
+
+    whole, part = (coinrun.evaluate(run_right, num_levels=20, episodes=count, time_limit=99) for count in (400, 19))
+    assert (whole.whole_level_set, part.whole_level_set) == (True, False)
+    assert 0 < whole.solved < 1  # and each level always ends alike
+    assert np.ptp(whole.solved_interval) == pytest.approx(2 * 1.96**2 / 400, abs=1e-4)

@@ -1,10 +1,10 @@
 """Studies whose cells are written, not trained."""
 
 from coinrun import study
-from coinrun.env.art.folders import load_art
-from coinrun.experiments.cells import Cell, write_cell
+from coinrun.evaluation.scores import wilson_interval
+from coinrun.experiments.cells import Cell, OtherTest, write_cell
 from coinrun.experiments.conditions import planned_condition
-from coinrun.storage.restoring import recorded_args, recorded_art
+from coinrun.storage.restoring import recorded_args, recorded_art, shown_art
 
 
 def plan(*words):
@@ -13,17 +13,22 @@ def plan(*words):
 
 
 def summary(solved, **extras):
-    return {"episodes": 1000, "solved": solved, "mean_score": 10 * solved, **extras}
+    interval = wilson_interval(1000 * solved, 1000)
+    return {"episodes": 1000, "solved": solved, "solved_interval": interval, "mean_score": 10 * solved, **extras}
 
 
 def fill(planned, test_score, train_score=lambda task: 0.9, core_seconds=None, **extras):
     for task in planned.tasks:
         settings = task.settings
-        condition = planned_condition(recorded_args(settings), recorded_art(load_art(None))) | {"batch": 2048}
+        condition = planned_condition(recorded_args(settings), recorded_art(shown_art(settings))) | {"batch": 2048}
         scores = {
             "train": summary(train_score(task)),
             "test": summary(test_score(task), **extras),
             "blind": summary(0.24 if settings.high_difficulty else 0.62),
         }
         cell = Cell(condition, task.seed, settings.total_timesteps, scores, task.variant, core_seconds)
+        for test in planned.tests:
+            cell.other_tests[test.prefix] = OtherTest(
+                test, {"test": summary(test_score(task) / 2), "blind": summary(0.1)}
+            )
         write_cell(planned.folder, cell)

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 import coinrun
 from coinrun import study
 from coinrun.experiments.comparison import study_results
+from coinrun.experiments.figure_flags import Page
 from coinrun.experiments.output import figures, overlay
 from coinrun.experiments.results import SOLVED
 from tests.experiments.outputs import csv_rows, markdown_rows, svg_texts
@@ -115,10 +116,84 @@ def test_scores_are_drawn_at_their_own_sizes_and_train_differs_from_test_without
     planned = plan("--save-dir", tmp_path, "--sizes", "0,1000,10")
     fill(planned, lambda task: {0: 0.8, 1000: 0.7, 10: 0.3}[task.size])
     results, figure = study_results(planned.finished_cells().values(), SOLVED), Figure()
-    overlay.plot_overlay(figure, results, SOLVED, figures.Legend(results, SOLVED))
+    overlay.plot_overlay(figure, results, SOLVED, figures.Legend(results, SOLVED, Page()))
     (axes,) = figure.axes
     train, _, test, to_unbounded, blind = (line for line in axes.get_lines() if line.get_linestyle() != "None")
     assert test.get_xydata() == pytest.approx(np.array([[1, 0.3], [3, 0.7]]))
     assert tuple(to_unbounded.get_xydata()[-1]) == (axes.get_xticks()[-1], 0.8)
     assert (train.get_linestyle(), test.get_linestyle()) == ("--", "-")
     assert list(blind.get_ydata()) == [0.62, 0.62]
+
+
+def test_one_seed_has_the_interval_of_its_episodes_and_so_has_a_difference(draw):
+    _, second = draw("--vary", "gamma=0.5,0.6", "--seeds", "1")
+    assert second["test"] == "70.0% (one seed; episodes 67.1% to 72.8%)"
+    assert second["difference"] == "+20.0 points (one seed; episodes +15.8 to +24.1)"
+
+
+def test_an_interval_of_returns_stays_within_what_the_game_pays(draw):
+    assert draw("--vary", "gamma=0.5,0.6", "--metric", "return")[1]["test"] == "8.00 (5.52 to 10.00)"
+
+
+@pytest.mark.parametrize(
+    ("sizes", "label"), [("20,100,0", "training levels"), ("1,2,3", "training levels (log scale)")]
+)
+def test_two_sizes_are_no_log_scale(draw, tmp_path, sizes, label):
+    draw("--sizes", sizes)
+    assert label in svg_texts(tmp_path / "out.svg")
+
+
+def test_a_figure_takes_a_size_a_title_and_limits_and_can_lose_its_header(draw, tmp_path):
+    draw("--figure-size", "5.5", "3", "--title", "$Mine", "--limits", "0", "100", "--no-header")
+    texts = svg_texts(tmp_path / "out.svg")
+    assert 'width="396pt" height="216pt"' in (tmp_path / "out.svg").read_text()
+    assert {"$Mine", "0%", "100%"} <= set(texts)
+    assert not any("episodes a score" in text for text in texts)
+
+
+def test_each_other_test_has_its_rows_differences_and_blind_play(draw, tmp_path):
+    rows = draw("--vary", "random-coin-share=0,0.2", "--test-on", "moved=--coin-placement random")
+    assert [(row["tested on"], row["test"][:5], row["difference"][:12], row["blind"]) for row in rows] == [
+        ("same distribution", "60.0%", "", "62.0%"),
+        ("same distribution", "80.0%", "other test l", "62.0%"),
+        ("moved", "30.0%", "", "10.0%"),
+        ("moved", "40.0%", "+10.0 points", "10.0%"),
+    ]
+    assert "tested on moved" in svg_texts(tmp_path / "out.svg")
+    plain = coinrun.run_study(draw=True, save_dir=tmp_path)
+    assert (plain[3]["test_on"], plain[3]["test"], plain[3]["seeds"]) == ("moved", pytest.approx(0.4), 3)
+
+
+def test_procgens_game_gets_its_normalised_score(draw):
+    (row,) = draw("--game-type", "procgen")
+    assert (row["test"][:5], row["normalised"]) == ("60.0%", "0.20 (-0.30 to 0.70)")
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--test-on", "a=--gamma 0.5"], "--gamma is not among"),
+        (["--test-on", "a=--obs-size 32"], "--obs-size is not among"),
+        (["--test-on", "a="], "no flags"),
+        (["--test-on", "a=--num-levels 5"], "--start-level"),
+        (["--test-on", "a=--game-type procgen"], "other actions"),
+        (["--test-on", "a=--highd", "--test-on", "b=--highd"], "same flags"),
+        (["--preset", "symbolic-v2", "--test-on", "a=--looks test"], "no effect on --observation centred"),
+        (["--test-distribution", "high"], "--test-on"),
+        (["--gamma", "0.5", "--vary", "gamma=0.6,0.7"], "every variant replaces it"),
+        (["--vary", "eval-episodes=5,6"], "without --eval-interval"),
+    ],
+)
+def test_what_a_study_could_not_honour_is_refused(tmp_path, flags, cause):
+    with pytest.raises(coinrun.SettingsError, match=cause):
+        study.main(["--save-dir", str(tmp_path), *flags])
+
+
+def test_a_varied_method_gets_the_commands_constants():
+    variants = plan("--vary", "method=none,drac", "--method-options", "weight=0.5").variants
+    assert [(each.method, each.method_options) for _, each in variants] == [("none", None), ("drac", "weight=0.5")]
+
+
+def test_format_3_results_are_read(tmp_path):
+    rows = redraw(tmp_path, "--results", str(Path(__file__).parent / "fixtures" / "study_format3"))
+    assert [row["tested on"] for row in rows] == ["same distribution", "hard"]

@@ -67,13 +67,14 @@ def test_seeds_are_averaged_and_a_run_named_twice_counts_once(runs):
         ({"provenance": {"loss": "my:penalty"}}, "loss my:penalty"),
         ({"provenance": {"sampler": "my:Ladder"}}, "sampler my:Ladder"),
         ({"provenance": {"method": "my:Idea"}}, "method my:Idea"),
+        ({"provenance": {"loss_digest": "1234"}}, "loss code 1234"),
     ],
 )
 def test_runs_with_other_settings_are_not_seeds(runs, change, named):
     runs.add("a", [0.1, 0.2])
     runs.add("b", [0.3, 0.4], **change)
     rows, _ = runs.report("a", "b")
-    assert [row[HELD_OUT] for row in rows] == ["20.0% (too few seeds)", "40.0% (too few seeds)"]
+    assert [(row["seeds"], row[HELD_OUT][:5]) for row in rows] == [("1", "20.0%"), ("1", "40.0%")]
     assert rows[1]["settings"].endswith(named)
 
 
@@ -149,7 +150,7 @@ def test_an_impossible_score_is_refused(runs, column, score):
 def test_a_score_that_is_missing_at_the_end_says_where_it_is_from(runs):
     runs.add("a", [0.1, np.nan])
     (row,), _ = runs.report("a")
-    assert row[HELD_OUT] == "10.0% (too few seeds) at step 100"
+    assert row[HELD_OUT] == "10.0% (one seed; episodes 6.9% to 14.3%) at step 100"
 
 
 @pytest.mark.parametrize(
@@ -189,7 +190,7 @@ def test_a_repeated_seed_counts_once(runs, recwarn):
     for name, last in {"a": 0.2, "b": 0.3, "c": 0.4}.items():
         runs.add(name, [0.1, last], seed=1)
     (row,), _ = runs.report("a", "b", "c")
-    assert row[HELD_OUT] == "30.0% (too few seeds)"
+    assert row[HELD_OUT] == "30.0% (one seed; episodes 24.7% to 35.9%)"
     assert "the same seed" in str(recwarn.pop(CoinRunWarning).message)
 
 
@@ -201,3 +202,32 @@ def test_the_command_writes_a_png_without_a_learner_or_a_window_library(runs):
     assert (runs.folder / "report.md").read_text() in done.stdout
     with Image.open(runs.folder / "report.png") as image:
         assert (np.asarray(image.convert("RGB")) == (0xE2, 0x71, 0x1D)).all(axis=2).sum() > 500  # the held-out curve
+
+
+def test_versions_of_a_users_code_are_pooled_only_when_told_to(runs):
+    for name in "ab":
+        runs.add(name, [0.1, 0.2], provenance={"method": "my:Idea", "method_digest": name})
+    assert len(runs.report("a", "b")[0]) == 2
+    assert [row["seeds"] for row in runs.report("a", "b", "--allow-code-change")[0]] == ["2"]
+
+
+def test_runs_are_named_by_their_presets_or_labels(runs):
+    for name, changes in {"a": {}, "b": {"preset": "laptop-v2"}, "c": {"gamma": 0.5}}.items():
+        runs.add(name, [0.1, 0.2], **{"preset": "symbolic-v2"} | changes)
+    rows, _ = runs.report("a", "b", "c")
+    assert [row["variant"] for row in rows] == ["symbolic-v2", "laptop-v2", "symbolic-v2, --gamma 0.5"]
+    assert {"x", "y"} <= set(runs.report("a", "b", "--label", "x", "--label", "y")[1])
+    with pytest.raises(coinrun.SettingsError, match="2 different settings"):
+        runs.report("a", "b", "--label", "x")
+
+
+def test_a_long_curve_is_averaged_over_bins_and_each_final_score_says_what_it_rests_on(runs):
+    folder = RunFolder(str(runs.folder), "a")
+    runs.add("a", [0.1], total_timesteps=400_000)
+    table = MetricsTable(folder.metrics_url)
+    for update in range(1, 401):  # each ends 20 episodes
+        table.append({"step": 1000 * update, "solved_mean": update % 2, "recent_episodes": 100, "ep_len_mean": 50})
+    table.close()
+    (row,), _ = runs.report("a")
+    assert row["training levels, while learning"] == "50.0% (one seed; episodes 44.2% to 55.8%)"
+    assert "about 280 episodes a seed, from the last 10,000 steps" in (runs.folder / "out.md").read_text()

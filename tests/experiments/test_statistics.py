@@ -50,3 +50,7 @@ def test_intervals_cover_the_true_difference(seeds, spread):
     first, own = simulated_scores(rng, MIN_SEEDS, studies), simulated_scores(rng, seeds, studies, 0.6, spread)
     low, high = np.transpose([difference(*pair).interval for pair in zip(own.T, first.T, strict=True)])
     assert 0.92 <= np.mean((low <= -0.1) & (high >= -0.1)) <= 0.98
+
+
+def test_a_difference_of_shares_stays_within_100_points():
+    assert difference([1, 1, 0.1], [0.1, 0.15, 0.1], (0, 1)).interval == (pytest.approx(-0.70, abs=0.01), 1)

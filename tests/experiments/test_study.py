@@ -44,7 +44,7 @@ def test_the_figure_is_drawn_from_format_1_results_alone(results):
     rows = markdown_rows(results / "again.md")
     assert [(row["training levels"], row["seeds"], row["train"], row["gap"]) for row in rows] == [
         ("5", "2", "2.5% (too few seeds: 5.0%, 0.0%)", "+2.5 points (too few seeds)"),
-        ("unbounded", "1", "0.0% (too few seeds)", "+0.0 points (too few seeds)"),
+        ("unbounded", "1", "0.0% (one seed; episodes 0.0% to 16.1%)", "+0.0 points (too few seeds)"),
     ]
     assert "blind play on the test levels: 65.0%" in (results / "again.svg").read_text()
 
@@ -63,7 +63,7 @@ def test_format_1_results_count_as_done_though_they_lack_newer_settings(results,
     [
         ('"gamma": 0.99', '"gamma": 0.5', "not of one study.*--gamma 0.5"),
         ('"episodes": 20', '"episodes": 30', "not of one study.*episodes 30"),
-        ('"format": 1', '"format": 3', "has format 3"),
+        ('"format": 1', '"format": 4', "has format 4"),
         ('"solved": 0.65', '"solved": NaN', "levels5_seed1.json is damaged"),
         ('"solved": 0.65', '"solved": 65', "damaged .blind solved cannot be 65"),
         ('"solved": 0.65', '"solved": -0.1', "damaged .blind solved cannot be -0.1"),
@@ -97,6 +97,8 @@ def test_results_that_do_not_belong_are_refused(results, old, new, cause):
         (["--vary", "gamma=0.5,0.9"], "holds a study with.*another --run-id"),
         (["--vary", "gamma=0.5,0.9", "--index", 20], "from 0 to 19"),
         (["--vary", "dropout=0,0.1", "--run-id", "other"], "dropout=0.1: --dropout works only in"),
+        (["--preset", "symbolic", "--vary", "method=none,drac", "--run-id", "other", "--jobs", 1], "drac shifts"),
+        (["--gamma", 0.5, "--draw"], "no results with --gamma 0.5"),
         (["--vary", "gamma=0.5", "--draw"], "no results of 'gamma=0.5'"),
         (["--draw", "--run-id", "other"], "holds no results"),
     ],
@@ -131,17 +133,18 @@ def test_a_study_runs_by_index_resumes_and_scores_as_enjoy_does(tmp_path, capsys
 
 
 @pytest.mark.slow
-def test_variants_run_side_by_side_and_one_that_fails_stops_no_other(tmp_path):
-    variants = ["--variant=broken=--network nowhere:trunk", "--variant=PPO=", "--variant=L2=-l2 0.1"]
-    flags = [*SMALL, "--sizes", 3, "--seeds", 1, "--jobs", 2, "--save-dir", tmp_path]
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_variants_run_in_turn_or_side_by_side_and_one_that_fails_stops_no_other(tmp_path, jobs):
+    variants = ["--variant=broken=--gpu-memory 0.001", "--variant=PPO=", "--variant=L2=-l2 0.1"]
+    flags = [*SMALL, "--sizes", 3, "--seeds", 1, "--jobs", jobs, "--save-dir", tmp_path]
     done = run("coinrun.study", *flags, *variants, check=False)
     overview, forecast, *_ = done.stdout.splitlines()
     assert overview == "3 cells (3 variants x 1 size x 1 seed), 0 done"
-    assert forecast.startswith("3 to run, 2 at a time: about ")
-    assert done.stdout.index("cell 1: PPO") < done.stdout.index("[1] ")
+    assert forecast.startswith(f"3 to run, {jobs} at a time: about ")
+    assert jobs == 1 or done.stdout.index("cell 1: PPO") < done.stdout.index("[1] ")
     assert done.returncode == 1
-    assert "nowhere" in done.stderr
-    assert done.stderr.splitlines()[-1].startswith("error: cell 0 (exit status 1) failed")
+    assert "[0] error: " in done.stderr
+    assert done.stderr.splitlines()[-1].startswith("error: cell 0 (")
     cells = read_cells(str(tmp_path / "study")).values()
     assert {cell.variant.name: cell.condition["l2_weight"] for cell in cells} == {"PPO": 0, "L2": 0.1}
     assert all(cell.core_seconds > 0 for cell in cells)
@@ -171,3 +174,50 @@ def test_a_study_runs_under_mpiexec(tmp_path):
     cells = read_cells(str(tmp_path / "study")).values()
     assert [(cell.condition["batch"], cell.episodes) for cell in cells] == [(64, 12)] * 2
     assert done.stdout.count("| unbounded |") == 1
+
+
+MINE = """
+import coinrun
+WEIGHT = {}
+class Mine(coinrun.Method):
+    def loss(self, minibatch):
+        return {{"mine": WEIGHT * minibatch.values}}
+"""
+
+
+@pytest.mark.slow
+def test_a_study_does_not_pool_two_versions_of_a_users_method_unless_told_to(tmp_path):
+    def study_of(source, *flags):
+        (tmp_path / "mine.py").write_text(source)
+        line = [*SMALL, "--sizes", 3, "--jobs", 1, "--method", "mine:Mine", *flags]
+        return run("coinrun.study", *line, cwd=tmp_path, check=False, PYTHONDONTWRITEBYTECODE="1")
+
+    assert study_of(MINE.format(1), "--seeds", 1).returncode == 0
+    assert study_of("# a comment\n" + MINE.format(1), "--seeds", 1).returncode == 0
+    assert "the code of mine:Mine has changed" in study_of(MINE.format(2), "--seeds", 2).stderr
+    assert len(read_cells(str(tmp_path / "saved_models" / "study"))) == 1
+    assert "| 3 | 2 |" in study_of(MINE.format(2), "--seeds", 2, "--allow-code-change").stdout
+
+
+@pytest.mark.slow
+def test_a_study_varies_the_back_end(tmp_path):
+    flags = [*SMALL, "--sizes", 3, "--seeds", 1, "--jobs", 1, "--save-dir", tmp_path]
+    printed = run("coinrun.study", *flags, "--vary", "backend=tensorflow,jax").stdout
+    assert ", tensorflow, float32" in printed and ", jax, float32" in printed and "| backend=jax |" in printed
+
+
+@pytest.mark.slow
+def test_a_finished_study_gains_a_test_without_training_and_scores_it_as_enjoy_does(tmp_path, capsys):
+    flags = {"preset": "symbolic-v2", "total_envs": 8, "total_timesteps": 256, "time_limit": 60, "save_dir": tmp_path}
+    flags |= {"vary": {"gamma": [0.5]}, "sizes": [3], "seeds": 1, "episodes": 40}
+    (before,) = coinrun.run_study(**flags)
+    capsys.readouterr()
+    usual, hard = coinrun.run_study(**flags, test_on={"hard": "--highd"})
+    assert "saved step" not in capsys.readouterr().out
+    (agent,) = tmp_path.glob("sav_*seed0_0")
+    expected = coinrun.evaluate(coinrun.load_agent(agent), episodes=40, high_difficulty=True)
+    assert (hard["test"], hard["blind"], usual["test"]) == (expected.solved, expected.blind_solved, before["test"])
+    assert hard["blind"] < usual["blind"]
+    agent.unlink()
+    with pytest.raises(coinrun.CheckpointError):
+        coinrun.run_study(**flags, test_on={"sticky": "--sticky-actions 0.25"})

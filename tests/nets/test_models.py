@@ -1,7 +1,9 @@
 """Agents as Keras models, and as files that run elsewhere."""
 
 import functools
+import json
 import sys
+import zipfile
 
 import numpy as np
 import onnxruntime
@@ -15,7 +17,7 @@ slow = functools.partial(pytest.param, marks=pytest.mark.slow)
 NETWORKS = [
     {"architecture": "nature"},
     slow({"architecture": "impala", "use_batch_norm": 1, "dropout": 0.1}),
-    slow({"architecture": "mosaic", "frame_stack": 2}),
+    slow({"architecture": "mosaic", "frame_stack": 2, "use_black_white": 1}),
     slow({"architecture": "scout"}),
     slow({"architecture": "glance"}),
     slow({"architecture": "mlp", "observation": "symbolic"}),
@@ -46,7 +48,7 @@ def assert_agree(found, expected):
 
 
 @pytest.mark.parametrize("network", NETWORKS, ids=str)
-def test_the_model_and_its_files_give_the_agents_logits_without_this_package(network, tiny, tmp_path):
+def test_the_model_and_its_files_give_the_agents_logits_without_this_package(network, tiny, tmp_path, capsys):
     agent = coinrun.train(tiny(**network, total_timesteps=32))
     inputs = inputs_for(agent, 3)
     expected = agent.predict(*inputs.values())
@@ -60,8 +62,14 @@ def test_the_model_and_its_files_give_the_agents_logits_without_this_package(net
     session = onnxruntime.InferenceSession(tmp_path / "agent.onnx")
     for count in (1, 3):
         inputs = inputs_for(agent, count)
-        names = ["logits", "values", "next_state"][: len(expected)]
-        assert_agree(session.run(names, inputs), agent.predict(*inputs.values()))
+        assert_agree(session.run(None, inputs), agent.predict(*inputs.values()))
+    about = session.get_modelmeta().custom_metadata_map
+    assert ", ".join(output.name for output in session.get_outputs()) == about["outputs"]
+    assert about["frames"].startswith("2 frames" if "frame_stack" in network else "one")
+    assert ("grey" in about["frames"]) == ("use_black_white" in network)
+    assert about["frames"] in capsys.readouterr().out
+    assert json.loads(zipfile.Path(tmp_path / "agent.keras", "coinrun.json").read_text()) == about
+    assert eval(about["game"]).observation_space.shape[:-1] == agent.observation_shape[:-1]
 
 
 def test_a_change_to_the_model_reaches_the_agent_its_file_and_the_label_of_its_score(tiny, frames, tmp_path):

@@ -1,6 +1,6 @@
 import json
 
-from coinrun.nets.agent import pretrained_path
+from coinrun.settings.catalogue import pretrained_path
 from tests import commands
 
 

@@ -110,6 +110,7 @@ def test_a_checkpoint_says_what_made_it_and_is_not_resumed_without_it(tiny, tmp_
     monkeypatch.setattr(sys, "argv", ["/home/me/run.py", "--name", "a b"])
     coinrun.train(tiny(stop_after=1), extra_loss=no_loss)
     made = read_checkpoint(str(tmp_path / "sav_tmp_0")).provenance
+    assert len(made.pop("loss_digest")) == 8
     assert made == {"version": made["version"], "command": "run.py --name 'a b'", "loss": f"{__name__}:no_loss"}
     assert made["version"][0].isdigit()
     with pytest.raises(coinrun.CheckpointError, match="extra_loss"):

@@ -35,6 +35,8 @@ def test_a_config_of_format_1_still_opens_as_editors_save_it(tmp_path):
     ("text", "cause"),
     [
         ("gama = 0.9", "'gama', which is no setting"),
+        ("[python]\ngamma = 0.9", "'gamma' under the table .python."),
+        ("[ppo]\ngamma = 0.9", "'gamma' under the table .ppo."),
         ("gamma = 0,9", "not TOML"),
         ("gamma = '0.9'", "must be a number"),
         ("format = 2", "reads format 1"),

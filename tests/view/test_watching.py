@@ -1,5 +1,7 @@
 """The videos and the window of `enjoy`."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 from PIL import Image, ImageSequence
@@ -8,6 +10,7 @@ import coinrun
 from coinrun import enjoy
 from coinrun.env.games import Games
 from coinrun.env.options import EnvOptions
+from coinrun.storage.checkpoint import read_checkpoint, write_checkpoint
 from coinrun.view.panel import Decision, Panel, with_panel
 from coinrun.view.watch import ENDING_FRAMES
 from tests.commands import refusal
@@ -94,3 +97,18 @@ def test_the_window_shows_the_agent_until_escape(runner, display, tmp_path):
         app.xdotool("key", "F1")
         app.wait_for(lambda picture: np.array_equal(picture[:, :512], ending))
         app.quit()
+
+
+@pytest.mark.parametrize(
+    ("trained", "shown"), [({"reward_scale": 0.5}, (8.5, False)), ({"normalize_reward": 1}, (4.25, True))]
+)
+def test_the_panel_gives_the_value_in_the_games_reward_or_says_that_it_cannot(
+    runner, tmp_path, monkeypatch, trained, shown
+):
+    checkpoint, seen = read_checkpoint(runner), set()
+    write_checkpoint(str(tmp_path / "agent"), dataclasses.replace(checkpoint, args=checkpoint.args | trained))
+    monkeypatch.setattr(
+        "coinrun.view.panel._draw_decision", lambda pen, y, decision, names: seen.add(decision[2:]) or y
+    )
+    record(tmp_path / "agent", tmp_path / "a.gif", "--episodes", 1)
+    assert seen == {shown}

@@ -16,7 +16,7 @@ from PIL import Image
 from coinrun.env.art.layouts import CLASSIC_FILES, OUR_FILES, PROCGEN_FILES
 from coinrun.env.checks import brief
 from coinrun.env.json_text import parse_json
-from coinrun.errors import ArtError
+from coinrun.errors import ArtError, warn
 
 PACK = Path(__file__).resolve().parents[1] / "pack"
 PACK_FORMAT = 1
@@ -24,6 +24,7 @@ MAX_IMAGE_SIDE = 4096
 MAX_IMAGE_BYTES = 100_000_000
 
 _FILES = {"pack": OUR_FILES, "classic": CLASSIC_FILES, "procgen": PROCGEN_FILES}
+_ORIGINALS = {"classic": "db006046d1983440", "procgen": "2d97bfd0c42bcf46"}  # their digests
 _ASSETS_IN_WHEEL = "procgen/data/assets/"
 
 _Folder = Path | zipfile.Path
@@ -38,10 +39,10 @@ class Art:
 
     @property
     def is_classic(self) -> bool:
-        return self.layout == "classic"
+        return self.digest == _ORIGINALS["classic"]
 
     @property
-    def is_procgen(self) -> bool:
+    def has_procgen_layout(self) -> bool:
         return self.layout == "procgen"
 
     def images(self, numbers: Iterable[int]) -> Iterator[Image.Image]:
@@ -84,7 +85,11 @@ def _read_art(path: Path) -> Art:
             if not (folder / file).is_file():
                 raise ArtError(f"the art in {path} is incomplete: there is no {file}")
             digest.update(hashlib.sha256(_contents(folder / file)).digest())
-    return Art(name, digest.hexdigest()[:16], path, layout)
+    short = digest.hexdigest()[:16]
+    if _ORIGINALS.get(layout, short) != short:
+        name += "-altered"
+        warn(f"some images in {path} differ from the {layout} art's own, so it goes by the name {name}")
+    return Art(name, short, path, layout)
 
 
 def _layout(folder: _Folder, path: Path) -> str:

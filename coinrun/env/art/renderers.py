@@ -46,7 +46,7 @@ class _Renderer:
         with self._lock:
             if self._art is None or not (missing := sorted(wanted - self._loaded)):
                 return
-            stands_in = self._for_procgen and not self._art.is_procgen
+            stands_in = self._for_procgen and not self._art.has_procgen_layout
             images = _stand_ins(self._art, missing) if stands_in else self._art.images(missing)
             for number, image in zip(missing, images, strict=True):
                 engine.check(engine.library().coinrun_art_load(self.handle, number, image.tobytes(), *image.size))
@@ -75,7 +75,7 @@ def art_of(options: EnvOptions) -> Art | None:
     if not game.has_art and not options.art:
         return None
     art = load_art(options.art, game.art_variable)
-    if art.is_procgen and not game.is_procgen:
+    if art.has_procgen_layout and not game.is_procgen:
         raise ArtError(f"{art.path} is Procgen's art, which is for the game procgen, not {options.game}")
     return art if game.has_art else None
 
@@ -113,7 +113,7 @@ def _possible_backgrounds(options: EnvOptions) -> Iterable[int]:
 
 def _view(options: EnvOptions, art: Art | None, technique: Technique, backgrounds: Iterable[int]) -> engine.View:
     for_procgen = options.traits.is_procgen
-    if for_procgen and art and not art.is_procgen and not options.art:
+    if for_procgen and art and not art.has_procgen_layout and not options.art:
         _tell_of_other_pixels(art.name)
     renderer = _shared_renderer(art, for_procgen, technique)
     renderer.load(backgrounds if options.use_backgrounds else ())

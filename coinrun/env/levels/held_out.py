@@ -18,7 +18,7 @@ def held_out_seeds(rng: np.random.Generator, count: int, taken: Sequence[np.ndar
     while len(chosen) < count:
         drawn = any_seeds(rng, count) << np.uint32(1) | np.uint32(odd)
         for levels in sets:
-            drawn = drawn[~_are_among(drawn, levels)]
+            drawn = drawn[~are_among(drawn, levels)]
         chosen = np.concatenate([chosen, drawn])
     return chosen[:count]
 
@@ -32,7 +32,7 @@ class OutsideSampler(LevelSampler):
     def sample(self, rng: np.random.Generator) -> int:
         while True:
             drawn = any_seeds(rng, 1)
-            if not _are_among(drawn, self._levels)[0]:
+            if not are_among(drawn, self._levels)[0]:
                 return int(drawn[0])
 
 
@@ -44,6 +44,6 @@ def distinct(seeds: np.ndarray) -> np.ndarray:
     return ordered[is_first]
 
 
-def _are_among(seeds: np.ndarray, ordered: np.ndarray) -> np.ndarray:
+def are_among(seeds: np.ndarray, ordered: np.ndarray) -> np.ndarray:
     """As `np.isin`, which would call `np.unique` on the whole set."""
     return np.searchsorted(ordered, seeds, "left") < np.searchsorted(ordered, seeds, "right")

@@ -129,6 +129,7 @@ def _list_entries(lines: list[str], header: _Header | None) -> _Entries:
     else:
         has_title = entries and not _VALUE.search(entries[0][1])
         body = entries[1:] if has_title else entries
+    _refuse_numbering(body)
     openings = [number for number, text in body for _ in re.finditer(r"[\[({]", text)]
     if len(openings) > 1:
         raise _LineError(openings[1], "a second list begins here, and only one flat list can be read")
@@ -136,6 +137,15 @@ def _list_entries(lines: list[str], header: _Header | None) -> _Entries:
         _refuse_grouped_numbers(body, is_alone=len(entries) == 1)
         _refuse_columns(body, above=lines[: body[0][0] - 1])
     yield from body
+
+
+def _refuse_numbering(body: list[tuple[int, str]]) -> None:
+    """`1 - 100` is a range, unless `2 - 200` follows."""
+    counts = [re.fullmatch(rf"([0-9]{{1,9}})\s+{DASH}\s+[0-9]+", text) for _, text in body]
+    if len(body) > 1 and any(
+        [count and int(count[1]) for count in counts] == [*range(i, len(body) + i)] for i in (0, 1)
+    ):
+        raise _LineError(body[0][0], "the list seems to be numbered: leave only the seeds, or write ranges as 1-100")
 
 
 def _refuse_grouped_numbers(body: list[tuple[int, str]], is_alone: bool) -> None:

@@ -15,6 +15,7 @@ _SPACED_DASH = re.compile(rf"(?<=[0-9]) ({DASH}) (?=[0-9])")
 _NUMBER = re.compile(r"\+?[0-9]{1,20}(\.[0-9]{0,30})?([eE]\+?[0-9]{1,2})?")
 _WORD = re.compile(r"[^\s,;|\[\](){}\"']+")
 GROUPED = r"[0-9]{1,3}(?:[,.'\u2019 \u00a0\u202f][0-9]{3})+"  # 1,234 may be one seed or two
+_NUMBERED = re.compile(r"[\])}]\s*[0-9]|^\s*[0-9]+\.\s+[0-9]+\s*$")  # 1) 100, [1] 100 or 1. 100
 _THOUSANDS = re.compile(rf'"{GROUPED}"|(?<![0-9.])[1-9][0-9]{{0,2}}(?:[,\'\s]0[0-9]{{2}}|\.[0-9]{{3}})(?![0-9eE])')
 
 
@@ -28,6 +29,8 @@ def parse_numbers(text: str, where: str, room: int = MAX_LISTED) -> list[int]:
     if grouped := _THOUSANDS.search(text):
         number = grouped[0].strip('"')
         raise SettingsError(f"{where}: {brief(number)} may be one seed or several; remove thousands separators")
+    if _NUMBERED.search(text):
+        raise SettingsError(f"{where}: the list seems to be numbered; leave only the seeds")
     numbers: list[int] = []
     for word in words(text):
         ends = _RANGE.fullmatch(word)

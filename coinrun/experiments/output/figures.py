@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter
 
+from coinrun.experiments.figure_flags import Page
 from coinrun.experiments.output import tables
 from coinrun.experiments.results import Metric, Result, Series
 from coinrun.storage import files
@@ -24,7 +25,7 @@ _MARKERS = "osD^vPX<>p"
 _SERIES: dict[Series, tuple[str, Any]] = {  # its colour where there is one variant, and its line
     Series.TRAIN: ("#1f6fb5", "--"),
     Series.TEST: ("#e2711d", "-"),
-    Series.LEARNING: ("#5f9fd3", ":"),
+    Series.LEARNING: ("#5f9fd3", (0, (2, 1))),
     Series.EVALUATED: ("#1f6fb5", "--"),
     Series.HELD_OUT: ("#e2711d", "-"),
     Series.TEST_RANKS: ("#2a9d6f", "-."),
@@ -63,7 +64,9 @@ _NO_DATE = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}  # 
 class Legend:
     """Gives each line its style, and remembers what must be explained."""
 
-    def __init__(self, results: Sequence[Result], metric: Metric) -> None:
+    def __init__(self, results: Sequence[Result], metric: Metric, page: Page) -> None:
+        self.limits = page.score_limits(metric)
+        self._has_tests = any(result.test for result in results)
         self.variants = tables.variant_names(results)
         self._metric = metric
         self._series: dict[str, dict[str, Any]] = {}
@@ -89,13 +92,17 @@ class Legend:
         """Below the panels. The figure grows to hold it."""
         entries = [*self._variants.items(), *self._series.items(), (self._blind_label(), BLIND)]
         labels = [wrapped(label, _LEGEND_LETTERS) for label, _ in entries]
-        columns = max(int(figure.get_figwidth() * _LETTERS_AN_INCH / _LEGEND_LETTERS + 0.5), 2)
+        columns = max(
+            int(figure.get_figwidth() * _LETTERS_AN_INCH / min(max(map(len, labels)) + 8, _LEGEND_LETTERS) + 0.3), 1
+        )
         handles = [Line2D([], [], **style) for _, style in entries]
         figure.legend(handles, labels, loc="outside lower center", ncols=columns)
         lines = sum(label.count("\n") + 1 for label in labels)
         figure.set_figheight(figure.get_figheight() + _LINE_INCHES * math.ceil(lines / columns))
 
     def _blind_label(self) -> str:
+        if self._has_tests:
+            return "blind play on the test levels"
         by_variant = ", by variant" if len(self._blind) > 1 else ""
         return f"blind play on the test levels: {' or '.join(self._blind)}{by_variant}"
 
@@ -108,13 +115,21 @@ def wrapped(text: str, letters: int) -> str:
     return "\n".join(textwrap.wrap(text, letters, break_on_hyphens=False))
 
 
-def add_heading(figure: Figure, *lines: str) -> None:
-    heading = "\n".join(wrapped(line, int(figure.get_figwidth() * (_LETTERS_AN_INCH + 1))) for line in lines)
-    figure.suptitle(heading, x=0.012, ha="left", color=MUTED, fontsize="medium")
-    figure.set_figheight(figure.get_figheight() + _LINE_INCHES * (heading.count("\n") + 1))
+def finish(figure: Figure, header: Sequence[str], legend: Legend, page: Page) -> None:
+    """Adds the title, the header and the legend. The figure grows to hold them, unless the page has a size."""
+    if page.inches:
+        figure.set_figwidth(page.inches[0])
+    letters = int(figure.get_figwidth() * (_LETTERS_AN_INCH + 1))
+    lines = [page.title] * bool(page.title) + list(header) * page.has_header
+    if text := "\n".join(wrapped(line or "", letters) for line in lines):
+        figure.suptitle(text, x=0.012, ha="left", color=_INK if page.title else MUTED, fontsize="medium")
+        figure.set_figheight(figure.get_figheight() + _LINE_INCHES * (text.count("\n") + 1))
+    legend.add_to(figure)
+    if page.inches:
+        figure.set_figheight(page.inches[1])
 
 
-def scale_scores(axes: Axes, metric: Metric, direction: str = "y") -> None:
+def scale_scores(axes: Axes, metric: Metric, limits: tuple[float, float] | None, direction: str = "y") -> None:
     """Call it once all is drawn."""
     axes.autoscale(axis="x" if direction == "x" else "y")
     axis = axes.xaxis if direction == "x" else axes.yaxis
@@ -123,6 +138,8 @@ def scale_scores(axes: Axes, metric: Metric, direction: str = "y") -> None:
         low, high = axis.get_view_interval()
         axes.set(**{f"{direction}lim": (max(low, -0.02), min(high, 1.02))})
         axis.set_major_formatter(FuncFormatter(lambda share, _: f"{round(100 * share, 6):g}%"))
+    if limits:
+        axes.set(**{f"{direction}lim": limits})
 
 
 def publish(figure: Figure, markdown: str, csv: str, url: str) -> str:

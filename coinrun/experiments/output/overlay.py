@@ -66,9 +66,9 @@ def _in_rows(panels: Sequence[Axes], results: Sequence[Result], metric: Metric, 
         elif len(panels) > 1 and result.difference:
             panels[1].text(0.05, row, str(result.difference), transform=panels[1].get_yaxis_transform(), va="center")
         scores.plot([result.blind] * 2, [row - 0.5, row + 0.5], **figures.BLIND)
-    figures.scale_scores(scores, metric, "x")
+    figures.scale_scores(scores, metric, legend.limits, "x")
     size = results[0].size
-    scores.set_title(f"final score, on {size:,} training levels" if size else "final score, on unbounded levels")
+    scores.set_title(_title(results, f", on {size:,} training levels" if size else ", on unbounded levels"))
     for axes in panels:
         axes.set(ylim=(len(results) - 0.5, -0.5), yticks=[])
         axes.set_yticks(np.arange(len(results) - 1) + 0.5, minor=True)
@@ -99,14 +99,18 @@ def _against_size(panels: Sequence[Axes], results: Sequence[Result], metric: Met
             if differences:
                 _plot_line(panels[1], shifted, differences, style)
     legend.draw_blind(panels[0], results)
-    figures.scale_scores(panels[0], metric)
-    panels[0].set_title("final score against the number of levels")
+    figures.scale_scores(panels[0], metric, legend.limits)
+    panels[0].set_title(_title(results, " against the number of levels"))
     is_crowded = gap < np.ptp(list(places.values())) / 8
     for axes in panels:
         axes.set_xticks(list(places.values()), map(tables.size_name, places), rotation=90 if is_crowded else 0)
-        axes.set_xlabel("training levels (log scale)")
+        axes.set_xlabel("training levels (log scale)" if np.count_nonzero(list(places)) > 2 else "training levels")
     for axes in panels[1:]:
         axes.axhline(0, color=figures.MUTED, linewidth=1)
+
+
+def _title(results: Sequence[Result], rest: str) -> str:
+    return figures.wrapped(f"tested on {results[0].test}", 40) if results[0].test else f"final score{rest}"
 
 
 def _places(sizes: set[int]) -> dict[int, float]:
@@ -135,14 +139,14 @@ def _plot_line(axes: Axes, places: dict[int, float], scores: dict[int, Estimate]
 
 
 def _plot_estimate(axes: Axes, place: float, score: Estimate, style: dict[str, Any], sideways: bool = False) -> None:
-    """A marker at the mean, with a bar for the interval or, where there is none, a dot for each seed."""
+    """A marker at the mean, with a bar for the interval across seeds or one seed's episodes, or else a dot for each."""
 
     def plot(values: Sequence[float], **changes: Any) -> None:
         across = [place] * len(values)
         axes.plot(*((values, across) if sideways else (across, values)), **style | changes)
 
-    if score.interval:
-        plot(score.interval, marker="|" if sideways else "_", linewidth=1, markersize=4)
+    if interval := score.interval or score.of_episodes:
+        plot(interval, linestyle="-", marker="|" if sideways else "_", linewidth=1, markersize=4)
     else:
         plot(score.seeds, marker=".", linestyle="none", markersize=3, markerfacecolor=style["color"])
     plot([score.mean], linestyle="none", zorder=3)

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure, FigureBase
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from coinrun.experiments.conditions import differing_keys, spell_out, without_size
+from coinrun.experiments.figure_flags import Page
 from coinrun.experiments.output import figures, overlay, tables
 from coinrun.experiments.output.figures import Legend
 from coinrun.experiments.results import Curve, Metric, Result, size_order
@@ -19,23 +20,33 @@ _MARKERS_ON_A_CURVE = 6
 _BAND_OPACITY = 0.14
 
 
-def publish_report(results: Sequence[Result], metric: Metric, url: str) -> str:
+def publish_report(results: Sequence[Result], metric: Metric, url: str, page: Page) -> str:
     keys = differing_keys([without_size(result.condition) for result in results])
     setting, method = tables.describe_setting(results), tables.describe_intervals(results)
+    bases = _describe_bases(results)
     note = (
-        f"{metric.title.capitalize()} at the last step that all of a row's runs logged; {method}. Trained on: "
+        f"{metric.title.capitalize()} at the last step that all of a row's runs logged; {method}. {bases}. Trained on: "
         f"{setting}.{tables.describe_differences(results)} Blind play mixes right and right-jump at random, on unseen "
         "levels of the test score's kind."
     )
     rows = [_row(result, keys, metric) for result in tables.in_table_order(results)]
     with figures.style():
-        figure = _figure(results, metric, [setting, method])
+        figure = _figure(results, metric, [setting, method, bases], page)
         return figures.publish(figure, tables.markdown_table(rows, note), tables.csv_table(results, metric), url)
+
+
+def _describe_bases(results: Sequence[Result]) -> str:
+    bases: dict[str, dict[str, None]] = {}
+    for result in results:
+        for series, basis in result.bases.items():
+            bases.setdefault(series.value, {})[basis] = None
+    return "Final scores rest on: " + "; ".join(f"{' or '.join(each)} ({name})" for name, each in bases.items())
 
 
 def _row(result: Result, keys: list[str], metric: Metric) -> dict[str, str]:
     listed = result.condition["levels"]
     row = {
+        "variant": result.variant if result.variant and not result.variant.startswith(("-", "no -")) else "",
         "runs": ", ".join(result.runs),
         "levels": f"a list {listed}" if listed else tables.size_name(result.size),
         "settings": spell_out(result.condition, keys),
@@ -50,7 +61,7 @@ def _row(result: Result, keys: list[str], metric: Metric) -> dict[str, str]:
     return row | {"blind": tables.number_text(result.blind, metric)}
 
 
-def _figure(results: Sequence[Result], metric: Metric, heading: list[str]) -> Figure:
+def _figure(results: Sequence[Result], metric: Metric, header: list[str], page: Page) -> Figure:
     """The curves at each size of level set and, below them, the final scores of the rows that are finished."""
     sizes = sorted({result.size for result in results}, key=size_order)
     finished = [result for result in results if result.is_finished]
@@ -59,16 +70,15 @@ def _figure(results: Sequence[Result], metric: Metric, heading: list[str]) -> Fi
     heights += [overlay.height(finished)] if len(finished) > 1 else []
     figure = Figure(figsize=(max(columns, 2) * _PANEL_WIDTH, sum(heights)))
     parts = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)[:, 0]
-    legend = Legend(results, metric)
+    legend = Legend(results, metric, page)
     panels = _curve_panels(parts[0], len(sizes), columns)
     for axes, size in zip(panels, sizes, strict=True):
         _plot_curves(axes, [result for result in results if result.size == size], legend)
     for axes in panels[::columns]:
-        figures.scale_scores(axes, metric)
+        figures.scale_scores(axes, metric, legend.limits)
     if len(finished) > 1:
         overlay.plot_overlay(parts[1], finished, metric, legend)
-    figures.add_heading(figure, *heading)
-    legend.add_to(figure)
+    figures.finish(figure, header, legend, page)
     return figure
 
 

@@ -1,0 +1,60 @@
+"""The other conditions that a study tests its agents on, from its --test-on flags."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+from coinrun.env.game_table import GAME_TABLE
+from coinrun.errors import SettingsError
+from coinrun.experiments.conditions import listed_levels
+from coinrun.experiments.variants import ParseFlags, Variant, named_flags
+from coinrun.settings.idle_flags import check_environment_flags
+from coinrun.settings.settings import ENVIRONMENT_GROUPS, FLAGS, Settings, env_options, spelling
+from coinrun.storage.restoring import shown_art
+
+MAX_TESTS = 8
+USUAL_TEST = "same distribution"
+
+
+def read_tests(texts: Sequence[str], variants: Sequence[Settings], parse: ParseFlags) -> list[Variant]:
+    """Each is a variant of the settings that an agent is scored under."""
+    if len(texts) > MAX_TESTS:
+        raise SettingsError(f"a figure has room for {MAX_TESTS} --test-on, not {len(texts)}")
+    tests: list[Variant] = []
+    for position, text in enumerate(texts):
+        name, changes = named_flags("--test-on", "'hard=--highd'", text, parse)
+        if name == USUAL_TEST or any(name == other.name for other in tests):
+            raise SettingsError(f"two tests are called {name!r}")
+        try:
+            tests.append(Variant(name, position, _checked(changes, variants)))
+        except SettingsError as error:
+            raise SettingsError(f"--test-on {name}: {error}") from None
+        for other in tests[:-1]:
+            if other.changes == tests[-1].changes:
+                raise SettingsError(f"the tests {other.name!r} and {name!r} have the same flags")
+    return tests
+
+
+def stored_test(test: Variant) -> Variant:
+    """As a cell holds it: a list of levels may be long."""
+    if "levels" not in test.changes:
+        return test
+    return dataclasses.replace(test, changes=test.changes | {"levels": listed_levels(test.changes["levels"])})
+
+
+def _checked(changes: dict[str, Any], variants: Sequence[Settings]) -> dict[str, Any]:
+    if not changes:
+        raise SettingsError("it has no flags, and the training distribution is always tested")
+    for keyword in changes:
+        if FLAGS[keyword].group not in ENVIRONMENT_GROUPS or FLAGS[keyword].shapes_weights or keyword == "seed":
+            raise SettingsError(f"{spelling(keyword)} is not among the levels, looks and rules that an agent can face")
+    names_levels = "levels" in changes or bool(changes.get("start_level") and changes.get("num_levels"))
+    if changes.keys() & {"num_levels", "set_seed", "start_level"} and not names_levels:
+        raise SettingsError("name its levels with --levels, or with --start-level and --num-levels")
+    for trained in variants:
+        tested = trained.replace(**changes)
+        check_environment_flags(changes, env_options(tested))
+        shown_art(tested)
+        if len(GAME_TABLE[tested.game_type].actions) != len(GAME_TABLE[trained.game_type].actions):
+            raise SettingsError(f"the {tested.game_type} game has other actions than the {trained.game_type} game")
+    return {keyword: getattr(tested, keyword) for keyword in changes}
