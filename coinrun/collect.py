@@ -41,7 +41,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     else:
         given = given_values(settings)
         refuse_if_idle(
-            given, [keyword for keyword, flag in FLAGS.items() if flag.group == "network"], "without an agent"
+            given,
+            ["method", *(keyword for keyword, flag in FLAGS.items() if flag.group == "network")],
+            "without an agent",
         )
         warn_if_idle(given, ["save_dir", *HARDWARE], "without an agent")
         recipe = _recipe(settings, flags, {"kind": flags.player}, trained_on=None)
@@ -76,7 +78,7 @@ def _parser() -> _command.Parser:
         group.add_argument(
             flag, type=whole_number, default=default, metavar="N", help=f"{meaning} (default: {default})"
         )
-    parser.add_settings(("files", *ENVIRONMENT_GROUPS, "network", "backend", "device", "threads"))
+    parser.add_settings(("files", *ENVIRONMENT_GROUPS, "network", "method", "backend", "device", "threads"))
     return parser
 
 
@@ -108,8 +110,9 @@ def _agent_player(settings: Settings, checkpoint: Checkpoint, greedy: bool, rand
     from coinrun.evaluation.players import AgentPlayer
     from coinrun.evaluation.selection import Episodes
     from coinrun.nets.agent import open_agent
+    from coinrun.training.agents import with_its_method
 
-    agent = open_agent(settings, checkpoint, Communicator())
+    agent = with_its_method(open_agent(settings, checkpoint, Communicator()), settings.method)
     evaluator = Evaluator(AgentPlayer(agent, greedy, random_share), env_options(settings), settings.num_eval, settings)
 
     def play(level_seeds: np.ndarray, noise_seeds: np.ndarray) -> list[bytearray]:

@@ -23,10 +23,11 @@ from coinrun.settings.idle_flags import check_environment_flags, refuse_if_idle,
 from coinrun.settings.presets import PAPER_EPISODES
 from coinrun.settings.settings import ENVIRONMENT_GROUPS, FLAGS, MAX_EPISODES, Settings, env_options, given_values
 from coinrun.storage import files
+from coinrun.training.agents import with_its_method
 from coinrun.training.display import show_rows
 from coinrun.view.outputs import VIDEO_FORMATS, file_format
 
-_SHOWN = ("files", "evaluation", "test_distribution", *ENVIRONMENT_GROUPS, "network", "hardware")
+_SHOWN = ("files", "evaluation", "test_distribution", "method", *ENVIRONMENT_GROUPS, "network", "hardware")
 _VIDEO_EPISODES = 3
 _WINDOW_EPISODES = 10_000  # more than anyone will sit through
 _USUAL_SIDE = 512
@@ -97,7 +98,7 @@ def _check_idle_flags(spec: EvaluationSpec, flags: argparse.Namespace) -> None:
     of_training = [keyword for keyword, flag in FLAGS.items() if keyword not in used and flag.group not in used]
     of_the_run = [keyword for keyword in of_training if FLAGS[keyword].kept < Kept.FOR_THE_RUN]
     warn_if_idle(given, [*of_the_run, "gpu_memory", "env_groups"], "outside training")
-    fixed = set(of_training) - set(of_the_run)
+    fixed = set(of_training) - set(of_the_run) | ({"preset"} if settings.preset != "paper" else set())
     refuse_if_idle(given, fixed, "on an agent that is already trained", vars(spec.trained_settings))
     if not settings.test_eval:
         refuse_if_idle(given, ["test_distribution"], "without --test-eval", {"test_distribution": "same"})
@@ -119,7 +120,9 @@ def _episode_count(flags: argparse.Namespace, usual: int) -> int:
 
 def _open_player(spec: EvaluationSpec, comm: Communicator) -> AgentPlayer:
     assert spec.checkpoint
-    return AgentPlayer(open_agent(spec.settings, spec.checkpoint, comm), spec.greedy)
+    return AgentPlayer(
+        with_its_method(open_agent(spec.settings, spec.checkpoint, comm), spec.settings.method), spec.greedy
+    )
 
 
 def _watch(spec: EvaluationSpec, flags: argparse.Namespace, comm: Communicator) -> None:

@@ -6,15 +6,17 @@ from collections.abc import Sequence
 
 from coinrun import _command
 from coinrun.settings.idle_flags import check_environment_flags, refuse_if_idle
-from coinrun.settings.settings import ENVIRONMENT_GROUPS, FLAGS, env_options, given_values
+from coinrun.settings.settings import ENVIRONMENT_GROUPS, FLAGS, env_options, given_values, preset_values
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = _command.Parser("play", __doc__)
     parser.add_settings(ENVIRONMENT_GROUPS, accept_all=True)
     settings, _ = parser.parse(arguments)
-    given, used = given_values(settings), (*ENVIRONMENT_GROUPS, "preset", "use_data_augmentation", "use_black_white")
+    given, used = given_values(settings), (*ENVIRONMENT_GROUPS, "use_data_augmentation", "use_black_white")
     idle = [keyword for keyword, flag in FLAGS.items() if keyword not in used and flag.group not in used]
+    if preset_values(settings).keys() - set(idle):
+        idle.remove("preset")
     refuse_if_idle(given, idle, "when you play")
     check_environment_flags(given, env_options(settings), is_seen=True)
 

@@ -24,6 +24,8 @@ _SHOWN = (
 
 def main(arguments: Sequence[str] | None = None) -> None:
     settings, flags = _parser().parse(arguments)
+    if settings.seed is not None:
+        raise SettingsError(f"--seed has no effect on a map; `coinrun levels {settings.seed}` draws that level")
     if flags.seeds:
         if settings.levels:
             raise SettingsError("give the seeds on their own or after --levels, not both")

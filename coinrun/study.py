@@ -187,7 +187,9 @@ def _check_idle_flags(study: Study, flags: argparse.Namespace) -> None:
     idle = [idle_in_training(task.settings) for task in kinds]
     for given in (typed, *(variant.changes for variant, _ in study.variants)):
         if given.get("test_distribution") == "high" and not any(settings.test for _, settings in study.variants):
-            raise SettingsError("a study tests on the training distribution: --test-on 'hard=--highd' adds hard levels")
+            raise SettingsError(
+                "--test-distribution high has no effect on a study's score: use --test-on 'hard=--highd'"
+            )
         for keyword in given.keys() - {"test_distribution"}:
             if all(keyword in reasons for reasons in idle):
                 refuse_if_idle(given, [keyword], idle[0][keyword])

@@ -19,6 +19,8 @@ from coinrun.env import screen
 from coinrun.env.art.folders import PACK
 from coinrun.env.games import Games
 from coinrun.experiments.running import Job
+from coinrun.nets import agent
+from coinrun.settings.catalogue import pretrained_path
 from coinrun.settings.settings import FLAGS
 from coinrun.storage.checkpoint import read_checkpoint, write_checkpoint
 from coinrun.view import window
@@ -28,10 +30,10 @@ from tests.experiments.synthetic import fill, plan
 
 pytestmark = pytest.mark.slow
 
-TRAINING = "-arch glance -ne 4 -ns 8 -nmb 2 -ppoeps 1 --seed 1 --total-timesteps 64 --time-limit 5"
+TRAINING = "-arch nature -ne 4 -ns 8 -nmb 2 -ppoeps 1 --seed 1 --total-timesteps 64 --time-limit 5"
 USUAL = {
     "train_agent": TRAINING,
-    "enjoy": "-resid {runs}/sav_a_0 --test-eval",
+    "enjoy": "-resid {runs}/sav_a_0 --train-eval",
     "collect": "--out data --player random --episodes 2 --time-limit 5",
     "export": "-resid {runs}/sav_a_0 --out a.keras",
     "levels": "",
@@ -44,7 +46,7 @@ REWARDED = "--game-type maze --time-limit 200 --num-steps 128"
 # A value that is not the usual one and, after a |, flags without which it could not show.
 VALUES = {
     **dict.fromkeys(("--num-levels", "--start-level", "--seed", "--levels", "--num-eval", "--rep", "--count"), "3"),
-    **dict.fromkeys(("--ppo-epochs", "--frame-stack", "--env-groups", "--zoom", "--num-envs", "--jobs"), "2"),
+    **dict.fromkeys(("--frame-stack", "--env-groups", "--zoom", "--num-envs", "--jobs"), "2"),
     **dict.fromkeys(("--episodes", "--test-episodes", "--validation-episodes", "--max-steps", "--time-limit"), "4"),
     **dict.fromkeys(("--use-lstm", "--use-black-white", "--use-data-augmentation", "--use-batch-norm"), "1"),
     **dict.fromkeys(("--eval-interval", "--stop-after", "--save-interval", "--shard-episodes", "--seeds"), "1"),
@@ -70,7 +72,8 @@ VALUES = {
     "--coin-placement": "random",
     "--observation": "symbolic",
     "--distribution-mode": "easy | --game-type procgen",
-    "--architecture": "mosaic",
+    "--architecture": "scout",
+    "--ppo-epochs": "4",
     "--network": "tests.training.test_hooks:dense_trunk",
     "--dropout": "0.5",
     "--optimizer": "muon",
@@ -90,7 +93,7 @@ VALUES = {
     "--video": "a.gif",
     "--player": "solver | --time-limit 200",
     "--random-share": "0.5 | --player solver --time-limit 200",
-    "--min-steps": "2",
+    "--min-steps": "300 | --time-limit 400 --episodes 20",
     "--format": "tfrecord",
     "--metric": "return",
     "--figure-size": "5 5",
@@ -103,6 +106,11 @@ VALUES = {
 OUTS = {"collect": "other", "export": "b.onnx", "levels": "b.png"}
 OWN_VALUES = {
     ("study", "--test-distribution"): "high",
+    ("enjoy", "--train-eval"): " | --test-eval",
+    ("enjoy", "--restore-id"): "{shipped}",
+    ("study", "--set-seed"): "3",
+    ("enjoy", "--test-distribution"): "high",
+    ("enjoy", "--precision"): "bfloat16 | -resid {shipped} --time-limit 100 --episodes 60",
     ("study", "--draw"): " | --seeds 3",
     ("report", "--save-dir"): "runs | b",
     ("report", "--allow-code-change"): " | {runs}/sav_b_0",
@@ -129,6 +137,7 @@ def runs(tmp_path_factory):
     train = [*TRAINING.split(), "--save-dir", str(folder), "--run-id"]
     main_of("train_agent")([*train, "a"])
     main_of("train_agent")([*train, "paused", "--stop-after", "1"])
+    main_of("train_agent")([*train, "procgen", "--game-type", "procgen"])
     settings = coinrun.Settings.from_config(folder / "sav_a_config.toml", run_id="b", seed=2, save_dir=folder)
     coinrun.train(settings)
     checkpoint = read_checkpoint(str(folder / "sav_b_0"))
@@ -148,11 +157,15 @@ def outcome(runs, tmp_path_factory):
         """What the command did, without the headers that only repeat its flags; and what it complained of."""
         folder, printed, did = tmp_path_factory.mktemp(command), io.StringIO(), []
         shutil.copytree(runs, folder / "runs", ignore=shutil.ignore_patterns("art", "logs", "study"))
-        make_games = Games.__init__
+        make_games, step, open_backend = Games.__init__, Games.step, agent.open_backend
 
         def note_games(games, options, num_envs, *rest, **keywords):
             did.append((options, num_envs))
             make_games(games, options, num_envs, *rest, **keywords)
+
+        def note_step(games, actions, *rest, **keywords):
+            did.append((games.level_seeds.tobytes(), bytes(list(actions))))
+            return step(games, actions, *rest, **keywords)
 
         def note_cells(job, tasks, jobs, _):
             did.extend([jobs, *(task.settings for task in tasks), job.study.episodes, job.study.tests])
@@ -166,6 +179,8 @@ def outcome(runs, tmp_path_factory):
             warnings.simplefilter("always")
             for owner, name, stand_in in (
                 (Games, "__init__", note_games),
+                (Games, "step", note_step),
+                (agent, "open_backend", lambda *hardware: did.append(hardware) or open_backend(*hardware)),
                 (Job, "run", note_cells),
                 (Play, "run", note_picture),
                 (window, "Window", mock.MagicMock()),
@@ -175,7 +190,7 @@ def outcome(runs, tmp_path_factory):
             stack.enter_context(contextlib.redirect_stdout(printed))
             stack.enter_context(pytest.MonkeyPatch.context()).chdir(folder)
             try:
-                main_of(command)(shlex.split(line.format(runs=runs)))
+                main_of(command)(shlex.split(line.format(runs=runs, shipped=pretrained_path("standard"))))
             except coinrun.CoinRunError as error:
                 return None, str(error)
         did += re.findall(r"^(?:device|solved|episodes|step \d+ rews|saved step|\d+ of) .*", printed.getvalue(), re.M)
@@ -191,7 +206,8 @@ def files(folder):
 
 def contents(path: Path):
     if path.name.endswith("_0"):
-        return [array.tobytes() for array in read_checkpoint(str(path)).weights]
+        checkpoint = read_checkpoint(str(path))
+        return checkpoint.args["num_eval"], [array.tobytes() for array in checkpoint.weights]  # `enjoy` takes it
     if path.suffix == ".keras":
         return [array.tobytes() for array in importlib.import_module("keras").saving.load_model(path).get_weights()]
     is_timed_or_a_record = path.name.startswith(("events", "sav_", "manifest", "."))
@@ -205,10 +221,12 @@ def test_a_flag_has_an_effect_or_is_named(command, flag, keyword, outcome):
     is_of_training = keyword in FLAGS and FLAGS[keyword].group in ("PPO", "regularisation")
     context = "" if is_of_training and command not in ("train_agent", "study") else context
     usual = f"{context} {USUAL[command]}" if command == "report" else f"{USUAL[command]} {context}"
+    if command == "enjoy":
+        usual = usual.replace("--game-type procgen", "-resid {runs}/sav_procgen_0")
     if command == "study" and flag != "--draw" and keyword in FLAGS:
         usual = usual.replace("{runs}/study", "fresh")
     changed, complaint = outcome(command, f"{usual} {flag} {value}")
-    if flag in complaint or keyword in complaint.replace(" ", "_"):
+    if flag in complaint or keyword in complaint.lower().replace(" ", "_"):
         return
     assert changed is not None, complaint
     assert changed != outcome(command, usual)[0]

@@ -31,7 +31,15 @@ def test_the_back_ends_share_checkpoints(tmp_path, without_tensorflow):
 def test_the_learners_tests_and_references_pass_on_jax(without_tensorflow, marked):
     files = [f"tests/ppo/test_{name}.py" for name in ("references", "arithmetic", "rollouts", "sampling")]
     files += ["tests/nets/test_networks.py", "tests/training/test_extending.py", "tests/training/test_hooks.py"]
-    files += ["tests/training/test_taking_effect.py", "tests/methods", "-k", "not under_mpi", "-m", marked]
+    files += [
+        "tests/training/test_taking_effect.py",
+        "tests/training/test_phases.py",
+        "tests/methods",
+        "-k",
+        "not under_mpi",
+        "-m",
+        marked,
+    ]
     done = commands.run(
         "pytest", "-q", "-p", "no:cacheprovider", *files, cwd=commands.ROOT, timeout=1500, **without_tensorflow
     )

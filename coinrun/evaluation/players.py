@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from coinrun.errors import ActionError
+from coinrun.errors import ActionError, CheckpointError, SettingsError
 from coinrun.nets.agent import Agent
 
 
@@ -34,17 +34,26 @@ class AgentPlayer:
         self._agent = Agent(agent._network, agent.settings, agent._current()._checkpoint)  # one without edits to check
         self._greedy, self._random_share = greedy, random_share
         self.checkpoint, network = self._agent._checkpoint, agent._network
+        self._play = agent._play
+        if (method := (self.checkpoint.provenance or {}).get("play")) and not self._play:
+            raise CheckpointError(
+                f"{self.checkpoint.source} plays through its method {method}; a checkpoint cannot import code, "
+                "so give it again with --method or load_agent(method=...)"
+            )
         self.needs_full_batch = self._agent._vectors[1] is None  # batch norm then uses the batch's statistics
         self.has_fixed_batch = network.backend.resident or self.needs_full_batch
         self.efficient_batch = 256 if network.backend.resident or not network.convolves else 64
 
     def sit_down(self, num_envs: int) -> None:
         self._state = np.zeros((num_envs, self._agent._network.state_size), np.float32)
+        self._method_play = self._play and self._play(self._agent)
 
     def decide(
         self, observations: np.ndarray, starts: np.ndarray, slots: np.ndarray, rngs: Sequence[np.random.Generator]
     ) -> Decision:
-        if self._agent.recurrent:
+        if self._method_play:
+            logits, values = self._through_the_method(observations, starts, slots, rngs)
+        elif self._agent.recurrent:
             logits, values, self._state[slots] = self._agent.predict(observations, self._state[slots], starts)
         else:
             logits, values = self._agent.predict(observations)
@@ -54,6 +63,28 @@ class AgentPlayer:
             if rng.random() < self._random_share:
                 actions[row] = rng.integers(logits.shape[1])
         return Decision(actions, logits, values)
+
+    def _through_the_method(
+        self, observations: np.ndarray, starts: np.ndarray, slots: np.ndarray, rngs: Sequence[np.random.Generator]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The value, and an LSTM's next state, are those of its last pass."""
+        agent, state, passes = self._agent, self._state[slots], []
+
+        def forward(shown: Any) -> tuple[np.ndarray, ...]:
+            shown = np.asarray(shown)
+            if shown.shape != observations.shape:
+                raise SettingsError(f"forward takes observations of shape {observations.shape}, not {shown.shape}")
+            shown = shown if shown.dtype == np.uint8 else shown.astype(np.float32)
+            passes.append(agent._network.predict(*agent._vectors, shown, state, starts.astype(np.float32)))
+            return passes[-1][:2]
+
+        logits = np.asarray(self._method_play(observations, forward, rngs))
+        if not passes:
+            forward(observations)
+        usual, values, self._state[slots] = passes[-1]
+        if logits.shape != usual.shape or np.isnan(logits).any():
+            raise SettingsError(f"a method's play must return logits of shape {usual.shape}, without NaN")
+        return logits, values
 
 
 class FunctionPlayer:

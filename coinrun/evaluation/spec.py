@@ -146,7 +146,8 @@ class EvaluationSpec:
             "levels": f"{options.game}, {levels}, {describe_distribution(options)} ({conditions})",
             "art": shown_art(self.settings).name if self._sees_art else "",
             "options": changed_options(self.settings.replace(dropout=0.0)),
-            "actions": f"{'the likeliest' if self.greedy else 'sampled'}, seed {self.settings.seed or 0}",
+            "actions": f"{'the likeliest' if self.greedy else 'sampled'}, seed {self.settings.seed or 0}"
+            + (f", through the method {self.provenance['play']}" if "play" in self.provenance else ""),
         }
         return {name: text for name, text in rows.items() if text}
 

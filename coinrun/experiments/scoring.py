@@ -13,6 +13,7 @@ from coinrun.nets.agent import open_agent
 from coinrun.settings.generators import Purpose
 from coinrun.settings.settings import LEVEL_SET, Settings, unseen_options
 from coinrun.storage.checkpoint import Checkpoint
+from coinrun.training.agents import with_its_method
 
 
 class CellScorer:
@@ -21,7 +22,7 @@ class CellScorer:
     def __init__(self, settings: Settings, checkpoint: Checkpoint, episodes: int, comm: Communicator) -> None:
         self._settings = settings.replace(seed=0, precision="float32", test_distribution="same")
         self._checkpoint, self._episodes, self._comm = checkpoint, episodes, comm
-        self._player = AgentPlayer(open_agent(self._settings, checkpoint, comm))
+        self._player = AgentPlayer(with_its_method(open_agent(self._settings, checkpoint, comm), settings.method))
 
     def train(self) -> dict[str, dict[str, Any]]:
         return {"train": self._score(EvaluationSpec(self._settings, self._checkpoint))}

@@ -12,8 +12,7 @@ import numpy.typing as npt
 from coinrun.cluster.communicator import Communicator
 from coinrun.errors import CheckpointError, SettingsError
 from coinrun.nets.backend import Tensor, open_backend
-from coinrun.settings.catalogue import pretrained_path
-from coinrun.settings.settings import DEFAULT_SAVE_DIR, ON_THE_CPU, Settings, observation_shape, save_folder
+from coinrun.settings.settings import ON_THE_CPU, Settings, observation_shape, save_folder
 from coinrun.settings.user_code import import_named
 from coinrun.storage.checkpoint import Checkpoint, write_checkpoint
 from coinrun.storage.folder import find_checkpoint
@@ -34,8 +33,9 @@ class Agent:
     `settings` are those that it was trained with, and `observation_shape` includes their frame stack.
     """
 
-    def __init__(self, _network: "Network", _settings: Settings, _checkpoint: Checkpoint) -> None:
+    def __init__(self, _network: "Network", _settings: Settings, _checkpoint: Checkpoint, _play: Any = None) -> None:
         self._network, self._checkpoint = _network, _checkpoint
+        self._play = _play  # from an agent to its method's `play`, if that has one
         self._edit_was_used = False
         self.settings = _settings
         self.observation_shape = _network.observation_shape
@@ -113,28 +113,11 @@ class Agent:
         provenance = {"teaching": _EDITED} | (self._checkpoint.provenance or {})
         arrays: dict[str, Any] = self._network.stored(*self._twin.vectors())
         return Agent(
-            self._network, self.settings, dataclasses.replace(self._checkpoint, provenance=provenance, **arrays)
+            self._network,
+            self.settings,
+            dataclasses.replace(self._checkpoint, provenance=provenance, **arrays),
+            self._play,
         )
-
-
-def load_agent(
-    path: str | os.PathLike[str],
-    *,
-    network: MakeTrunk | str | None = None,
-    backend: str | None = None,
-    device: str = "auto",
-) -> Agent:
-    """The agent in a checkpoint file or URL, ours or from 2018. Loading one cannot run code.
-
-    A run with a custom trunk needs it again as `network`: the function, or its name as "module:function".
-    """
-    checkpoint = find_checkpoint(os.fspath(path), DEFAULT_SAVE_DIR)
-    return agent_of(checkpoint, network, backend, device)
-
-
-def pretrained(name: str = "standard", *, backend: str | None = None, device: str = "auto") -> Agent:
-    """An agent that comes with CoinRun. docs/results.md says how each was made."""
-    return load_agent(pretrained_path(name), backend=backend, device=device)
 
 
 def agent_of(checkpoint: Checkpoint, network: MakeTrunk | str | None, backend: str | None, device: str) -> Agent:

@@ -55,6 +55,8 @@ def describe(agent: "Agent") -> dict[str, str]:
         "logits": f"sample from their softmax; the actions are {', '.join(options.action_names)}",
         "values": "normalised, so not in the game's reward" if settings.normalize_reward else value,
     }
+    if method := (agent._checkpoint.provenance or {}).get("play"):
+        about["caution"] = f"this is the network alone, and the agent is scored through the play of {method}"
     if agent.recurrent:
         about["inputs"] += (
             f"; state: float32 (n, {agent.model.inputs[1].shape[1]}), zeros and then next_state; "

@@ -23,7 +23,7 @@ class Backend:
         self.gpu = None if self._device.platform == "cpu" else self._device.device_kind
         self._copies = device == GPU_ON_CPU
         self.resident = bool(self.gpu) or self._copies
-        self.allows_tf32 = jax.config.jax_default_matmul_precision not in ("highest", "float32")
+        self.allows_tf32 = jax.config.values["jax_default_matmul_precision"] not in ("highest", "float32")
         self.memory_limit = (self._device.memory_stats() or {}).get("bytes_limit") if self.gpu else None
 
     def compile(self, function: Callable[..., Any], convolves: bool = True) -> Callable[..., Any]:

@@ -19,6 +19,7 @@ class Scope(keras.StatelessScope):
         super().__init__(list(values), collect_losses=True)
         self.penalties: list[Tensor] = []
         self.assigned: dict[int, keras.Variable] = {}
+        self.read: set[int] = set()
         self.strangers: dict[int, keras.Variable] = {}  # read, and not among `values`
         self._normalisers = [(layer, layer.mean, layer.variance) for layer in normalisers(layers)]
 
@@ -43,6 +44,7 @@ class Scope(keras.StatelessScope):
         super().add_update(update)
 
     def get_current_value(self, variable: keras.Variable) -> Tensor:
+        self.read.add(id(variable))
         if id(variable) not in self.state_mapping:
             self.strangers[id(variable)] = variable
         return super().get_current_value(variable)

@@ -1,7 +1,6 @@
 """The weights, and the gradient steps that all ranks take on them together."""
 
-import pkgutil
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,10 +10,10 @@ from coinrun.nets.backend import Tensor
 from coinrun.nets.network import Network
 from coinrun.nets.weights import joined
 from coinrun.ppo import losses
+from coinrun.ppo.descent import Descent
 from coinrun.ppo.hooks import ExtraLoss
 from coinrun.ppo.method import Method
 from coinrun.ppo.objective import Microbatch, Objective
-from coinrun.settings.catalogue import OPTIMIZERS
 from coinrun.settings.settings import Settings
 
 _MICROBATCH_ACTIVATIONS = 2**24  # a CPU works through a minibatch in microbatches of about this many numbers
@@ -28,6 +27,8 @@ class Samples(NamedTuple):
     starts: Tensor
     states: Tensor  # the LSTM's, before the first step
     importance: Tensor = None  # if only some are learnt from, the inverse of each one's chance
+    advantages: Tensor = None  # if they are not the returns less the values
+    extras: Any = None  # a method's arrays, by name
 
 
 class Learner:
@@ -43,23 +44,17 @@ class Learner:
         self.network, self._settings, self._backend = network, settings, network.backend
         self.objective = Objective(settings, network, method, extra_loss)
         self.variables = self.objective.variables
-        layout, place = self.variables.weights, self._backend.place
-        optimizer = f"coinrun.ppo.optimizers.{settings.optimizer}:{OPTIMIZERS[settings.optimizer]}"
-        self._optimizer = pkgutil.resolve_name(optimizer)(layout)
-        self.set_vectors(layout.read(), self.variables.statistics.read())
-        self.set_optimizer_state({"count": 0, "moments": [np.zeros(layout.size, np.float32)] * self._optimizer.moments})
-        self.masks = place(np.ones(network.masks.size, np.float32))
-        self._decay_mask = place(layout.mask(lambda variable: variable.name not in ("bias", "beta")))
-        trained = layout.mask(lambda variable: variable.trainable)
-        self._trained_mask = None if trained.all() else place(trained)
+        self.set_vectors(self.variables.weights.read(), self.variables.statistics.read())
+        self.term_names: tuple[str, ...] = ()
+        self.masks = self._backend.place(np.ones(network.masks.size, np.float32))
         # A power of two near this keeps a CPU's work in its cache. On a GPU, `training.memory` sets it.
         self.largest_microbatch = 2 ** max(_MICROBATCH_ACTIVATIONS // network.activations, 1).bit_length()
         convolves = network.convolves or not self.objective.is_plain
         self._act = self._backend.compile(self._acting, convolves)
         self._accumulate = self._backend.compile(self._accumulating, convolves)
-        self._apply = self._backend.compile(self._applying, convolves)
+        self.descent = Descent(settings, self.variables.weights, self._backend, convolves)
 
-    def prepare(self, steps: int, sequences: int) -> None:
+    def prepare(self, steps: int, sequences: int, extras: Mapping[str, np.ndarray] | None = None) -> None:
         """Traces the loss of a minibatch of this shape. Its terms decide the vector's size."""
         names: list[str] = []
 
@@ -71,20 +66,19 @@ class Learner:
         column = _stand_in(count)
         old = losses.Targets(_stand_in(count, dtype="int32"), column, column, column)
         observations = _stand_in(count, *self.network.observation_shape, dtype="uint8")
+        attached = {name: _stand_in(count, *it.shape[2:], dtype=it.dtype.name) for name, it in (extras or {}).items()}
         microbatch = Microbatch(
-            observations, old, column, _stand_in(sequences, self.network.state_size), column, column
+            observations, old, column, _stand_in(sequences, self.network.state_size), column, column, attached
         )
         seed = _stand_in(2, dtype=self.objective.seed_dtype)
         self._backend.trace(note_names, microbatch, _stand_in(2), self.weights, self.statistics, self.masks, seed)
+        self.descent.decay_only(self.objective.is_trained)
         self.term_names = (*names, "l2_loss")
         self.vector_size = self.variables.weights.size + self.variables.statistics.size + len(names)
         self._zeros = self._backend.place(np.zeros(self.vector_size, np.float32))
 
     def set_vectors(self, weights: np.ndarray, statistics: np.ndarray) -> None:
         self.weights, self.statistics = map(self._backend.place, (weights, statistics))
-
-    def set_optimizer_state(self, state: dict[str, Any]) -> None:
-        self.optimizer_state: dict[str, Any] = state | {"moments": tuple(map(self._backend.place, state["moments"]))}
 
     def redraw_dropout(self, rng: np.random.Generator) -> None:
         self.masks = self._backend.place(self.network.draw_masks(rng))
@@ -133,12 +127,7 @@ class Learner:
 
     def apply(self, vector: Tensor, rate: float) -> Tensor:
         """Takes one step, and returns the loss terms from before it."""
-        count, moments = self.optimizer_state["count"] + 1, self.optimizer_state["moments"]
-        sizes = np.array(self._optimizer.step_sizes(rate, count), np.float32)
-        self.weights, *moments, self.statistics, terms = self._apply(
-            self.weights, moments, self.statistics, vector, self._decay_mask, self._trained_mask, sizes
-        )
-        self.optimizer_state = {"count": count, "moments": tuple(moments)}
+        self.weights, self.statistics, terms = self.descent.step(self.weights, self.statistics, vector, rate)
         return terms
 
     def _acting(self, weights: Tensor, statistics: Tensor, masks: Tensor, *inputs: Tensor) -> tuple[Tensor, Tensor]:
@@ -162,14 +151,15 @@ class Learner:
             return ops.take(column, ops.reshape(rows, (-1,)), axis=0)
 
         old = losses.Targets(*map(pick, samples.targets))
-        if samples.importance is None:
-            population = pick(samples.targets.returns, minibatch) - pick(samples.targets.values, minibatch)
-        else:  # a drawn minibatch is no fair sample of the advantages
-            population = samples.targets.returns - samples.targets.values
-        advantages = losses.standardised(old.returns - old.values, population)
+        raw = samples.targets.returns - samples.targets.values if samples.advantages is None else samples.advantages
+        # A minibatch that was drawn by the size of the advantages is no fair sample of them.
+        advantages = losses.standardised(pick(raw), pick(raw, minibatch) if samples.importance is None else raw)
         state = pick(samples.states, indices[0]) if self.network.state_size else None
         importance = None if samples.importance is None else pick(samples.importance)
-        microbatch = Microbatch(pick(samples.observations), old, advantages, state, pick(samples.starts), importance)
+        extras = {name: pick(column) for name, column in (samples.extras or {}).items()}
+        microbatch = Microbatch(
+            pick(samples.observations), old, advantages, state, pick(samples.starts), importance, extras
+        )
 
         def loss(weights: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
             scope = self.objective.scope(weights, statistics, masks, seed)
@@ -179,30 +169,6 @@ class Learner:
 
         gradients, rest = self._backend.differentiate(loss, self.variables.weights.split(weights))
         return vector + joined([*gradients, *rest]) * (indices.shape[1] / minibatch.shape[1])
-
-    def _applying(
-        self,
-        weights: Tensor,
-        moments: tuple[Tensor, ...],
-        statistics: Tensor,
-        vector: Tensor,
-        decay_mask: Tensor,
-        trained_mask: Tensor | None,
-        sizes: Tensor,
-    ) -> tuple[Tensor, ...]:
-        layout = self.variables.weights
-        statistics_end = layout.size + self.variables.statistics.size
-        decayed = weights * decay_mask  # the gradient of the L2 term
-        gradient = vector[: layout.size] + self._settings.l2_weight * decayed
-        if trained_mask is not None:
-            gradient *= trained_mask
-        gradient = losses.clipped_by_norm(gradient, self._settings.max_grad_norm)
-        terms = joined([vector[statistics_end:], ops.sum(ops.square(decayed)) / 2])
-        weights, *stepped = self._optimizer.step(weights, moments, gradient, sizes)
-        if any(variable.constraint for variable in layout.variables):
-            bound = layout.bind(weights)
-            weights = joined([each.constraint(w) if each.constraint and each.trainable else w for each, w in bound])
-        return weights, *stepped, statistics + vector[layout.size : statistics_end], terms
 
 
 def _stand_in(*shape: int, dtype: str = "float32") -> np.ndarray:

@@ -1,19 +1,21 @@
 """How a researcher changes what PPO learns from, and what it minimises."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from coinrun.env.overrides import warn_of_near_misses
 from coinrun.nets.backend import Tensor
+from coinrun.ppo.method_rollout import Rollout
 from coinrun.settings.settings import Settings
 
 if TYPE_CHECKING:
     import keras
 
     from coinrun.ppo.losses import Terms
+    from coinrun.ppo.trainer import Trainer
 
 
 class Forward(NamedTuple):
@@ -44,6 +46,8 @@ class Minibatch:
     seed: Any = None  # for `keras.random`; each draw differs, and a run repeats
     _step: Any = dataclasses.field(default=None, repr=False)
     importance: Tensor = None  # under `sample_share`, what each sample counts for; it makes up for its chance
+    extras: Any = None  # the arrays that `Method.process` attached, by name
+    clip_range: Tensor = None  # PPO's, as it is now
 
     def replace(self, **changes: Tensor) -> "Minibatch":
         return dataclasses.replace(self, **changes)
@@ -76,7 +80,7 @@ class Method:
 
     `transform`, `change` and `loss` are compiled: write them in `keras.ops`, and keep what they must see change in a
     `keras.Variable`. Keras layers and variables among the attributes are the method's own. They are trained if they
-    are trainable, and saved. Evaluation plays the network alone.
+    are trainable, and saved.
     """
 
     #: True if no sample's loss depends on the others, so that a minibatch may be split into microbatches.
@@ -100,6 +104,10 @@ class Method:
         """What the network is shown, both when acting and when learning. Floats are from 0 to 255."""
         return observations
 
+    def process(self, rollout: Rollout, trainer: "Trainer") -> Rollout:
+        """The rollout to learn from, as `rollout.replace(...)`. Its advantages are not yet worked out."""
+        return rollout
+
     def change(self, minibatch: Minibatch) -> Minibatch:
         """The minibatch to learn from, as `minibatch.replace(...)`."""
         return minibatch
@@ -111,9 +119,24 @@ class Method:
         """
         return {}
 
+    def learn(self, rollout: Rollout, trainer: "Trainer") -> None:
+        """Called after PPO's epochs, for more with `trainer.fit`. The rollout now has its advantages and returns."""
+
     def end_update(self, metrics: Mapping[str, float]) -> Mapping[str, float] | None:
         """Called after each update, and may assign the variables. Returns any more scalars to log."""
         return None
+
+    def play(
+        self,
+        observations: np.ndarray,
+        forward: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]],
+        rngs: Sequence[np.random.Generator],
+    ) -> np.ndarray:
+        """The logits that the agent plays by when it is evaluated, in plain Python.
+
+        `forward` gives the network's logits and values for as many observations. Each row's episode has a generator.
+        """
+        return forward(observations)[0]
 
     def get_state(self) -> Any:
         """What resuming needs beside the variables, as plain data and NumPy arrays. Each rank keeps its own."""

@@ -16,16 +16,22 @@ from coinrun.env.episodes import Outcome
 from coinrun.nets.backend import Tensor, aligned_empty
 from coinrun.ppo.learner import Learner, Samples
 from coinrun.ppo.losses import Targets
+from coinrun.ppo.method_rollout import Rollout
 from coinrun.ppo.returns import generalised_advantages, log_softmax
 from coinrun.ppo.rewards import Normaliser
 from coinrun.ppo.rollout_envs import RolloutEnvs
 from coinrun.settings.settings import Settings
 
 
-class Rollout(NamedTuple):
+class Experience(NamedTuple):
+    """A rollout on the device, and beside it arrays with a row per step."""
+
     samples: Samples
-    outcomes: Outcome  # a row per step
-    advantages: np.ndarray  # a row per step
+    outcomes: Outcome
+    advantages: np.ndarray
+    rewards: np.ndarray  # that are learnt from
+    actions: np.ndarray
+    outputs: np.ndarray
 
 
 class _Record(NamedTuple):
@@ -96,7 +102,7 @@ class Rollouts:
         self._threads = ThreadPoolExecutor(len(env_groups)) if len(env_groups) > 1 else None
         self._concatenate = backend.compile(lambda tensors: ops.concatenate(tensors))
 
-    def collect(self, rng: np.random.Generator, abandon: Callable[[], bool]) -> Rollout | None:
+    def collect(self, rng: np.random.Generator, abandon: Callable[[], bool]) -> Experience | None:
         """The next rollout, which lasts until the one after. None if it was abandoned."""
         steps, envs = self._shape
         outputs = np.empty((steps + 1, envs, self._num_actions + 1), np.float32)
@@ -113,12 +119,44 @@ class Rollouts:
         outcomes = _side_by_side(played)
 
         values, place = outputs[..., -1], self._backend.place
-        advantages = self._advantages(outcomes, values)
+        rewards = self._rewards(outcomes)
+        advantages = self._advantages(rewards, values, outcomes.ending)
         log_probs = np.take_along_axis(log_softmax(outputs[:-1, :, :-1]), record.actions[..., None], axis=2)
         targets = Targets(record.actions, log_probs, values[:-1], values[:-1] + advantages)
         targets = Targets(*(place(array.ravel()) for array in targets))
         samples = Samples(self._observations(seen), targets, place(record.starts.ravel()), place(states))
-        return Rollout(samples, outcomes, advantages)
+        return Experience(samples, outcomes, advantages, rewards, record.actions, outputs)
+
+    def for_a_method(self, played: Experience) -> Rollout:
+        frames = self._frames
+        if self._backend.resident:
+            seen = np.asarray(played.samples.observations).reshape(self._shape[0], *frames.shape[1:])
+            frames = np.concatenate([seen, frames])
+        outcomes, logits, values = played.outcomes, played.outputs[:-1, :, :-1], played.outputs[..., -1]
+        arrays = [frames, played.actions, logits, played.rewards, outcomes.ending, values, outcomes.level_seed]
+        views: Any = [array.view() for array in arrays]
+        for view in views:
+            view.flags.writeable = False  # a change in place would be lost, or would reach the games
+        return Rollout(*views)
+
+    def with_changes(self, played: Experience, rollout: Rollout) -> tuple[Experience, Rollout]:
+        """Both, with the advantages and returns that follow from what a method changed."""
+
+        def place(array: np.ndarray) -> Tensor:
+            rows = array.reshape(-1, *array.shape[2:])
+            return self._backend.place(rows if rows.flags.writeable else rows.copy())
+
+        advantages, values = rollout.advantages, rollout.values[:-1]
+        if advantages is None:
+            advantages = self._advantages(rollout.rewards, rollout.values, rollout.endings)
+        returns = values + advantages if rollout.returns is None else rollout.returns
+        samples = played.samples._replace(
+            targets=played.samples.targets._replace(values=place(values), returns=place(returns)),
+            advantages=None if rollout.advantages is rollout.returns is None else place(advantages),
+            extras={name: place(array) for name, array in rollout.extras.items()},
+        )
+        whole = rollout.replace(advantages=advantages, returns=returns)
+        return played._replace(samples=samples, advantages=advantages), whole
 
     def get_state(self) -> list[dict[str, Any]]:
         return [
@@ -137,12 +175,14 @@ class Rollouts:
         for group in self._groups:
             group.envs.close()
 
-    def _advantages(self, outcomes: Outcome, values: np.ndarray) -> np.ndarray:
+    def _rewards(self, outcomes: Outcome) -> np.ndarray:
         settings, rewards, ended = self._settings, outcomes.reward, outcomes.ending != 0
         if settings.normalize_reward:
             rewards, self.normaliser = self.normaliser.normalise(rewards, ended, settings.gamma)
-        rewards = rewards * np.float32(settings.reward_scale)
-        return generalised_advantages(rewards, values, ended, settings.gamma, settings.gae_lambda)
+        return rewards * np.float32(settings.reward_scale)
+
+    def _advantages(self, rewards: np.ndarray, values: np.ndarray, endings: np.ndarray) -> np.ndarray:
+        return generalised_advantages(rewards, values, endings != 0, self._settings.gamma, self._settings.gae_lambda)
 
     def _observations(self, seen: Sequence[list[Tensor]]) -> Tensor:
         if self._backend.resident:

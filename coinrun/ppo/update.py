@@ -11,19 +11,21 @@ from coinrun.env.episodes import Ending
 from coinrun.env.games import Games
 from coinrun.env.levels.held_out import OutsideSampler
 from coinrun.errors import SettingsError
-from coinrun.nets.backend import Tensor
 from coinrun.nets.weights import flat
 from coinrun.ppo import sampling
 from coinrun.ppo.hooks import Hooks, Schedule
-from coinrun.ppo.learner import Learner, Samples
+from coinrun.ppo.learner import Learner
 from coinrun.ppo.level_replay import LevelReplay, episode_scores
 from coinrun.ppo.method import Method
+from coinrun.ppo.method_rollout import Rollout, checked
 from coinrun.ppo.objective import check_metric_name, returned
+from coinrun.ppo.phases import Abandoned, Phases
 from coinrun.ppo.plain_hooks import PlainHooks
-from coinrun.ppo.rank_plan import RankPlan, even_shares
+from coinrun.ppo.rank_plan import RankPlan, even_shares, mean_over_ranks
 from coinrun.ppo.rewards import Normaliser
 from coinrun.ppo.rollout_envs import GameEnvs, RolloutEnvs
-from coinrun.ppo.rollouts import Rollout, Rollouts
+from coinrun.ppo.rollouts import Experience, Rollouts
+from coinrun.ppo.trainer import Trainer
 from coinrun.settings.generators import Purpose, generator, sequence
 from coinrun.settings.settings import Settings, minibatch_size, training_options, unseen_options
 
@@ -55,6 +57,9 @@ class PPO:
         self._learning_rate = hooks.learning_rate or _schedule(settings.lr_schedule, settings.learning_rate)
         self._clip_range = hooks.clip_range or _schedule(settings.clip_schedule, settings.clip_range)
         self._hooks, self._sampler = PlainHooks(hooks.method or Method(), learner, comm), hooks.sampler
+        self.phases = Phases(settings, plan, comm, learner, self._hooks)
+        self.trainer = Trainer(settings, comm, self.phases)
+        self.on_extras: Callable[[Mapping[str, np.ndarray]], None] = lambda extras: None
         self._trains = comm.rank in plan.trainers
         self._envs = plan.envs[comm.rank]
         levels = training_options(settings).level_set.seeds
@@ -71,21 +76,19 @@ class PPO:
         rate, scheduled = self._learning_rate(left), (self._clip_range(left), self._entropy_coeff(left))
         self._hooks.call("begin_update", generator(self._settings.seed or 0, Purpose.METHOD, self.position.updates))
         self._learner.redraw_dropout(self._generator(Purpose.DROPOUT))
-        rollout = self._rollouts.collect(self._generator(Purpose.ACTIONS), abandon)
-        terms, loss_rng = [], self._generator(Purpose.LOSS)
-        samples, chances = rollout.samples if rollout else None, None
-        if rollout and self._settings.sample_share < 1:
-            chances = sampling.chances(rollout.advantages.ravel())
-            samples = rollout.samples._replace(importance=self._backend.place((1 / chances).astype(np.float32)))
-        for indices in self._minibatches(chances, self._generator(Purpose.SHUFFLE)):
-            vector = self._mean_gradient(samples, indices, scheduled, abandon, loss_rng)
-            if vector is None:
-                return None
-            terms.append(self._learner.apply(vector, rate))
-        assert rollout  # or this rank would have abandoned the first step
+        self.phases.begin(rate, scheduled[0], self._generator(Purpose.PHASES), abandon)
+        try:
+            played, rollout = self._process(self._rollouts.collect(self._generator(Purpose.ACTIONS), abandon))
+            terms = self._take_steps(played, rate, scheduled, abandon)
+            if self._hooks.call("learn", rollout, self.trainer) is not None:
+                raise SettingsError("a method's learn must return None: trainer.fit and end_update log")
+        except Abandoned:
+            return None
+        assert played  # or this rank would have abandoned the first step
         self.position = Position(self.position.updates + 1, self.position.step + self._plan.batch)
-        means = np.mean([np.asarray(row) for row in terms], axis=0, dtype=float)
-        metrics = self._share_episodes(rollout) | dict(zip(self._learner.term_names, means.tolist(), strict=True))
+        if twice := terms.keys() & self.phases.metrics.keys():
+            raise SettingsError(f"a method's phase logs {min(twice)!r}, which is already the name of a loss term")
+        metrics = self._share_episodes(played) | terms | self.phases.metrics
         return metrics | self._end_update(metrics)
 
     def get_state(self) -> dict[str, Any]:
@@ -162,26 +165,36 @@ class PPO:
                 sequences = sampling.draw_systematically(chances, count, rng).astype(np.int32)[None]
             yield from np.split(sequences[:, rng.permutation(sequences.shape[1])], settings.num_minibatches, axis=1)
 
-    def _mean_gradient(
-        self,
-        samples: Samples | None,
-        indices: np.ndarray,
-        scheduled: tuple[float, float],
-        abandon: Callable[[], bool],
-        rng: np.random.Generator,
-    ) -> Tensor | None:
-        vector = self._learner.gradient(samples, indices, scheduled, abandon, rng) if samples and self._trains else 0
-        if self._comm.size == 1:
-            return None if abandon() else vector
-        # The wish to stop travels with the gradient, so that all ranks stop at the same step.
-        message = np.empty(self._learner.vector_size + 1, np.float32)
-        message[:-1], message[-1] = np.asarray(vector), abandon()
-        total = self._comm.sum(message)
-        if total[-1]:
-            return None
-        return self._backend.place(total[:-1] / np.float32(len(self._plan.trainers)))
+    def _process(self, played: Experience | None) -> tuple[Experience | None, Rollout | None]:
+        if not (self._hooks.has("process") or self._hooks.has("learn")):
+            return played, None
+        if any(self._comm.allgather(played is None)) or not played:
+            raise Abandoned
+        rollout = self._rollouts.for_a_method(played)
+        if self._hooks.has("process"):
+            rollout = checked(self._hooks.call("process", rollout, self.trainer), rollout)
+            self.on_extras(rollout.extras)
+        return self._rollouts.with_changes(played, rollout)
 
-    def _share_episodes(self, rollout: Rollout) -> dict[str, float]:
+    def _take_steps(
+        self, played: Experience | None, rate: float, scheduled: tuple[float, float], abandon: Callable[[], bool]
+    ) -> dict[str, float]:
+        """PPO's epochs. Returns the means of the loss terms."""
+        learner, terms, rng = self._learner, [], self._generator(Purpose.LOSS)
+        samples, chances = played.samples if played and self._trains else None, None
+        if played and samples and self._settings.sample_share < 1:
+            chances = sampling.chances(played.advantages.ravel())
+            samples = samples._replace(importance=self._backend.place((1 / chances).astype(np.float32)))
+        for indices in self._minibatches(chances, self._generator(Purpose.SHUFFLE)):
+            vector = learner.gradient(samples, indices, scheduled, abandon, rng) if samples else 0
+            mean = mean_over_ranks(vector, learner.vector_size, len(self._plan.trainers), self._comm, abandon)
+            if mean is None:
+                raise Abandoned
+            terms.append(learner.apply(mean if mean is vector else self._backend.place(mean), rate))
+        means = np.mean([np.asarray(row) for row in terms], axis=0, dtype=float)
+        return dict(zip(learner.term_names, means.tolist(), strict=True))
+
+    def _share_episodes(self, rollout: Experience) -> dict[str, float]:
         """Tells the level sampler of every rank's episodes, and returns the means of the recent ones."""
         outcomes = rollout.outcomes
         scored: list[tuple[int, float]] = []

@@ -28,7 +28,16 @@ ARCHITECTURES = {
     "mlp-v2": Architecture("mlp_v2:trunk", 200_000, ("centred",), starts_with_no_value=True),
 }
 OPTIMIZERS = {"adam": "Adam", "muon": "Muon"}  # module in coinrun/ppo/optimizers -> class
-METHODS = {"drac": "DrAC", "mixreg": "MixReg", "netrand": "NetRand", "ibac": "IBAC"}  # module in coinrun/methods
+METHODS = {  # module in coinrun/methods -> class
+    "drac": "DrAC",
+    "mixreg": "MixReg",
+    "netrand": "NetRand",
+    "ibac": "IBAC",
+    "ppg": "PPG",
+    "daac": "DAAC",
+    "rnd": "RND",
+}
+METHOD_SETTINGS = {"ppg": {"ppo_epochs": 1}, "daac": {"ppo_epochs": 1}}  # which win over a preset, but not over a flag
 PRETRAINED = ("standard",)
 
 

@@ -20,6 +20,7 @@ class Purpose(enum.IntEnum):
     TEST_EPISODES = 7
     METHOD = 8
     LOSS = 9
+    PHASES = 10
 
 
 def sequence(seed: int, purpose: Purpose, *place: int) -> np.random.SeedSequence:

@@ -20,7 +20,7 @@ _ONE_PASS = {
 }
 
 # The same on a quarter of each rollout, played on every core.
-_SAMPLED = _ONE_PASS | {"num_minibatches": 8, "sample_share": 0.25, "env_groups": 0}
+_SAMPLED = _ONE_PASS | {"num_minibatches": 8, "sample_share": 0.25, "env_groups": 0, "optimizer": "muon"}
 
 PRESETS: dict[str, dict[str, Any]] = {
     "quick": {
@@ -45,11 +45,17 @@ PRESETS: dict[str, dict[str, Any]] = {
         "normalize_reward": 1,
         "total_timesteps": 25_000_000,
     },
-    "symbolic-v2": _SAMPLED | {"observation": "centred", "architecture": "mlp-v2", "total_timesteps": 24_000_000},
+    "symbolic-v2": _SAMPLED
+    | {
+        "observation": "centred",
+        "architecture": "mlp-v2",
+        "learning_rate": 2e-3,
+        "final_entropy_coeff": 0.002,
+        "total_timesteps": 24_000_000,
+    },
     "laptop-v2": _SAMPLED
     | {
         "architecture": "glance-v2",
-        "optimizer": "muon",
         "entropy_coeff": 0.02,
         "final_entropy_coeff": 0.004,
         "total_timesteps": 48_000_000,

@@ -11,7 +11,7 @@ from coinrun.env.filters import FrameFilter, filtered_shape
 from coinrun.env.options import GAMES, EnvOptions
 from coinrun.env.shared_options import OFF_ON, SharedOptions, declared
 from coinrun.errors import SettingsError
-from coinrun.settings.catalogue import ARCHITECTURES, METHODS, OPTIMIZERS
+from coinrun.settings.catalogue import ARCHITECTURES, METHOD_SETTINGS, METHODS, OPTIMIZERS
 from coinrun.settings.config_file import read_config
 from coinrun.settings.flags import Flag, Kept
 from coinrun.settings.method_options import parse_options, spell_options
@@ -229,7 +229,7 @@ def overridden(values: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any
 
 
 def preset_values(settings: Settings) -> dict[str, Any]:
-    values = PRESETS[settings.preset] if settings.preset else {}
+    values = PRESETS.get(settings.preset or "", {}) | METHOD_SETTINGS.get(str(settings.method), {})
     in_force = overridden(values, given_values(settings))
     return {keyword: value for keyword, value in values.items() if keyword in in_force}
 

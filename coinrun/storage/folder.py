@@ -18,6 +18,7 @@ from coinrun.storage.locking import locked
 
 SCRATCH_RUN = "tmp"
 _LABEL = r"best|previous|[0-9]+M|[0-9]+steps"  # of a run's extra checkpoints, sav_<run>_<label>_0
+_KEPT = r"kept-([0-9a-f]{16})\.npz"
 _MOST_RUNS_LISTED = 30
 
 
@@ -137,6 +138,12 @@ class RunFolder:
         self._best_score = score
         return True
 
+    def kept_url(self, digest: str) -> str:
+        return self._url(f"kept-{digest}.npz")
+
+    def kept_digests(self) -> list[str]:
+        return [match[1] for name in self._file_names() if (match := re.search(f"{_KEPT}$", name))]
+
     def write_status(self, status: dict[str, Any]) -> None:
         files.write(self.status_url, (json.dumps(status, indent=2) + "\n").encode())
 
@@ -156,7 +163,7 @@ class RunFolder:
 
     def _file_names(self) -> list[str]:
         ours = re.compile(
-            rf"sav_{re.escape(self._stem)}_(0|({_LABEL})_0|metrics(-[0-9]+)?\.csv|status\.json|config\.toml)"
+            rf"sav_{re.escape(self._stem)}_(0|({_LABEL})_0|metrics(-[0-9]+)?\.csv|status\.json|config\.toml|{_KEPT})"
         )
         return [name for name in files.list_names(self.save_dir) if ours.fullmatch(name)]
 

@@ -13,6 +13,7 @@ from coinrun.cluster.interruption import Interruption
 from coinrun.env.checks import brief
 from coinrun.env.game_table import GAME_TABLE
 from coinrun.env.levels.samplers import LevelSampler
+from coinrun.env.overrides import overrides
 from coinrun.errors import SettingsError, warn
 from coinrun.nets.agent import Agent, MakeTrunk, open_agent, open_network
 from coinrun.nets.cuda import why_no_gpu
@@ -25,6 +26,7 @@ from coinrun.storage.checkpoint import Checkpoint
 from coinrun.storage.folder import RunFolder
 from coinrun.storage.log_folders import own_log_folders
 from coinrun.storage.restoring import CLASSIC_ART_ADVICE, shown_art
+from coinrun.training.agents import with_its_method
 from coinrun.training.display import Display, show_rows
 from coinrun.training.header import header
 from coinrun.training.memory import gpu_budget, require_host_memory
@@ -153,7 +155,8 @@ def _open_training(
     digests = comm.on_root(lambda: code_digests(settings, hooks))
     if start.checkpoint and start.resumes:
         digests = digests_on_resuming(start.checkpoint, digests, settings.allow_code_change)
-    start = dataclasses.replace(start, provenance=start.provenance | digests)
+    plays = {"play": settings.method} if hooks.method and overrides(hooks.method, Method, "play") else {}
+    start = dataclasses.replace(start, provenance=start.provenance | digests | plays)
     from coinrun.training.loop import Training  # imports Keras
 
     return Training(start, plan, comm, network, hooks, budget)
@@ -179,7 +182,7 @@ def _prepare_folder(start: Start, folder: RunFolder, comm: Communicator) -> None
         batch = "" if settings.total_envs else ", the batch changes with the number of ranks,"
         warn(
             f"the run had {ranks} ranks and now has {comm.size}: weights, optimiser and schedules carry on{batch} "
-            "and games, LSTM states and random generators start afresh"
+            "and games, LSTM states, the rollouts that a method keeps and random generators start afresh"
         )
     if not start.resumes and (aside := folder.set_aside(own_log_folders(log_folder(settings), folder))):
         warn(f"moved the earlier run {settings.run_id} to {aside}; --resume would have continued it")
@@ -191,4 +194,7 @@ def _finished(start: Start, folder: RunFolder, hooks: Hooks, comm: Communicator)
     if comm.is_root:
         write_status(folder, start.settings, start.step)  # the job may have been killed before it could
         print(f"the run {start.settings.run_id} is already finished, at step {start.step:,}: nothing to do", flush=True)
-    return Result(checkpoint, lambda: open_agent(start.settings, checkpoint, comm, hooks.make_trunk))
+    method = hooks.method or start.settings.method
+    return Result(
+        checkpoint, lambda: with_its_method(open_agent(start.settings, checkpoint, comm, hooks.make_trunk), method)
+    )

@@ -1,29 +1,37 @@
 """The training loop, and the checkpoints that let it stop and go on exactly."""
 
 import dataclasses
+import functools
 import math
 import pickle
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from coinrun.cluster.communicator import Communicator
 from coinrun.cluster.interruption import Interruption
+from coinrun.env.overrides import overrides
 from coinrun.errors import CheckpointError, SettingsError, TrainingError, warn
 from coinrun.nets.agent import Agent
 from coinrun.nets.network import Network
 from coinrun.nets.weights import flat
+from coinrun.ppo.descent import on_the_host
 from coinrun.ppo.hooks import Hooks, Update
 from coinrun.ppo.learner import Learner
+from coinrun.ppo.method import Method
 from coinrun.ppo.rank_plan import RankPlan
+from coinrun.ppo.trainer import Kept
 from coinrun.ppo.update import PPO, Position
 from coinrun.settings.generators import Purpose, generator
-from coinrun.settings.settings import minibatch_size
+from coinrun.settings.settings import minibatch_size, save_folder
 from coinrun.settings.user_code import same_name
 from coinrun.storage.ancestry import trained_seeds
 from coinrun.storage.checkpoint import Checkpoint, encode
+from coinrun.storage.folder import RunFolder
+from coinrun.training.agents import method_play
+from coinrun.training.kept_rollouts import KeptRollouts
 from coinrun.training.memory import fit_microbatches
 from coinrun.training.recorder import Recorder
 from coinrun.training.start import Start
@@ -41,6 +49,8 @@ class _Boundary(NamedTuple):
     optimizer: dict[str, Any]
     replay: Any
     own: dict[str, Any]
+    phases: dict[str, Any]  # their optimisers
+    kept: Kept
 
 
 class Training:
@@ -49,15 +59,25 @@ class Training:
     ) -> None:
         settings, backend = start.settings, network.backend
         self._settings, self._start, self._comm, self._callbacks = settings, start, comm, hooks.callbacks
-        self.network = network
+        self.network, self._method = network, hooks.method
         self._learner = learner = self._first_learner(hooks)
-        steps = settings.num_steps if settings.use_lstm else 1
-        learner.prepare(steps, minibatch_size(settings, plan.envs[comm.rank]) // steps)
         budget = min(filter(None, (gpu_bytes, backend.memory_limit)), default=None)
-        fit_microbatches(settings, learner, max(plan.envs), comm, budget, backend.resident)
+        fit = functools.partial(fit_microbatches, settings, learner, max(plan.envs), comm, budget, backend.resident)
+
+        def prepare(extras: Mapping[str, np.ndarray]) -> None:
+            if not learner.term_names:
+                steps = settings.num_steps if settings.use_lstm else 1
+                learner.prepare(steps, minibatch_size(settings, plan.envs[comm.rank]) // steps, extras)
+                fit()
+
+        if hooks.method and overrides(hooks.method, Method, "process"):  # its loss may need what that attaches
+            learner.objective.network_mixes_samples = bool(network.statistics.size)
+            fit()
+        else:
+            prepare({})
         progress = start.progress or {}
         if progress:
-            learner.set_optimizer_state(progress["adam"])  # the name of any optimiser's state in a checkpoint
+            learner.descent.set_state(progress["adam"])  # the name of any optimiser's state in a checkpoint
 
         ranks = progress.get("ranks", ())
         own = ranks[comm.rank] if len(ranks) == comm.size else None
@@ -70,6 +90,10 @@ class Training:
         position = Position(progress.get("updates", 0), start.step)
         trained_on = trained_seeds(Checkpoint(start.args, [], ancestry=start.ancestry)) if settings.test else None
         self._ppo = PPO(settings, plan, comm, learner, hooks, position, groups, trained_on)
+        self._ppo.on_extras = prepare
+        self._ppo.phases.restored = dict(progress.get("phases", {}))
+        self._kept = KeptRollouts(RunFolder(save_folder(settings), settings.run_id), comm)
+        self._ppo.trainer._kept = self._kept.load(progress.get("kept", []))
         if progress and self._ppo.replay:
             self._ppo.replay.set_state(progress["replay"])
         if own:
@@ -81,7 +105,7 @@ class Training:
 
     @property
     def agent(self) -> Agent:
-        return Agent(self.network, self._settings, self.checkpoint)
+        return self._agent_of(self.checkpoint)
 
     @property
     def checkpoint(self) -> Checkpoint:
@@ -104,7 +128,7 @@ class Training:
             validation = None
             is_last = step >= settings.total_timesteps
             if _is_due(updates, settings.eval_interval) or (settings.eval_interval and is_last):
-                validation = validate(Agent(self.network, settings, checkpoint), settings, comm, interruption.is_wanted)
+                validation = validate(self._agent_of(checkpoint), settings, comm, interruption.is_wanted)
                 if validation is None:
                     break
                 metrics |= validation.metrics
@@ -129,6 +153,10 @@ class Training:
 
     def close(self) -> None:
         self._ppo.close()
+
+    def _agent_of(self, checkpoint: Checkpoint) -> Agent:
+        play = method_play(self._method, self._learner.variables, self.network)
+        return Agent(self.network, self._settings, checkpoint, play)
 
     def _first_learner(self, hooks: Hooks) -> Learner:
         network, checkpoint = self.network, self._start.checkpoint
@@ -191,20 +219,32 @@ class Training:
     def _mark_boundary(self, agent: Checkpoint) -> _Boundary:
         ppo = self._ppo
         replay = ppo.replay.get_state() if ppo.replay else None
-        return _Boundary(ppo.position, agent, self._learner.optimizer_state, replay, ppo.get_state())
+        return _Boundary(
+            ppo.position,
+            agent,
+            self._learner.descent.state,
+            replay,
+            ppo.get_state(),
+            ppo.phases.get_state(),
+            ppo.trainer._kept,
+        )
 
     def _save(self, recorder: Recorder | None) -> None:
         boundary = self._boundary
         ranks = self._comm.gather(boundary.own)
+        finished = boundary.position.step >= self._settings.total_timesteps
         progress = {
             "updates": boundary.position.updates,
-            "adam": boundary.optimizer | {"moments": list(map(np.asarray, boundary.optimizer["moments"]))},
+            "adam": on_the_host(boundary.optimizer),
+            "phases": {name: on_the_host(state) for name, state in boundary.phases.items()},
+            "kept": self._kept.save(() if finished else boundary.kept),
             "replay": boundary.replay,
             "ranks": ranks,
         }
-        finished = boundary.position.step >= self._settings.total_timesteps
         if recorder:
             recorder.save(dataclasses.replace(boundary.agent, progress=None if finished else progress))
+            if self._method:
+                self._kept.remove_unneeded(finished)
 
 
 def _is_due(updates: int, interval: int) -> bool:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from coinrun.cluster import gpus, host
 from coinrun.cluster.communicator import Communicator
-from coinrun.errors import TrainingError
+from coinrun.errors import TrainingError, warn
 from coinrun.settings.settings import Settings, minibatch_size
 
 if TYPE_CHECKING:
@@ -51,6 +51,8 @@ def fit_microbatches(
     minibatch = minibatch_size(settings, envs)
     activations = learner.network.activations * learner.objective.passes
     if not on_gpu:
+        if settings.gpu_memory and comm.is_root:
+            warn("--gpu-memory has no effect on a CPU")
         needed = comm.local_size * learner.microbatch_size(minibatch) * activations * 4
         _require(needed, host.available_memory(), "a minibatch", "this host", "raise --num-minibatches")
         return

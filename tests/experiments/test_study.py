@@ -135,7 +135,7 @@ def test_a_study_runs_by_index_resumes_and_scores_as_enjoy_does(tmp_path, capsys
 @pytest.mark.slow
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_variants_run_in_turn_or_side_by_side_and_one_that_fails_stops_no_other(tmp_path, jobs):
-    variants = ["--variant=broken=--gpu-memory 0.001", "--variant=PPO=", "--variant=L2=-l2 0.1"]
+    variants = ["--variant=broken=--gpu-memory 0.001 --device gpu-on-cpu", "--variant=PPO=", "--variant=L2=-l2 0.1"]
     flags = [*SMALL, "--sizes", 3, "--seeds", 1, "--jobs", jobs, "--save-dir", tmp_path]
     done = run("coinrun.study", *flags, *variants, check=False)
     overview, forecast, *_ = done.stdout.splitlines()

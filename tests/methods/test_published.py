@@ -8,7 +8,8 @@ import pytest
 from keras import ops
 
 import coinrun
-from coinrun.methods import drac, ibac, mixreg, netrand
+from coinrun.cluster.communicator import Communicator
+from coinrun.methods import daac, drac, ibac, mixreg, netrand, ppg, rnd
 from coinrun.ppo import losses
 from coinrun.ppo.method import Forward
 from coinrun.settings.catalogue import METHODS
@@ -89,6 +90,60 @@ def test_ibac_averages_the_clean_terms_with_those_of_the_mean_noisy_policy():
     assert float(terms["policy_loss"]) == pytest.approx(-(1 + 0.6 / 0.5) / 2)
     assert float(terms["policy_entropy"]) == pytest.approx(np.mean(entropies))
     assert float(terms["ibac_information"][0]) == pytest.approx(1e-4 * 2 / np.log(2), rel=1e-4)
+
+
+def test_ppgs_auxiliary_loss_is_the_kl_from_the_recorded_policy_and_both_values_errors():
+    method, now = ppg.PPG(), Forward(ops.log(ops.array([[0.25, 0.75]])), ops.array([3.0]), None)
+    method.critic = lambda observations: (None, ops.array([-3.0]))
+    extras = {"observations": np.zeros((1, 1)), "logits": np.float32([[7, 7]]), "returns": np.float32([1])}
+    terms = method.auxiliary_loss(minibatch(types.SimpleNamespace(forward=lambda _: now), extras=extras))
+    assert [float(term[0]) for term in terms.values()] == pytest.approx([np.log(2 * 2 / 3) / 2, 2, 8])
+    assert float(method.loss(minibatch(returns=np.float32([1])))["value_loss"][0]) == 8
+
+
+@pytest.mark.parametrize("detach", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_ppg_trains_its_auxiliary_head_only_in_the_phase_that_follows_its_rollouts(detach, tiny):
+    updates = []
+    method = ppg.PPG(rollouts=2, epochs=1, minibatches=2, detach=detach)
+    coinrun.train(tiny(total_timesteps=96, architecture="mosaic"), method=method, callbacks=[updates.append])
+    assert ["ppg_kl" in update.metrics for update in updates] == [False, True, False]
+    assert updates[0].agent._checkpoint.weights[-3] == 0 != updates[1].agent._checkpoint.weights[-3]  # the value's bias
+
+
+def test_daac_has_a_head_for_the_advantage_and_clips_its_value():
+    method = daac.DAAC()
+    method.advantage, method.critic = lambda x: ops.matmul(x, np.float32([[1], [10], [20]])), lambda x: (None, x)
+    columns = {"features": np.float32([[3]]), "logits": np.zeros((1, 2)), "actions": np.int32([1])}
+    step = types.SimpleNamespace(heads=lambda features: (None, features[:, 0]))
+    terms = method.loss(minibatch(step, **columns, advantages=np.float32([19]), returns=np.float32([0])))
+    assert (float(terms["daac_advantage"][0]), float(terms["value_loss"])) == (0.25 * 4**2, 0)
+    extras = {"observations": np.float32([1, 1]), "values": np.float32([0, 0]), "returns": np.float32([1, -1])}
+    clipped = method.value_loss(minibatch(extras=extras, clip_range=np.float32(0.2)))["daac_value"]
+    np.testing.assert_allclose(clipped, [0.8**2 / 2, 2**2 / 2], rtol=1e-6)
+
+
+def test_rnds_advantage_is_twice_the_games_and_that_of_the_bonus_across_endings():
+    method, settings = rnd.RND(gamma=0.5), coinrun.Settings(gamma=1, gae_lambda=1)
+    method.colours, method.state = 3, {"rollouts": 0, "pixels": np.zeros((2, 1, 1, 1)), "sums": np.zeros(2), "sum": 0}
+    results = {"error": np.float32([[4], [8]]), "bonus_value": np.zeros((3, 1), np.float32)}
+    phases = types.SimpleNamespace(run=lambda function, _: results[function.__name__], trains=True, trainers=1)
+    observations = np.uint8([[0, 0, 0], [9, 10, 11], [30, 30, 30]]).reshape(3, 1, 1, 1, 3)
+    rollout = coinrun.Rollout(
+        observations, None, None, np.float32([[1], [0]]), np.uint8([[1], [0]]), np.zeros((3, 1)), None
+    )
+    found = method.process(rollout, coinrun.Trainer(settings, Communicator(), phases))
+    # The bonuses' sums are 4 and 10, whose deviation is 3.
+    assert found.advantages.ravel() == pytest.approx([2 + (4 + 0.5 * 8) / 3, 8 / 3])
+    assert (found.returns.ravel().tolist(), found.extras["frames"].ravel()) == (
+        [1, 0],
+        pytest.approx([-1, 1], abs=1e-4),
+    )
+
+
+def test_a_methods_own_settings_win_over_a_preset_but_not_over_a_flag():
+    assert [
+        coinrun.Settings(preset="quick", method="ppg", **given).ppo_epochs for given in ({}, {"ppo_epochs": 4})
+    ] == [1, 4]
 
 
 @pytest.mark.slow
