@@ -5,6 +5,7 @@ import atexit
 import functools
 import gc
 import os
+import re
 import signal
 import sys
 import warnings
@@ -12,6 +13,8 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NoReturn
 
 from coinrun.cluster.communicator import fail
+from coinrun.env.levels.level_sets import listed_levels
+from coinrun.env.levels.written import written_among
 from coinrun.errors import CoinRunWarning, SettingsError
 from coinrun.settings import classic_flags
 from coinrun.settings.catalogue import PRETRAINED, pretrained_path
@@ -72,6 +75,8 @@ class Parser(argparse.ArgumentParser):
                 raise SettingsError("name one agent: --restore-id RUN, or --pretrained")
             warn_if_idle(typed, ["save_dir"], "with --pretrained")
             typed["restore_id"] = pretrained_path(parsed.pretrained)
+        if (written := written_among(typed.get("levels"))) and not typed.keys() & {"game_type", "restore_id", "resume"}:
+            typed["game_type"] = written[0].level.game
         if getattr(parsed, "config", None) is None:
             return Settings(**typed), parsed
         _, from_python = read_config(parsed.config)
@@ -84,10 +89,13 @@ class Parser(argparse.ArgumentParser):
 
     def typed(self, arguments: Sequence[str] | None = None) -> argparse.Namespace:
         """The flags, not yet checked against each other. Of the settings, it holds only those that were typed."""
-        if not self._is_classic:
-            return self.parse_args(arguments)
-        parsed = self.parse_args(classic_flags.spelled_out(sys.argv[1:] if arguments is None else arguments))
-        return argparse.Namespace(**classic_flags.tightened(vars(parsed)))
+        if self._is_classic:
+            arguments = classic_flags.spelled_out(sys.argv[1:] if arguments is None else arguments)
+        parsed = vars(self.parse_args(arguments))
+        if words := parsed.get("levels", []) + parsed.pop("listed", []):
+            are_seeds = not re.search(r"[^\W\d]|[/\\]", "".join(words))  # which may be a range with spaces
+            parsed["levels"] = listed_levels(" ".join(words) if are_seeds else words)
+        return argparse.Namespace(**classic_flags.tightened(parsed) if self._is_classic else parsed)
 
 
 def run(main: Callable[[], object]) -> None:

@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import json
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,13 +16,23 @@ from coinrun.evaluation.players import AgentPlayer, Decision
 from coinrun.evaluation.results import evaluation_of, result_rows
 from coinrun.evaluation.scores import Score
 from coinrun.evaluation.scoring import spec_of
+from coinrun.evaluation.skill_scores import USUAL_EPISODES, score_skills, skill_rows
 from coinrun.evaluation.spec import EvaluationSpec
 from coinrun.nets.agent import named_checkpoint, open_agent
 from coinrun.ppo.returns import log_softmax
 from coinrun.settings.flags import Kept, whole_number
 from coinrun.settings.idle_flags import check_environment_flags, refuse_if_idle, warn_if_idle
 from coinrun.settings.presets import PAPER_EPISODES
-from coinrun.settings.settings import ENVIRONMENT_GROUPS, FLAGS, MAX_EPISODES, Settings, env_options, given_values
+from coinrun.settings.settings import (
+    COIN_PLACES,
+    ENVIRONMENT_GROUPS,
+    FLAGS,
+    LEVEL_SET,
+    MAX_EPISODES,
+    Settings,
+    env_options,
+    given_values,
+)
 from coinrun.storage import files
 from coinrun.training.agents import with_its_method
 from coinrun.training.display import show_rows
@@ -47,7 +58,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         _check_idle_flags(spec, flags)
         return spec
 
-    if _is_scoring(settings, flags):
+    if flags.skills:
+        _score_skills(comm.on_root(load), flags, comm)
+    elif _is_scoring(settings, flags):
         plays_as_the_paper = settings.preset == "paper" and "rep" not in given_values(settings)
         _score(comm.on_root(load), flags, comm, PAPER_EPISODES if plays_as_the_paper else None)
     elif comm.is_root:
@@ -62,6 +75,11 @@ def _parser() -> _command.Parser:
                        help=f"episodes in all (default: {_VIDEO_EPISODES} in a video, --num-eval x --rep per rank in "
                        f"a score or {PAPER_EPISODES:,} with --preset paper, and until it is closed "
                        "in a window)")  # fmt: skip
+    group.add_argument(
+        "--skills",
+        action="store_true",
+        help=f"score it on each family of small levels, with {USUAL_EPISODES} --episodes of each",
+    )
     group.add_argument("--greedy", action="store_true", help="play the likeliest action, not a sampled one")
     group.add_argument("--json", metavar="FILE", help="write the score and each episode to this file")
     group = parser.add_argument_group("watching")
@@ -76,8 +94,10 @@ def _parser() -> _command.Parser:
 def _check(settings: Settings, flags: argparse.Namespace) -> None:
     if settings.train_eval and settings.test_eval:
         raise SettingsError("--train-eval and --test-eval are two evaluations: run one at a time")
-    if flags.json and not (settings.train_eval or settings.test_eval):
-        raise SettingsError("--json holds a score, so it needs --train-eval or --test-eval")
+    if flags.skills and (settings.train_eval or settings.test_eval or flags.video):
+        raise SettingsError("--skills is an evaluation of its own, without --train-eval, --test-eval or --video")
+    if flags.json and not (settings.train_eval or settings.test_eval or flags.skills):
+        raise SettingsError("--json holds a score, so it needs --train-eval, --test-eval or --skills")
     if flags.episodes is not None and "rep" in given_values(settings):
         raise SettingsError("--episodes and --rep both set the number of episodes: give only one of them")
     if flags.size not in _SIDES:
@@ -89,7 +109,7 @@ def _check(settings: Settings, flags: argparse.Namespace) -> None:
 
 
 def _is_scoring(settings: Settings, flags: argparse.Namespace) -> bool:
-    return (settings.train_eval or settings.test_eval) and not flags.video
+    return (settings.train_eval or settings.test_eval or flags.skills) and not flags.video
 
 
 def _check_idle_flags(spec: EvaluationSpec, flags: argparse.Namespace) -> None:
@@ -107,6 +127,9 @@ def _check_idle_flags(spec: EvaluationSpec, flags: argparse.Namespace) -> None:
         warn_if_idle(given | {"size": flags.size != _USUAL_SIDE}, ["size", "is_high_res"], "on a score")
     else:
         warn_if_idle(given, ["num_eval", "rep"], "on what is shown; --episodes sets how much")
+    if flags.skills:
+        of_seeds = [*LEVEL_SET, *COIN_PLACES, "high_difficulty", "num_eval", "rep"]
+        refuse_if_idle(given, of_seeds, "on --skills, which has its own levels")
     if not flags.video:
         warn_if_idle(given, ["no_panel"], "without --video")
 
@@ -165,6 +188,16 @@ def _watch(spec: EvaluationSpec, flags: argparse.Namespace, comm: Communicator) 
         evaluator = open_evaluator()  # this takes seconds, in which a window would not respond
         with Window("CoinRun agent", flags.size) as window:
             perform(evaluator, AtWindow(camera, window))
+
+
+def _score_skills(spec: EvaluationSpec, flags: argparse.Namespace, comm: Communicator) -> None:
+    count = _episode_count(flags, USUAL_EPISODES)
+    scores = score_skills(spec, _open_player(spec, comm), count, comm)
+    if comm.is_root:
+        show_rows(spec.header() | {"levels": f"the skills suite, {count:,} episodes of each family"})
+        show_rows(skill_rows(scores))
+        if flags.json:
+            files.write(flags.json, (json.dumps(scores, indent=1) + "\n").encode())
 
 
 def _score(spec: EvaluationSpec, flags: argparse.Namespace, comm: Communicator, usual_count: int | None) -> None:

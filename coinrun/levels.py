@@ -1,10 +1,12 @@
-"""Draw maps of whole levels as a contact sheet: of the given seeds, or of the first few of a level set."""
+"""Draw maps of whole levels as a contact sheet: of the given seeds or files, or of the first few of a level set."""
 
 import io
 from collections.abc import Sequence
 
 from coinrun import _command
-from coinrun.env.levels.level_sets import parse_levels
+from coinrun.env.levels.generation import level_under
+from coinrun.env.levels.level_files import SUFFIX
+from coinrun.env.levels.seed_lists import MAX_SEED
 from coinrun.env.options import EnvOptions
 from coinrun.errors import SettingsError
 from coinrun.settings.flags import whole_number
@@ -26,10 +28,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
     settings, flags = _parser().parse(arguments)
     if settings.seed is not None:
         raise SettingsError(f"--seed has no effect on a map; `coinrun levels {settings.seed}` draws that level")
-    if flags.seeds:
-        if settings.levels:
-            raise SettingsError("give the seeds on their own or after --levels, not both")
-        settings = settings.replace(levels=parse_levels(" ".join(flags.seeds)))
     options = env_options(settings)
     check_environment_flags(vars(flags), options)
     file_format(flags.out, ["png"])
@@ -39,11 +37,19 @@ def main(arguments: Sequence[str] | None = None) -> None:
     room = _MAX_PIXELS // flags.width**2
     if not 1 <= count <= room:
         raise SettingsError(f"a sheet holds 1 to {room:,} maps of --width {flags.width}, not {count:,}: set --count")
-    from coinrun.view.sheet import contact_sheet
-
     level_set, file = options.level_set, io.BytesIO()
     seeds = [int(seed) for seed in (level_set.span or level_set.seeds)[:count]]  # type: ignore[index]
     heading = _heading(options, len(seeds))
+    if flags.text:
+        for seed in seeds:
+            level = level_under(options, seed)
+            name = f"{level.digest if seed > MAX_SEED else seed}{SUFFIX}"  # a level's own name is no path
+            if files.is_file(url := files.join(flags.text, name)) and files.read(url) != level.to_text().encode():
+                raise SettingsError(f"{url} holds another level, perhaps your edit: move it, or name another folder")
+            files.write(url, level.to_text().encode())
+        print(f"wrote {len(seeds):,} {SUFFIX} file{'s' * (len(seeds) > 1)} in {flags.text}")
+    from coinrun.view.sheet import contact_sheet
+
     contact_sheet(options, seeds, flags.width, heading).save(file, "PNG")
     files.write(flags.out, file.getvalue())
     print(f"wrote {flags.out}: {heading}")
@@ -51,14 +57,15 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 def _parser() -> _command.Parser:
     parser = _command.Parser("levels", __doc__)
-    parser.usage = "%(prog)s [SEEDS ...] [flags]"
+    parser.usage = "%(prog)s [LEVELS ...] [flags]"
     add = parser.add_argument_group("the sheet").add_argument
     # fmt: off
-    add("seeds", nargs="*", metavar="SEEDS", help="short for --levels")
+    add("listed", nargs="*", metavar="LEVELS", help="short for --levels")
     add("--count", type=whole_number, metavar="N",
         help=f"how many levels to draw (default: all that are listed, or {_USUAL_COUNT} of a set)")
     add("--width", type=whole_number, default=400, metavar="N", help="pixels across each map (default: %(default)s)")
     add("--out", default="levels.png", metavar="FILE", help="the .png to write (default: %(default)s)")
+    add("--text", metavar="DIR", help="write each level into this folder too, as a .level file to edit")
     # fmt: on
     parser.add_settings(_SHOWN)
     return parser

@@ -54,7 +54,7 @@ VALUES = {
     **dict.fromkeys(("--gamma", "--gae-lambda", "--entropy-coeff", "--final-entropy-coeff", "--l2-weight"), "0.5"),
     **dict.fromkeys(("--sticky-actions", "--random-coin-share", "--epsilon-greedy", "--sample-share"), "0.5"),
     **dict.fromkeys(("--learning-rate", "--value-coeff", "--max-grad-norm", "--max-minutes", "--gpu-memory"), "0.001"),
-    **dict.fromkeys(("--run-id", "--save-dir", "--log-dir", "--title", "--label", "--results"), "other"),
+    **dict.fromkeys(("--run-id", "--save-dir", "--log-dir", "--title", "--label", "--results", "--text"), "other"),
     **dict.fromkeys(("--center-agent", "--use-backgrounds"), "0 | --game-type procgen"),
     **dict.fromkeys(("--restrict-themes", "--use-monochrome-assets", "--random-percent"), "1 | --game-type procgen"),
     **dict.fromkeys(("--total-envs", "--num-steps", "--num-minibatches", "--eval-episodes"), "16"),

@@ -8,6 +8,7 @@ from coinrun.data.manifest import NAME, SPLITS, first_unlisted, local_folder, re
 from coinrun.data.shards import digest, shard_format
 from coinrun.data.trajectories import RecordedEpisode
 from coinrun.env.checks import one_of
+from coinrun.env.levels.level import Level
 from coinrun.errors import StorageError, warn
 from coinrun.storage import files
 
@@ -35,6 +36,11 @@ class Dataset:
         """A split's episodes, one in memory at a time. Each shard is checked against its digest first."""
         read = shard_format(self.manifest["settings"]["file_format"]).read
         return (episode for file in self.files(split) for episode in read(self._checked(Path(file))))
+
+    def level(self, level_seed: int) -> Level | int:
+        """The written level that an episode's `level_seed` stands for, or else that seed. `reset` takes either."""
+        text = self.manifest["settings"].get("written_levels", {}).get(str(level_seed))
+        return Level.from_text(text) if text else level_seed
 
     def _checked(self, path: Path) -> Path:
         with files.explained("read", str(path)):

@@ -14,7 +14,7 @@ from coinrun.env.json_text import parse_json
 from coinrun.errors import SettingsError, StorageError
 from coinrun.storage import files
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # only a dataset that needs it has it; the others have 1
 NAME = "manifest.json"
 JOURNAL = "manifest.journal"
 SPLITS = ("train", "test", "validation")  # a split's place here goes into its seeds
@@ -98,7 +98,7 @@ def _summed_up(settings: Json, shards: dict[str, Json]) -> Json:
     }
     played = {split: counts[split]["episodes"] + counts[split]["skipped"] for split in counts}
     return {
-        "format": FORMAT_VERSION,
+        "format": FORMAT_VERSION if "written_levels" in settings else 1,
         "complete": played == settings["episodes"],
         "counts": counts,
         "settings": settings,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from coinrun.env.levels.level import DEFAULT_BUDGET, winning_actions
+from coinrun.env.levels.generation import DEFAULT_BUDGET, winning_actions
 from coinrun.env.options import EnvOptions
 from coinrun.errors import SettingsError
 

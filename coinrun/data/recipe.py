@@ -13,6 +13,7 @@ from coinrun.env.checks import real_number, whole_number
 from coinrun.env.levels.held_out import held_out_seeds
 from coinrun.env.levels.level_sets import LevelSet
 from coinrun.env.levels.seed_lists import MAX_SEED
+from coinrun.env.levels.written import written_among
 from coinrun.env.options import EnvOptions
 from coinrun.errors import SettingsError
 from coinrun.settings.settings import MAX_EPISODES
@@ -72,6 +73,8 @@ class Recipe:
             "min_steps": self.min_steps,
             "mp4": self.mp4,
         }
+        if written := written_among(self.options.levels):
+            settings["written_levels"] = {int(each): each.level.to_text() for each in written}
         return json.loads(json.dumps(settings))
 
     def shards(self) -> Iterator[Shard]:

@@ -2,19 +2,22 @@
 
 import ctypes
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
 
 from coinrun.env import engine
 from coinrun.env.engine import Restart, Status, address
+from coinrun.env.levels.level import Level
 from coinrun.env.levels.level_sets import LevelSet
+from coinrun.env.levels.written import LevelId, written_among
 from coinrun.env.locks import fork_safe_lock
 from coinrun.env.options import EnvOptions
-from coinrun.errors import ActionError, ClosedError, StateError
+from coinrun.errors import ActionError, ClosedError, SettingsError, StateError
 
 _USUAL_MONSTERS = 64
+_SPARE_LEVELS = 4096
 
 
 class Batch:
@@ -32,7 +35,9 @@ class Batch:
         span = level_set.span
         self._seeds = None if span else level_set.seeds
         count = span.stop - span.start if span else np.size(self._seeds)  # type: ignore[arg-type]
-        levels = engine.Levels(address(self._seeds), span.start if span else 0, count)
+        of_set = written_among(level_set.levels)
+        listed = address(self._seeds)
+        levels = engine.Levels(None if of_set else listed, span.start if span else 0, count, listed if of_set else None)
         handle = ctypes.c_void_p()
         rules = engine.rules_of(options)
         arguments = (ctypes.byref(rules), ctypes.byref(levels), size, threads, address(self.outcomes))
@@ -40,6 +45,28 @@ class Batch:
         self._handle = handle.value
         self._destroy = weakref.finalize(self, self._library.coinrun_batch_destroy, self._handle)
         self._destroy.atexit = False  # a daemon thread may still be stepping
+        self._game = options.game
+        self._written: dict[int, LevelId] = {}  # those that the engine holds
+        self._of_set = set(of_set)
+        self.write_levels(of_set)
+        if level_set.levels and of_set:
+            self.restart(
+                np.arange(size, dtype=np.int32), np.full(size, level_set.levels[0], np.int64), np.zeros(size, np.uint64)
+            )
+
+    def write_levels(self, written: Collection[LevelId]) -> None:
+        """Has the engine hold these. A curriculum makes ever more, so it drops those that nothing needs."""
+        if len(self._written) > len(self._of_set) + 2 * len(self.outcomes) + _SPARE_LEVELS:
+            needed = self._of_set.union(
+                written, self.outcomes["level_seed"].tolist(), self.outcomes["playing_seed"].tolist()
+            )
+            for unneeded in self._written.keys() - needed:
+                self._call(self._library.coinrun_batch_write_level, self._written.pop(unneeded), None, None)
+        for each in written:
+            if each not in self._written:
+                world, monsters = engine_form(each.level, self._game)
+                self._call(self._library.coinrun_batch_write_level, each, address(world), address(monsters))
+                self._written[each] = each
 
     def close(self) -> None:
         with self._lock:
@@ -99,6 +126,18 @@ class Batch:
         self._call(self._library.coinrun_batch_read, int(slot), address(world), address(monsters), room)
         count = int(world["monsters"])
         return (world, monsters[:count]) if count <= room else self.read(slot, count)
+
+
+def engine_form(level: Level, game: str) -> tuple[np.ndarray, np.ndarray]:
+    """A sound level's world and monsters."""
+    if level.game != game:
+        raise SettingsError(f"the level {level.label} is of the {level.game} game, not the {game} game")
+    fields = (level.tiles, level.spawn, level.goal or level.coins[0], level.looks, len(level.monsters))
+    world = np.array((*fields, level.background_shift, *level.ties), engine.WORLD)
+    rows = [
+        (x, y, row in level.heading_right, kind, look) for row, (x, y, kind, look) in enumerate(level.monsters.tolist())
+    ]
+    return world, np.array(rows, engine.MONSTER)
 
 
 def bad_action(actions: np.ndarray, num_actions: int) -> ActionError:

@@ -13,7 +13,7 @@ from coinrun.env.options import GAMES, EnvOptions
 from coinrun.errors import CoinRunError, SettingsError
 
 LIBRARY = Path(__file__).with_name("libcoinrun.dll" if os.name == "nt" else "libcoinrun.so")
-_INTERFACE = 4
+_INTERFACE = 5
 _HOW_TO_BUILD = "run `python setup.py build_ext --inplace` in the checkout, or install coinrun again"
 
 Status = enum.IntEnum("Status", "OK BAD_ARGUMENT BAD_ACTION BAD_STATE NO_RESOURCES", start=0)
@@ -41,7 +41,7 @@ class View(ctypes.Structure):
 
 
 class Levels(ctypes.Structure):
-    _fields_ = (("seeds", c_void_p), ("first", c_uint64), ("count", c_uint64))
+    _fields_ = (("seeds", c_void_p), ("first", c_uint64), ("count", c_uint64), ("ids", c_void_p))
 
 
 def _record(**fields: str) -> np.dtype:
@@ -49,28 +49,38 @@ def _record(**fields: str) -> np.dtype:
 
 
 # fmt: off
-OUTCOME = _record(reward="f4", episode_return="f4", length="i4", level_seed="u4", playing_seed="u4",
+OUTCOME = _record(level_seed="i8", playing_seed="i8", reward="f4", episode_return="f4", length="i4",
                   ending="u1", solved="?", reached_goal="?", terminated="?", truncated="?", coin_moved="?",
                   ghost_coin="?")
 SAVED = _record(picker="u8", noise_seed="u8", level_seed="u4", clock="i4", x="f4", y="f4", vx="f4", vy="f4",
                 charge="f4", climbing="u1", facing_left="u1", last_action="u1", ending="u1", reached_goal="u1",
-                padding="7u1", coins_taken="64u8")
+                padding="3u1", level_high="u4", coins_taken="64u8")
 PROCGEN_SAVED = _record(picker="u8", noise_seed="u8", level_seed="u4", clock="i4", x="f4", y="f4", vx="f4", vy="f4",
                         coins_paid="i4", facing_left="u1", on_crate="u1", supported="u1", pushing="u1",
-                        last_action="u1", ending="u1", reached_goal="u1", ghost_coin="u1", padding="4u1",
+                        last_action="u1", ending="u1", reached_goal="u1", ghost_coin="u1", level_high="u4",
                         walkers="(35,10)f4")
 # fmt: on
-WORLD = _record(tiles="(64,64)u1", spawn="2i4", looks="3i4", background_shift="f4", monsters="i4")
+WORLD = _record(
+    tiles="(64,64)u1",
+    spawn="2i4",
+    goal="2i4",
+    looks="3i4",
+    monsters="i4",
+    background_shift="f4",
+    tie_seed="u4",
+    tie_draws="i4",
+)
 MONSTER = _record(x="f4", y="f4", vx="f4", kind="i4", look="i4")
 
 _SOME_SLOTS = (c_void_p, c_void_p, c_int32)
 _ARGUMENTS = {
-    "coinrun_solve": (c_void_p, c_uint32, c_int32, c_void_p, c_int32, c_void_p),
+    "coinrun_solve": (c_void_p, c_uint32, c_void_p, c_void_p, c_int32, c_void_p, c_int32, c_void_p),
     "coinrun_art_create": (c_int32, c_int32, c_void_p),
     "coinrun_art_destroy": (c_void_p,),
     "coinrun_art_load": (c_void_p, c_int32, c_void_p, c_int32, c_int32),
     "coinrun_batch_create": (c_void_p, c_void_p, c_int32, c_int32, c_void_p, c_void_p),
     "coinrun_batch_destroy": (c_void_p,),
+    "coinrun_batch_write_level": (c_void_p, c_uint64, c_void_p, c_void_p),
     "coinrun_batch_seed": (*_SOME_SLOTS, c_void_p),
     "coinrun_batch_roll": (c_void_p, c_int32, c_void_p),
     "coinrun_batch_restart": (*_SOME_SLOTS, c_void_p, c_void_p),

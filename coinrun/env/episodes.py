@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coinrun.env.levels.level import Level
+from coinrun.env.levels.written import level_of
+
 
 class Ending(enum.IntEnum):
     """What ended an episode. Of several on one step the first here counts, so COIN always means solved."""
@@ -21,12 +24,17 @@ class Ending(enum.IntEnum):
 class Episode:
     """A finished episode, as a level sampler is told of it."""
 
-    level_seed: int
+    level_seed: int  # or a written level's id
     length: int
     episode_return: float
     ending: Ending
     reached_goal: bool = False  # with a random coin, whether the usual goal was touched; otherwise, solved
     slot: int = 0
+
+    @property
+    def level(self) -> Level | None:
+        """The written level that was played, if it was one and is still in use."""
+        return level_of(self.level_seed)
 
     @property
     def solved(self) -> bool:
@@ -38,6 +46,6 @@ class Outcome(NamedTuple):
 
     reward: np.ndarray  # float32
     ending: np.ndarray  # uint8, an Ending
-    level_seed: np.ndarray  # uint32
+    level_seed: np.ndarray  # int64
     length: np.ndarray  # int32
     episode_return: np.ndarray  # float32

@@ -18,7 +18,7 @@ from coinrun.env.engine import WORLD, Restart, Subject, address
 from coinrun.env.episodes import Ending, Outcome
 from coinrun.env.levels.active_levels import ActiveLevels
 from coinrun.env.levels.samplers import LevelSampler
-from coinrun.env.levels.seed_lists import MAX_SEED
+from coinrun.env.levels.written import level_id, level_ids, written_among
 from coinrun.env.observations import UNDRAWN
 from coinrun.env.options import EnvOptions
 from coinrun.env.shared_options import SIZE_LIMITS, ZOOM_LIMITS
@@ -76,18 +76,21 @@ class Games:
         self._batch.seed(chosen, self._one_each("seeds", seeds, chosen, np.uint64))
 
     def restart(self, mask: Any = None, level_seeds: Any = None, noise_seeds: Any = None) -> None:
-        """Starts a level in the slots of `mask`, or in all. Seeds are listed for every slot, or for just those.
+        """Starts a level in the slots of `mask`, or in all. Levels are listed for every slot, or for just those.
 
         A level seed, a noise seed and the actions fix an episode and its frames.
         """
         slots = self.masked(mask)
-        levels = None if level_seeds is None else self._one_each("level_seeds", level_seeds, slots, np.uint32)
+        ids = None if level_seeds is None else level_ids("level_seeds", level_seeds)
+        levels = None if ids is None else self._for_slots("level_seeds", np.array(ids, np.int64), slots)
+        self._batch.write_levels(written_among(ids))
         noise = None if noise_seeds is None else self._one_each("noise_seeds", noise_seeds, slots, np.uint64)
         if self._active:
             self._batch.check_open()
             self._active.abandon(slots)
             if levels is None:
-                levels = self._active.sample(slots, (np.random.default_rng(self._batch.roll(int(s))) for s in slots))
+                rngs = (np.random.default_rng(self._batch.roll(int(slot))) for slot in slots)
+                levels = self._active.sample(slots, rngs, self._batch.write_levels)
             else:
                 self._active.adopt(slots, levels)
         self._batch.restart(slots, levels, noise)
@@ -188,7 +191,7 @@ class Games:
         return self.worlds()["tiles"].copy()
 
     def worlds(self, slots: Slots = None) -> np.ndarray:
-        """A structured array of tiles, spawn, looks and background_shift."""
+        """A structured array of tiles, spawn, looks and the rest of `engine.WORLD`."""
         return np.array([self._batch.read(slot)[0] for slot in self._slots(slots)], WORLD)
 
     def get_state(self, slots: Slots = None) -> bytes:
@@ -200,7 +203,9 @@ class Games:
         chosen = self._slots(slots)
         if len(np.unique(chosen)) < len(chosen):
             raise SettingsError(f"slots must all differ, not {brief(slots)}")
-        self._batch.restore(chosen, saved_state.decode(state, self.options, len(chosen)))
+        records, written = saved_state.decode(state, self.options, len(chosen))
+        self._batch.write_levels(written)
+        self._batch.restore(chosen, records)
         self._begun[chosen] = True
         if self._active:
             self._active.abandon(chosen)
@@ -247,7 +252,9 @@ class Games:
         return self._all if slots is None else whole_numbers("slots", slots, self.num_envs - 1, np.int32)
 
     def _one_each(self, name: str, seeds: Any, slots: np.ndarray, dtype: type[np.unsignedinteger]) -> np.ndarray:
-        numbers = whole_numbers(name, seeds, int(np.iinfo(dtype).max), dtype)
+        return self._for_slots(name, whole_numbers(name, seeds, int(np.iinfo(dtype).max), dtype), slots)
+
+    def _for_slots(self, name: str, numbers: np.ndarray, slots: np.ndarray) -> np.ndarray:
         if len(numbers) not in (len(slots), self.num_envs):
             raise SettingsError(f"{name} must have one seed for each of {self.num_envs} slots, not {len(numbers)}")
         return numbers if len(numbers) == len(slots) else numbers[slots]
@@ -281,7 +288,7 @@ def draw_level(game: str, seed: int, cell_size: int = 8, **options: Any) -> np.n
 def single_game(game: str, seed: int, **options: Any) -> Games:
     """One level at its start, with no art decoded until it is rendered."""
     games = Games(EnvOptions.from_keywords(game=game, **options | {"observation": UNDRAWN, "cutout": False}), 1)
-    games.restart(level_seeds=[whole_number("seed", seed, 0, MAX_SEED)])
+    games.restart(level_seeds=[level_id("seed", seed)])
     return games
 
 

@@ -13,6 +13,7 @@ from coinrun.env.checks import brief, known_keywords, one_of, real_number, switc
 from coinrun.env.game_table import GAME_TABLE, Game
 from coinrun.env.levels.level_sets import LevelSet, listed_levels
 from coinrun.env.levels.seed_lists import MAX_SEED
+from coinrun.env.levels.written import written_among
 from coinrun.env.observations import OBSERVATIONS, UNDRAWN
 from coinrun.env.shared_options import OFF_ON, USUAL_SIZE, SharedOptions
 from coinrun.errors import SettingsError
@@ -73,6 +74,8 @@ class EnvOptions(SharedOptions):
             raise SettingsError(
                 "levels is the whole level set, so it cannot go with num_levels, set_seed or start_level"
             )
+        for level in (each.level for each in written_among(self.levels) if each.level.game != self.game):
+            raise SettingsError(f"the level {level.label} is of the {level.game} game, not the {self.game} game")
         if self.start_level and self.set_seed >= 0:
             raise SettingsError("start_level is for consecutive levels, so it cannot go with set_seed")
         if self.distribution_mode == "exploration" and any(map(self._is_set, LevelSet.__dataclass_fields__)):

@@ -1,4 +1,4 @@
-"""The bytes of `get_state`: a header with the rules, the engine's record of each slot, and a CRC-32 of both."""
+"""The bytes of `get_state`: the rules, the engine's record of each slot, any written levels, and a CRC-32."""
 
 import struct
 import zlib
@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 
 from coinrun.env import engine
+from coinrun.env.levels.written import LevelId, level_ids, packed, unpacked, written_among
 from coinrun.env.options import GAMES, EnvOptions
-from coinrun.errors import StateError
+from coinrun.errors import SettingsError, StateError
 
 _MAGIC = b"CoinRunS"
 _START = struct.Struct("<8sII")  # magic, format and slots
 _RULES = {1: struct.Struct("<B??xId"), 2: struct.Struct("<B??xIdd?b?5x")}  # by format, the values of _rules
+_RULES[3] = _RULES[2]  # which has the texts of its written levels after the records
 _LATER_RULES = {
     "random_coin_share": 0.0,
     "distribution_mode": False,
@@ -38,15 +40,20 @@ def _rules(options: EnvOptions) -> dict[str, Any]:
 
 
 def encode(records: np.ndarray, options: EnvOptions) -> bytes:
-    """In the earliest format that can hold these rules."""
+    """In the earliest format that can hold these rules and levels."""
     rules = _rules(options)
     version = 2 if options.traits.is_procgen or options.random_coin_share else 1
-    values = [value for name, value in rules.items() if version == 2 or name not in _LATER_RULES]
+    written = records[records["level_high"] != 0]
+    levels = written_among(level_ids("levels", written["level_high"].astype(np.int64) << 32 | written["level_seed"]))
+    version = 3 if levels else version
+    values = [value for name, value in rules.items() if version > 1 or name not in _LATER_RULES]
     header = _START.pack(_MAGIC, version, len(records)) + _RULES[version].pack(*values)
-    return sealed(header + records.astype(records.dtype.newbyteorder("<")).tobytes())
+    return sealed(
+        header + records.astype(records.dtype.newbyteorder("<")).tobytes() + (packed(levels) if levels else b"")
+    )
 
 
-def decode(state: Any, options: EnvOptions, slots: int) -> np.ndarray:
+def decode(state: Any, options: EnvOptions, slots: int) -> tuple[np.ndarray, list[LevelId]]:
     """The engine checks the records themselves."""
     body = unsealed(state, _MAGIC, least=_START.size + _RULES[1].size, formats=len(_RULES))
     _, version, count = _START.unpack_from(body)
@@ -57,11 +64,16 @@ def decode(state: Any, options: EnvOptions, slots: int) -> np.ndarray:
     its = _LATER_RULES | dict(zip(ours, _RULES[version].unpack_from(body, _START.size), strict=False))
     if differing := [name for name in ours if ours[name] != its[name]]:
         raise StateError(f"the state was saved with another {' and '.join(differing)} than this environment has")
-    if len(body) != header_size + count * record.itemsize:
+    end = header_size + count * record.itemsize
+    if len(body) < end or (len(body) > end) != (version == 3):
         raise _damaged()
     if count != slots:
         raise StateError(f"the state holds {count} games, but {slots} slots are to be restored")
-    return np.frombuffer(body, record.newbyteorder("<"), offset=header_size).astype(record)
+    try:
+        levels = unpacked(body[end:]) if version == 3 else []
+    except SettingsError as error:
+        raise StateError(f"the state holds a level that cannot be read: {error}") from None
+    return np.frombuffer(body, record.newbyteorder("<"), count, header_size).astype(record), levels
 
 
 def sealed(body: bytes) -> bytes:

@@ -38,8 +38,9 @@ class SharedOptions:
     set_seed: int = _levels(-1, "seed that draws the level set; -1 takes consecutive levels", short="-set-seed",
                             limits=(-1, MAX_SEED))
     start_level: int = _levels(0, "the first of those consecutive levels", limits=(0, MAX_SEED))
-    levels: tuple[int, ...] | None = _levels(None, "the level set as seeds and ranges (1,5,10-20), or a file of them",
-                                             tuple, metavar="SEEDS")
+    levels: tuple[int, ...] | None = _levels(None, "the level set: seeds and ranges (1,5,10-20), a file of them, "
+                                             ".level files or a folder of those", tuple,
+                                             metavar="LEVELS")
     high_difficulty: bool = _levels(False, "only the hardest levels", long="--highd", decides="levels")
 
     art: str | None = _variant(  # or a path, until it is checked

@@ -12,7 +12,7 @@ from coinrun.env.screen import gymnasium_metadata
 from coinrun.env.vector import Info, VectorEnv
 from coinrun.errors import ActionError
 
-_RESET_OPTIONS = ("level_seed", "noise_seed")
+_RESET_OPTIONS = ("level_seed", "level", "noise_seed")
 
 
 class _OneSlot(VectorEnv):
@@ -32,7 +32,7 @@ class Env(gymnasium.Env[np.ndarray, Any]):
         self.action_space = self._slot.single_action_space
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
-        """`options` may hold a level_seed and a noise_seed."""
+        """`options` may hold a level_seed or a level, and a noise_seed."""
         options = options or {}
         known_reset_options(options, _RESET_OPTIONS)
         seed = seed if seed is None else whole_number("seed", seed, 0, 2**128)

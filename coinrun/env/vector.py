@@ -19,7 +19,7 @@ from coinrun.env.options import EnvOptions
 from coinrun.env.screen import RENDER_SIZE, Screen, checked_render_mode, gymnasium_metadata
 from coinrun.errors import SettingsError
 
-_RESET_OPTIONS = ("level_seeds", "noise_seeds", "reset_mask")
+_RESET_OPTIONS = ("level_seeds", "levels", "noise_seeds", "reset_mask")
 
 Info = dict[str, Any]
 
@@ -68,16 +68,22 @@ class VectorEnv(gymnasium.vector.VectorEnv):
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
     ) -> tuple[np.ndarray, Info]:
-        """Slot i gets `seed + i`, or entry i of a list. `options` may hold level_seeds, noise_seeds and reset_mask."""
+        """Slot i gets `seed + i`, or entry i of a list.
+
+        `options` may hold level_seeds or levels, which both take seeds and `Level`s, noise_seeds and reset_mask.
+        """
         options = options or {}
         known_reset_options(options, _RESET_OPTIONS)
+        levels = [options[name] for name in ("level_seeds", "levels") if options.get(name) is not None]
+        if len(levels) > 1:
+            raise SettingsError("reset was given both seeds and levels: give one list, which may hold both")
         mask = options.get("reset_mask")
         slots = self._games.masked(mask)
         if len(slots) < self.num_envs:
             self._check_ready()
         if seed is not None:
             self._seed(seed, slots)
-        self._games.restart(mask, options.get("level_seeds"), options.get("noise_seeds"))
+        self._games.restart(mask, levels[0] if levels else None, options.get("noise_seeds"))
         self._ready = True
         if self.render_mode == "human":
             self.render()

@@ -76,7 +76,7 @@ class Evaluator:
         self.player.sit_down(num_envs)
         stack: FrameFilter | None = frame_filter(self.settings, num_envs) if self.settings else None
         episode, starts = np.zeros(num_envs, int), np.ones(num_envs, bool)
-        level_seeds, noise_seeds = np.zeros((2, num_envs), np.uint32)
+        level_seeds, noise_seeds = np.zeros((2, num_envs), np.int64)
         generators: dict[int, np.random.Generator] = {}
         begun = 0
         with contextlib.closing(Games(self.options, num_envs, threads=1)) as games:

@@ -9,10 +9,11 @@ import numpy as np
 
 from coinrun.env.episodes import Ending
 from coinrun.env.levels.held_out import distinct
+from coinrun.env.levels.written import level_of
 
 EPISODE = np.dtype(
     [
-        ("level_seed", np.uint32),
+        ("level_seed", np.int64),
         ("return", np.float32),
         ("length", np.int32),
         ("ending", np.uint8),
@@ -111,5 +112,6 @@ class Score:
     def rows(self) -> list[dict[str, Any]]:
         return [
             {"level_seed": seed, "return": total, "length": length, "ending": Ending(ending).name.lower()}
+            | ({"level": level.label} if (level := level_of(seed)) else {})
             for seed, total, length, ending, _ in self.episodes.tolist()
         ]

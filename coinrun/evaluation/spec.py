@@ -7,8 +7,11 @@ from typing import Any
 import numpy as np
 
 from coinrun.env.levels.held_out import are_among
+from coinrun.env.levels.seed_lists import MAX_SEED
+from coinrun.env.levels.written import level_name, written_among
 from coinrun.env.options import EnvOptions
 from coinrun.errors import SettingsError
+from coinrun.evaluation.layouts import seen_layouts
 from coinrun.evaluation.selection import Episodes, held_out_episodes, training_episodes
 from coinrun.settings.generators import Purpose
 from coinrun.settings.settings import (
@@ -60,12 +63,15 @@ class EvaluationSpec:
 
     @functools.cached_property
     def options(self) -> EnvOptions:
-        given = env_options(self.settings)
         if not self.settings.test_eval:
+            return env_options(self.settings)
+        return self._named_options if self._plays_named_levels else unseen_options(self.settings)
+
+    @property
+    def _named_options(self) -> EnvOptions:
+        given, unseen = env_options(self.settings), unseen_options(self.settings)
+        if given.levels and min(given.levels) > MAX_SEED:  # written levels have no difficulty to raise
             return given
-        unseen = unseen_options(self.settings)
-        if not self._plays_named_levels:
-            return unseen
         return dataclasses.replace(unseen, **{keyword: getattr(given, keyword) for keyword in LEVEL_SET})
 
     @property
@@ -74,7 +80,8 @@ class EvaluationSpec:
 
     @property
     def _trained_as_set(self) -> bool:
-        return not self.provenance.keys() & {"sampler", "teaching"}
+        is_evolved = self.trained_settings.level_sampler == "accel"
+        return not (is_evolved or self.provenance.keys() & {"sampler", "teaching"})
 
     @property
     def split(self) -> str:
@@ -100,6 +107,8 @@ class EvaluationSpec:
                 differs &= getattr(options, flag.in_effect) != getattr(trained, flag.in_effect)
             if differs and (options.has_pixels or not flag.pixels_only):
                 found.append(f"{spelling(keyword)} {value}")
+        if bool(written_among(options.levels)) != bool(written_among(trained.levels)):
+            found.append("written levels" if written_among(options.levels) else "generated levels")
         if self._has_other_art:
             found.append(f"the art {shown_art(self.settings).name}")
         if "teaching" in self.provenance:
@@ -199,10 +208,14 @@ class EvaluationSpec:
             own = trained.level_set.seeds
             if given is None or own is None or self.settings.game_type != trained.game:
                 continue
-            if len(shared := given[are_among(given, np.sort(own))]):
+            is_shared = are_among(given, np.sort(own))
+            if max(given.max(), own.max()) > MAX_SEED:  # a written level may be a copy under another name
+                by_layout = seen_layouts(self._named_options, given, trained)
+                is_shared = is_shared if by_layout is None else by_layout
+            if len(shared := given[is_shared]):
                 whose = "" if trained is self.trained else " of the run that it was warm-started from"
                 raise SettingsError(
-                    f"--test-eval plays unseen levels, and {len(shared):,} of those named, such as {shared[0]}, are "
-                    f"training levels{whose}; --train-eval plays any list"
+                    f"--test-eval plays unseen levels, and {len(shared):,} of those named, such as "
+                    f"{level_name(shared[0])}, are training levels{whose}; --train-eval plays any list"
                 )
         return True

@@ -21,6 +21,7 @@ from coinrun.experiments.scoring import CellScorer
 from coinrun.experiments.testing import stored_test
 from coinrun.nets.backend import require_installed, usual_backend
 from coinrun.ppo.hooks import Hooks
+from coinrun.settings.catalogue import CURRICULA
 from coinrun.settings.settings import NO_METHOD, Settings, save_folder
 from coinrun.storage.folder import find_checkpoint
 from coinrun.training.launch import launch, rehearse
@@ -145,7 +146,9 @@ class Job:
         backend = (tasks or asked)[0].settings.backend or usual_backend()
         for task in {task.variant.position: task for task in (*edited, *tasks)}.values():
             settings = task.settings.replace(device="cpu") if in_workers else task.settings
-            if (settings.method != NO_METHOD or settings.network) and (settings.backend or backend) == backend:
+            if (settings.method != NO_METHOD or settings.network or settings.level_sampler in CURRICULA) and (
+                settings.backend or backend
+            ) == backend:
                 with _named_after(task):
                     digests = rehearse(settings.replace(backend=backend), self.comm)
                 conditions.append({"method": settings.method, "network": settings.network} | digests)

@@ -60,9 +60,15 @@ def episode_scores(
     outcomes: Outcome, advantages: np.ndarray, carried: np.ndarray
 ) -> tuple[list[tuple[int, float]], np.ndarray]:
     """Each finished episode's level and mean absolute advantage, and the sums of the episodes still under way."""
+    return episode_means(outcomes, np.abs(advantages), carried)
+
+
+def episode_means(
+    outcomes: Outcome, by_step: np.ndarray, carried: np.ndarray
+) -> tuple[list[tuple[int, float]], np.ndarray]:
     scored = []
-    for step, magnitudes in enumerate(np.abs(advantages)):
-        carried = carried + magnitudes
+    for step, row in enumerate(by_step):
+        carried = carried + row
         for slot in np.flatnonzero(outcomes.ending[step]):
             scored.append((int(outcomes.level_seed[step, slot]), float(carried[slot] / outcomes.length[step, slot])))
             carried[slot] = 0

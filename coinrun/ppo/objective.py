@@ -22,7 +22,7 @@ from coinrun.settings.settings import Settings
 _RESULTS = (*Forward._fields, "layers")
 _REPLACEABLE = ("policy_loss", "value_loss", "policy_entropy")
 _TAKEN = re.compile(
-    r"step|fps|approxkl|clipfrac|(l2|extra|trunk|method_layers)_loss|(test|train|heldout|recent)_.*|(rew|ep_len|solved)_mean"
+    r"step|scoring_steps|fps|approxkl|clipfrac|(l2|extra|trunk|method_layers)_loss|(test|train|heldout|recent)_.*|(rew|ep_len|solved)_mean"
 )
 
 

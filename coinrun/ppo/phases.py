@@ -17,14 +17,10 @@ from coinrun.ppo.learner import Learner
 from coinrun.ppo.method import Minibatch
 from coinrun.ppo.objective import Extras, Step, check_metric_name, means, returned
 from coinrun.ppo.plain_hooks import PlainHooks
-from coinrun.ppo.rank_plan import RankPlan, mean_over_ranks
+from coinrun.ppo.rank_plan import Abandoned, RankPlan, mean_over_ranks
 from coinrun.settings.settings import Settings
 
 Function = Callable[[Minibatch], Any]
-
-
-class Abandoned(BaseException):
-    """The run is to stop. It passes through the method's code, whatever that catches."""
 
 
 class Phases:

@@ -20,6 +20,10 @@ def even_shares(total: int, parts: int) -> list[int]:
     return [total // parts + (part < total % parts) for part in range(parts)]
 
 
+class Abandoned(BaseException):
+    """The run is to stop. It passes through a user's code, whatever that catches."""
+
+
 def mean_over_ranks(vector: Any, size: int, trainers: int, comm: Communicator, abandon: Callable[[], bool]) -> Any:
     """Of the training ranks' vectors; the others give zeros. None if any rank wants to stop."""
     if comm.size == 1:

@@ -32,6 +32,7 @@ class Experience(NamedTuple):
     rewards: np.ndarray  # that are learnt from
     actions: np.ndarray
     outputs: np.ndarray
+    values: np.ndarray  # which a method may have replaced
 
 
 class _Record(NamedTuple):
@@ -125,7 +126,7 @@ class Rollouts:
         targets = Targets(record.actions, log_probs, values[:-1], values[:-1] + advantages)
         targets = Targets(*(place(array.ravel()) for array in targets))
         samples = Samples(self._observations(seen), targets, place(record.starts.ravel()), place(states))
-        return Experience(samples, outcomes, advantages, rewards, record.actions, outputs)
+        return Experience(samples, outcomes, advantages, rewards, record.actions, outputs, values[:-1])
 
     def for_a_method(self, played: Experience) -> Rollout:
         frames = self._frames
@@ -156,7 +157,7 @@ class Rollouts:
             extras={name: place(array) for name, array in rollout.extras.items()},
         )
         whole = rollout.replace(advantages=advantages, returns=returns)
-        return played._replace(samples=samples, advantages=advantages), whole
+        return played._replace(samples=samples, advantages=advantages, values=values), whole
 
     def get_state(self) -> list[dict[str, Any]]:
         return [

@@ -13,15 +13,16 @@ from coinrun.env.levels.held_out import OutsideSampler
 from coinrun.errors import SettingsError
 from coinrun.nets.weights import flat
 from coinrun.ppo import sampling
+from coinrun.ppo.curriculum import Attempt, Curriculum
 from coinrun.ppo.hooks import Hooks, Schedule
 from coinrun.ppo.learner import Learner
-from coinrun.ppo.level_replay import LevelReplay, episode_scores
+from coinrun.ppo.level_replay import LevelReplay, episode_means, episode_scores
 from coinrun.ppo.method import Method
 from coinrun.ppo.method_rollout import Rollout, checked
 from coinrun.ppo.objective import check_metric_name, returned
-from coinrun.ppo.phases import Abandoned, Phases
+from coinrun.ppo.phases import Phases
 from coinrun.ppo.plain_hooks import PlainHooks
-from coinrun.ppo.rank_plan import RankPlan, even_shares, mean_over_ranks
+from coinrun.ppo.rank_plan import Abandoned, RankPlan, even_shares, mean_over_ranks
 from coinrun.ppo.rewards import Normaliser
 from coinrun.ppo.rollout_envs import GameEnvs, RolloutEnvs
 from coinrun.ppo.rollouts import Experience, Rollouts
@@ -202,12 +203,25 @@ class PPO:
         self._recent = np.concatenate([self._recent, finished[outcomes.ending != 0]])[-RECENT_EPISODES:]
         if self.replay and self._trains:
             scored, self._carried_scores = episode_scores(outcomes, rollout.advantages, self._carried_scores)
-        recent, scores = zip(*self._comm.allgather((self._recent, scored)), strict=True)
+        attempts = self._attempts(rollout) if isinstance(self._sampler, Curriculum) and self._trains else []
+        recent, scores, tried = zip(*self._comm.allgather((self._recent, scored, attempts)), strict=True)
+        self.attempts = [attempt for of_rank in tried for attempt in of_rank]
         if self.replay:
             self.replay.record(episode for of_rank in scores for episode in of_rank)
         if not self._settings.test:
             return _episode_means("", recent)
         return _episode_means("", recent[::2]) | _episode_means("test_", recent[1::2])
+
+    def _attempts(self, played: Experience) -> list[Attempt]:
+        outcomes, values = played.outcomes, played.values / self._settings.reward_scale
+        means, self._carried_scores = episode_means(outcomes, values, self._carried_scores)
+        ended = outcomes.ending != 0
+        rest = zip(
+            (outcomes.ending[ended] == Ending.COIN).tolist(), outcomes.episode_return[ended].tolist(), strict=True
+        )
+        return [
+            Attempt(level, solved, total, value) for (level, value), (solved, total) in zip(means, rest, strict=True)
+        ]
 
 
 def _schedule(kind: str, start: float) -> Schedule:

@@ -38,6 +38,7 @@ METHODS = {  # module in coinrun/methods -> class
     "rnd": "RND",
 }
 METHOD_SETTINGS = {"ppg": {"ppo_epochs": 1}, "daac": {"ppo_epochs": 1}}  # which win over a preset, but not over a flag
+CURRICULA = {"sfl": "SFL", "accel": "ACCEL"}  # module in coinrun/methods -> class
 PRETRAINED = ("standard",)
 
 

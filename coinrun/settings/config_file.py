@@ -15,7 +15,7 @@ def encode_config(values: Mapping[str, Any], from_python: Mapping[str, str]) -> 
     import tomli_w
 
     contents = {"format": FORMAT} | {keyword: value for keyword, value in values.items() if value is not None}
-    return tomli_w.dumps(contents | ({_PYTHON: from_python} if from_python else {})).encode()
+    return tomli_w.dumps(contents | ({_PYTHON: from_python} if from_python else {}), multiline_strings=True).encode()
 
 
 def read_config(url: str) -> tuple[dict[str, Any], dict[str, str]]:

@@ -6,10 +6,10 @@ import decimal
 import enum
 import numbers
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal
 
-from coinrun.env.levels.level_sets import parse_levels
+from coinrun.env.levels.level_sets import listed_levels
 from coinrun.errors import SettingsError
 
 _LARGEST_EXPONENT = 30  # keeps "1e999999999" from being expanded into digits
@@ -28,7 +28,7 @@ class Kept(enum.IntEnum):
 class Flag:
     group: str
     help: str
-    kind: type  # bool is a switch, and tuple a list of level seeds
+    kind: type  # bool is a switch, and tuple a list of levels
     kept: Kept = Kept.WITH_THE_AGENT
     short: str | None = None
     long: str | None = None  # where it is not the keyword with hyphens
@@ -57,7 +57,7 @@ class Flag:
         """The value as plain data of this flag's kind."""
         name = self.spelling(keyword)
         if self.kind is tuple:
-            return parse_levels(os.fspath(value)) if isinstance(value, str | os.PathLike) else _seeds(name, value)
+            return listed_levels(value)
         if self.kind is str:
             if not isinstance(value, str | os.PathLike) or value == "":
                 raise SettingsError(f"{name} must be some text, not {value!r}")
@@ -80,6 +80,8 @@ class Flag:
             metavar = self.metavar or choices or {int: "N", float: "X"}[self.kind]
             parsers: dict[type, Any] = {int: whole_number, float: float}
             options = {"type": parsers.get(self.kind, str), "metavar": metavar}
+            if self.kind is tuple:
+                options["nargs"] = "+"
             if self.bare is not None:
                 options |= {"nargs": "?", "const": self.bare}
             text += "" if default is None else f" (default: {default})"
@@ -106,9 +108,3 @@ def _number(name: str, kind: type, value: Any) -> Any:
         expected = {bool: "true or false", int: "a whole number", float: "a number"}[kind]
         raise SettingsError(f"{name} must be {expected}, not {value!r}")
     return kind(value)
-
-
-def _seeds(name: str, value: Any) -> tuple[int, ...]:
-    if not isinstance(value, Collection):
-        raise SettingsError(f"{name} must be a list of seeds, not {value!r}")
-    return tuple(_number(f"a seed of {name}", int, seed) for seed in value)

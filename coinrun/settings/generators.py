@@ -21,6 +21,7 @@ class Purpose(enum.IntEnum):
     METHOD = 8
     LOSS = 9
     PHASES = 10
+    CURRICULUM = 11
 
 
 def sequence(seed: int, purpose: Purpose, *place: int) -> np.random.SeedSequence:

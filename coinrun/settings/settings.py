@@ -11,7 +11,7 @@ from coinrun.env.filters import FrameFilter, filtered_shape
 from coinrun.env.options import GAMES, EnvOptions
 from coinrun.env.shared_options import OFF_ON, SharedOptions, declared
 from coinrun.errors import SettingsError
-from coinrun.settings.catalogue import ARCHITECTURES, METHOD_SETTINGS, METHODS, OPTIMIZERS
+from coinrun.settings.catalogue import ARCHITECTURES, CURRICULA, METHOD_SETTINGS, METHODS, OPTIMIZERS
 from coinrun.settings.config_file import read_config
 from coinrun.settings.flags import Flag, Kept
 from coinrun.settings.method_options import parse_options, spell_options
@@ -110,7 +110,8 @@ class Settings(SharedOptions):
                                              "(default: it stays)", float, limits=(0, 1000))
     value_coeff: float = _ppo(0.5, "weight of the value loss", limits=(0, 1000))
     max_grad_norm: float = _ppo(0.5, "gradients are clipped to this norm", limits=(1e-6, 10**9))
-    level_sampler: str = _ppo("uniform", "plr is Prioritized Level Replay", choices=("uniform", "plr"), notable=True)
+    level_sampler: str = _ppo("uniform", "how training levels are chosen: plr is Prioritized Level Replay",
+                              choices=("uniform", "plr", *CURRICULA), notable=True)
 
     method: str = _regulariser(NO_METHOD, f"{', '.join(METHODS)}, or your own coinrun.Method as module:Class",
                                metavar="NAME")

@@ -1,10 +1,13 @@
 """How headers and results word a run's conditions."""
 
+from coinrun.env.levels.seed_lists import MAX_SEED
 from coinrun.env.options import EnvOptions
 from coinrun.settings.settings import DEFAULTS, FLAGS, Settings, spelling
 
 
 def describe_distribution(options: EnvOptions) -> str:
+    if options.levels and min(options.levels) > MAX_SEED:
+        return "as written"
     if options.traits.is_procgen:
         return f"{options.distribution_mode or 'hard'} mode"
     if not options.traits.has_difficulties:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from coinrun.env.levels.written import packed, unpacked, written_among
 from coinrun.env.options import EnvOptions
 from coinrun.errors import CheckpointError
 from coinrun.settings.settings import FLAGS, LEVEL_SET, Settings, env_options
@@ -23,13 +24,20 @@ def ancestry_of(checkpoint: Checkpoint) -> list[dict[str, Any] | None]:
 def ancestry_of_child(parent: Checkpoint) -> list[dict[str, Any] | None]:
     settings = trained_settings(parent)
     own = {keyword: getattr(settings, keyword) for keyword in _KEYWORDS}
-    own["levels"] = settings.levels and np.array(settings.levels, np.uint32)
-    return [*ancestry_of(parent), None if "sampler" in (parent.provenance or {}) else own]
+    if settings.levels:
+        own["levels"] = np.array(settings.levels, np.int64)
+    if written := written_among(settings.levels):
+        own["written_levels"] = np.frombuffer(packed(written), np.uint8)
+    return [
+        *ancestry_of(parent),
+        own,
+        *[None] * ("sampler" in (parent.provenance or {}) or settings.level_sampler == "accel"),
+    ]
 
 
 def earlier_levels(checkpoint: Checkpoint) -> list[EnvOptions | None]:
     try:
-        return list(dict.fromkeys(entry and env_options(Settings(**entry)) for entry in ancestry_of(checkpoint)))  # type: ignore[misc]
+        return list(dict.fromkeys(_options(dict(entry)) if entry else None for entry in ancestry_of(checkpoint)))
     except (TypeError, ValueError) as error:
         raise CheckpointError(f"{checkpoint.source} holds an ancestry that cannot be: {error}") from None
 
@@ -39,3 +47,10 @@ def trained_seeds(checkpoint: Checkpoint) -> np.ndarray | None:
     known = filter(None, [*earlier_levels(checkpoint), env_options(trained_settings(checkpoint))])
     finite = [options.level_set.seeds for options in known if options.level_set.seeds is not None]
     return np.concatenate(finite) if finite else None
+
+
+def _options(entry: dict[str, Any]) -> EnvOptions:
+    if "written_levels" in entry:
+        written: dict[int, int] = {each: each for each in unpacked(np.asarray(entry.pop("written_levels")).tobytes())}
+        entry["levels"] = [written.get(each, each) for each in np.asarray(entry["levels"]).tolist()]
+    return env_options(Settings(**entry))

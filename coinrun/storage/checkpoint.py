@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from coinrun.errors import CheckpointError
+from coinrun.env.levels.written import packed, unpacked, written_among
+from coinrun.errors import CheckpointError, SettingsError
 from coinrun.settings import classic_flags
 from coinrun.storage import files, safe_pickle
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # only a file that holds written levels has it; the others have 1
 _CHECKSUM_MARK = b"\ncoinrun sha256 "
 _TRAILER_SIZE = len(_CHECKSUM_MARK) + hashlib.sha256().digest_size
 _ADDED_KEYS = (
@@ -35,7 +36,7 @@ class Checkpoint:
     step: int = 0
     validation_score: float | None = None
     progress: dict[str, Any] | None = field(default=None, repr=False)  # what resuming needs: plain data and arrays
-    version: int = FORMAT_VERSION  # 0 for a file from the 2018 release
+    version: int = 1  # 0 for a file from the 2018 release
     source: str = ""  # where it was read from; not stored
     provenance: dict[str, str] | None = None  # what made it
     method_weights: list[np.ndarray] = field(default_factory=list, repr=False)  # a method's own, beside the network's
@@ -63,7 +64,11 @@ def encode(checkpoint: Checkpoint) -> bytes:
     # joblib and our reader take a Python call for each number, so the two long lists are checked and added apart.
     contents = classic_contents(checkpoint) | {"args": checkpoint.args | {"levels": None}, "datapoints": []}
     file = io.BytesIO()
-    joblib.dump(contents | {key: getattr(checkpoint, key) for key in _ADDED_KEYS}, file, protocol=4)
+    added, levels = {key: getattr(checkpoint, key) for key in _ADDED_KEYS}, checkpoint.args.get("levels")
+    if written := written_among(levels):
+        added |= {"version": FORMAT_VERSION, "written_levels": np.frombuffer(packed(written), np.uint8)}
+        checkpoint = replace(checkpoint, args=checkpoint.args | {"levels": tuple(map(int, levels or ()))})
+    joblib.dump(contents | added, file, protocol=4)
     decode(file.getvalue(), "the checkpoint to be saved")
     if not all(type(seed) is int for seed in checkpoint.args.get("levels") or ()):
         raise CheckpointError("the checkpoint to be saved has levels that are not plain whole numbers")
@@ -133,6 +138,12 @@ def _from_contents(contents: Any, source: str) -> Checkpoint:
     ancestry = found.ancestry or []
     is_listed = isinstance(ancestry, list) and all(isinstance(entry, dict | None) for entry in ancestry)
     expect(is_listed, "a list of dicts as 'ancestry'")
+    if found.args.get("levels") and "written_levels" in contents:
+        try:
+            written = {each: each for each in unpacked(np.asarray(contents["written_levels"]).tobytes())}
+            found.args["levels"] = tuple(written.get(each, each) for each in found.args["levels"])
+        except (SettingsError, TypeError) as error:
+            raise CheckpointError(f"{source} holds a level that cannot be read: {error}") from None
     return found if version else replace(found, args=classic_flags.tightened(found.args))
 
 

@@ -98,7 +98,8 @@ def resumed_settings(settings: Settings, checkpoint: Checkpoint) -> Settings:
 def _saved(checkpoint: Checkpoint, kept: Kept) -> dict[str, Any]:
     values = {k: checkpoint.args.get(k, DEFAULTS[k]) for k, flag in FLAGS.items() if flag.kept >= kept}
     try:
-        if isinstance(values["levels"], str):  # it would be read as the name of a file
+        listed = values["levels"] if isinstance(values["levels"], list | tuple) else [values["levels"]]
+        if any(isinstance(each, str) for each in listed):  # it would be read as the name of a file
             raise SettingsError("its levels are text, not a list of seeds")
         saved = given_values(Settings(**values))
     except SettingsError as error:

@@ -20,6 +20,7 @@ from coinrun.nets.cuda import why_no_gpu
 from coinrun.ppo.hooks import ExtraLoss, Hooks, Update
 from coinrun.ppo.method import Method
 from coinrun.ppo.rank_plan import RankPlan
+from coinrun.settings.catalogue import CURRICULA
 from coinrun.settings.idle_flags import check_training_flags
 from coinrun.settings.settings import DEFAULTS, ON_THE_CPU, Settings, log_folder, observation_shape, save_folder
 from coinrun.storage.checkpoint import Checkpoint
@@ -31,7 +32,7 @@ from coinrun.training.display import Display, show_rows
 from coinrun.training.header import header
 from coinrun.training.memory import gpu_budget, require_host_memory
 from coinrun.training.plan import make_plan
-from coinrun.training.provenance import code_digests, digests_on_resuming, with_method, with_names
+from coinrun.training.provenance import code_digests, digests_on_resuming, with_curriculum, with_method, with_names
 from coinrun.training.recorder import Recorder, write_status
 from coinrun.training.start import Start, find_start
 
@@ -121,6 +122,7 @@ def rehearse(settings: Settings, comm: Communicator) -> dict[str, str]:
 
     hooks = with_method(settings, Hooks())
     Objective(settings, network, hooks.method, None)
+    with_curriculum(settings, hooks)
     return code_digests(settings, hooks)
 
 
@@ -131,7 +133,9 @@ def _observation_shape(settings: Settings, hooks: Hooks) -> tuple[int, ...]:
 def _checked_plan(settings: Settings, hooks: Hooks, comm: Communicator) -> RankPlan:
     plan = make_plan(settings, comm.size)
     if hooks.sampler is not None and (settings.level_sampler != "uniform" or (settings.env_groups or 1) > 1):
-        raise SettingsError("a sampler of your own cannot go with --level-sampler plr, or with --env-groups above 1")
+        raise SettingsError("a sampler of your own cannot go with --level-sampler, or with --env-groups above 1")
+    if settings.level_sampler in CURRICULA and (settings.env_groups or 1) > 1:
+        raise SettingsError(f"--level-sampler {settings.level_sampler} cannot go with --env-groups above 1")
     may_have_gpu = settings.device == "gpu" or (settings.device == "auto" and bool(gpus.visible_gpus()))
     require_host_memory(settings, max(plan.envs), _observation_shape(settings, hooks), comm, may_have_gpu)
     return plan
@@ -159,6 +163,7 @@ def _open_training(
     start = dataclasses.replace(start, provenance=start.provenance | digests | plays)
     from coinrun.training.loop import Training  # imports Keras
 
+    hooks = with_curriculum(settings, hooks)
     return Training(start, plan, comm, network, hooks, budget)
 
 

@@ -17,11 +17,12 @@ from coinrun.errors import CheckpointError, SettingsError, TrainingError, warn
 from coinrun.nets.agent import Agent
 from coinrun.nets.network import Network
 from coinrun.nets.weights import flat
+from coinrun.ppo.curriculum import Curriculum
 from coinrun.ppo.descent import on_the_host
 from coinrun.ppo.hooks import Hooks, Update
 from coinrun.ppo.learner import Learner
 from coinrun.ppo.method import Method
-from coinrun.ppo.rank_plan import RankPlan
+from coinrun.ppo.rank_plan import Abandoned, RankPlan
 from coinrun.ppo.trainer import Kept
 from coinrun.ppo.update import PPO, Position
 from coinrun.settings.generators import Purpose, generator
@@ -31,6 +32,7 @@ from coinrun.storage.ancestry import trained_seeds
 from coinrun.storage.checkpoint import Checkpoint, encode
 from coinrun.storage.folder import RunFolder
 from coinrun.training.agents import method_play
+from coinrun.training.coach import Coach
 from coinrun.training.kept_rollouts import KeptRollouts
 from coinrun.training.memory import fit_microbatches
 from coinrun.training.recorder import Recorder
@@ -59,7 +61,7 @@ class Training:
     ) -> None:
         settings, backend = start.settings, network.backend
         self._settings, self._start, self._comm, self._callbacks = settings, start, comm, hooks.callbacks
-        self.network, self._method = network, hooks.method
+        self.network, self._method, self._sampler = network, hooks.method, hooks.sampler
         self._learner = learner = self._first_learner(hooks)
         budget = min(filter(None, (gpu_bytes, backend.memory_limit)), default=None)
         fit = functools.partial(fit_microbatches, settings, learner, max(plan.envs), comm, budget, backend.resident)
@@ -121,8 +123,12 @@ class Training:
             metrics = self._ppo.update(interruption.is_wanted)
             if metrics is None:
                 break
-            updates, step = self._ppo.position
             self._require_finite(metrics)
+            try:
+                metrics |= self._revise_curriculum(interruption.is_wanted)
+            except Abandoned:
+                break
+            updates, step = self._ppo.position
             metrics["fps"] = (step - before.step) / (time.monotonic() - began)
             checkpoint = self._current_checkpoint([*self.checkpoint.datapoints, [step, metrics["rew_mean"]]])
             validation = None
@@ -153,6 +159,18 @@ class Training:
 
     def close(self) -> None:
         self._ppo.close()
+
+    def _revise_curriculum(self, abandon: Callable[[], bool]) -> dict[str, float]:
+        """The steps that it plays count towards the run's."""
+        ppo = self._ppo
+        if not isinstance(self._sampler, Curriculum):
+            return {}
+        agent = self._agent_of(self._current_checkpoint([]))
+        coach = Coach(agent, ppo.position.updates, ppo.attempts, self._comm, abandon)
+        if ppo.position.step < self._settings.total_timesteps:
+            self._sampler.revise(coach)
+        ppo.position = ppo.position._replace(step=ppo.position.step + coach._steps)
+        return {"scoring_steps": coach._steps}
 
     def _agent_of(self, checkpoint: Checkpoint) -> Agent:
         play = method_play(self._method, self._learner.variables, self.network)

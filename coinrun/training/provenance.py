@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import importlib.metadata
 import inspect
+import pkgutil
 import re
 import shlex
 import sys
@@ -12,11 +13,12 @@ from pathlib import Path
 from coinrun.env.levels.samplers import LevelSampler
 from coinrun.env.overrides import require_hooks
 from coinrun.errors import CheckpointError, SettingsError, warn
+from coinrun.ppo.curriculum import Curriculum
 from coinrun.ppo.hooks import Hooks
 from coinrun.ppo.method import Method
-from coinrun.settings.catalogue import METHODS
+from coinrun.settings.catalogue import CURRICULA, METHODS
 from coinrun.settings.method_options import parse_options, spell_options
-from coinrun.settings.settings import NO_METHOD, Settings
+from coinrun.settings.settings import NO_METHOD, Settings, env_options
 from coinrun.settings.user_code import import_named, name_of, same_name
 from coinrun.storage.checkpoint import Checkpoint
 from coinrun.storage.restoring import require_trunk
@@ -54,6 +56,18 @@ def with_method(settings: Settings, hooks: Hooks) -> Hooks:
     for name, owner, base in (("method", hooks.method, Method), ("sampler", hooks.sampler, LevelSampler)):
         if owner is not None:
             require_hooks(name, owner, base)
+    return hooks
+
+
+def with_curriculum(settings: Settings, hooks: Hooks) -> Hooks:
+    """With the curriculum that the settings name, or the one that was given, started."""
+    if name := CURRICULA.get(settings.level_sampler):
+        hooks = dataclasses.replace(
+            hooks, sampler=pkgutil.resolve_name(f"coinrun.methods.{settings.level_sampler}:{name}")()
+        )
+    if isinstance(hooks.sampler, Curriculum):
+        hooks.sampler._level_set = env_options(settings).level_set
+        hooks.sampler.start(settings)
     return hooks
 
 
@@ -139,7 +153,7 @@ def code_digests(settings: Settings, hooks: Hooks) -> dict[str, str]:
         if not (inspect.isroutine(part) or isinstance(part, type | functools.partial)):
             if unkept := [name for name in parameters_of(part) if name not in arguments_of(part)]:
                 warn(f"{name_of(part)} does not keep {unkept[0]} as an attribute, so runs that differ in it look alike")
-            state = part.get_state() if isinstance(part, LevelSampler) else None
+            state = part.get_state() if isinstance(part, LevelSampler) and not isinstance(part, Curriculum) else None
             changing = parse_options(settings.method_options) if what == "method" else state
             constants = {
                 k: v for k, v in changed_arguments(part).items() if not (isinstance(changing, dict) and k in changing)

@@ -5,6 +5,7 @@ import math
 import tempfile
 import time
 
+from coinrun.env.levels.level_sets import plain_levels
 from coinrun.errors import StorageError
 from coinrun.ppo.rank_plan import RankPlan
 from coinrun.settings.config_file import encode_config
@@ -109,6 +110,7 @@ def _config(start: Start) -> bytes:
     values = {keyword: getattr(settings, keyword) for keyword in (*keywords, "network", "backend", "threads")}
     if settings.total_envs:
         del values["num_envs"]
+    values["levels"] = settings.levels and plain_levels(settings.levels)
     values["art"] = start.art["path"] or None
     if settings.restore_id:
         origin = start.checkpoint if not start.resumes else None

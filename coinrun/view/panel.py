@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from coinrun.env.episodes import Ending
 from coinrun.env.games import Games
+from coinrun.env.levels.written import level_name, level_of
 
 SIDE = 512  # of the game at its usual size; lengths below are in these pixels
 PANEL_WIDTH = 256
@@ -45,7 +46,7 @@ def font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
 
 def describe_ending(games: Games) -> str:
     seed, ending, length, total = (games.live[name][0] for name in ("level_seed", "ending", "length", "episode_return"))
-    return f"level {seed}: {_VERDICTS[ending]} after {length} steps, score {total:g}"
+    return f"level {level_name(seed)}: {_VERDICTS[ending]} after {length} steps, score {total:g}"
 
 
 def with_panel(picture: np.ndarray, games: Games, panel: Panel) -> np.ndarray:
@@ -54,8 +55,9 @@ def with_panel(picture: np.ndarray, games: Games, panel: Panel) -> np.ndarray:
     ending = games.live["ending"][0]
     pen = _Pen(side)
     pen.text(_LEFT, 30, games.options.traits.title, 22, _GOLD)
+    level = level_of(games.level_seeds[0])
     facts = {
-        "level": str(games.level_seeds[0]),
+        "level": (level.name or level.digest)[:16] if level else str(games.level_seeds[0]),
         "score": f"{games.live['episode_return'][0]:g}",
         "step": str(games.live["length"][0]),
     }

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from coinrun.env.episodes import Ending
 from coinrun.env.games import Games
+from coinrun.env.levels.written import level_name
 from coinrun.env.screen import STEPS_PER_SECOND
 from coinrun.storage import files
 from coinrun.view.camera import Camera
@@ -59,7 +60,7 @@ class Play:
     def _next_level(self) -> None:
         self._games.restart(level_seeds=[next(self._listed)] if self._listed else None)
         self._rest = 0
-        print(f"playing level {self._games.level_seeds[0]}", flush=True)
+        print(f"playing level {level_name(self._games.level_seeds[0])}", flush=True)
 
     def _step(self, held: set[str]) -> None:
         if self._rest:

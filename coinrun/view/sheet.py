@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from coinrun.env.games import WORLD_SIDE, Games
+from coinrun.env.levels.written import level_name
 from coinrun.env.options import EnvOptions
 from coinrun.view.panel import BACKGROUND, MUTED, TEXT, font
 
@@ -28,7 +29,7 @@ def contact_sheet(options: EnvOptions, seeds: Sequence[int], width: int, heading
             games.restart(level_seeds=[seed])
             left, top = _GAP + place % columns * across, _HEADING + place // columns * down
             sheet.paste(_map(games, width, height), (left, top))
-            draw.text((left, top + height + _CAPTION // 2), f"level {seed}", MUTED, font(15), "lm")
+            draw.text((left, top + height + _CAPTION // 2), f"level {level_name(seed)}", MUTED, font(15), "lm")
     return sheet
 
 

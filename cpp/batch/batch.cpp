@@ -1,10 +1,12 @@
 #include "batch/batch.h"
 
 #include <cstring>
+#include <unordered_map>
 
 #include "batch/reading.h"
 #include "batch/saved.h"
 #include "batch/workers.h"
+#include "batch/writing.h"
 #include "game/variants.h"
 #include "render/centred.h"
 #include "render/prefetch.h"
@@ -38,14 +40,22 @@ class Batch final : public coinrun_batch {
     Batch(const Rules& given_rules, const coinrun_level_set& levels, int slots, int threads, coinrun_outcome* outcomes)
         : coinrun_batch(given_rules, slots), levels_(levels), outcomes_(outcomes), workers_(std::min(threads, slots)) {
         Slot first;
-        start_episode(first.episode, rules, level_seed(0), 0);
+        start_episode(first.episode, rules, levels.ids ? 0 : level_seed(0), nullptr, 0);
         slots_.assign(slots, first);
         for (int index = 0; index < slots; ++index) report(index, 0);
     }
 
+    void write_level(uint64_t id, const coinrun_world* world, const coinrun_monster* monsters) override {
+        if (!world) return void(written_.erase(id));
+        AnyLevel level;
+        coinrun::write_level(level, rules.game, *world, monsters);
+        written_[id] = std::move(level);
+    }
+
     Random& picker(int index) override { return slots_[index].picker; }
 
-    void restart(const int32_t* slots, int count, const uint32_t* level_seeds, const uint64_t* noise_seeds) override {
+    void restart(const int32_t* slots, int count, const uint64_t* level_seeds, const uint64_t* noise_seeds) override {
+        for (int i = 0; i < count && level_seeds; ++i) written(level_seeds[i]);  // so that all restart, or none
         workers_.run(count, [&](int first, int end) {
             for (int i = first; i < end; ++i) {
                 restart_slot(slots[i], level_seeds ? &level_seeds[i] : nullptr,
@@ -95,8 +105,10 @@ class Batch final : public coinrun_batch {
             if (i == 0 || std::memcmp(&given[i], &given[i - 1], sizeof(Record)) != 0) firsts.push_back(i);
         std::vector<Slot> sound(firsts.size());  // nothing is replaced until every record has proved sound
         workers_.run(int(firsts.size()), [&](int first, int end) {
-            for (int run = first; run < end; ++run)
-                sound[run] = {{given[firsts[run]].picker}, restored(given[firsts[run]], rules)};
+            for (int run = first; run < end; ++run) {
+                const Record& record = given[firsts[run]];
+                sound[run] = {{record.picker}, restored(record, rules, written<BadState>(level_id(record)))};
+            }
         });
         firsts.push_back(count);
         for (size_t run = 0; run < sound.size(); ++run) {
@@ -115,6 +127,12 @@ class Batch final : public coinrun_batch {
     }
 
   private:
+    using AnyLevel = decltype(Played::level);
+
+    struct UnknownLevel : std::invalid_argument {
+        UnknownLevel() : std::invalid_argument("no level was written with this id") {}
+    };
+
     struct alignas(64) Slot {
         Random picker;
         Played episode;
@@ -126,8 +144,8 @@ class Batch final : public coinrun_batch {
         return renderer;
     }
 
-    static void write(const Played& episode, const Renderer<Played>* renderer, const Observer& observer, uint8_t* frames,
-                      int index, const Played* next) {
+    static void write(const Played& episode, const Renderer<Played>* renderer, const Observer& observer,
+                      uint8_t* frames, int index, const Played* next) {
         if (renderer) {
             const View& view = observer.view;
             renderer->draw(episode, view, frames + size_t(index) * view.size * view.size * 3, next);
@@ -138,8 +156,18 @@ class Batch final : public coinrun_batch {
         }
     }
 
-    uint32_t level_seed(uint64_t roll) const {
+    // Null for a seed.
+    template <typename Error = UnknownLevel>
+    const AnyLevel* written(uint64_t id) const {
+        if (id < kFirstWrittenId) return nullptr;
+        const auto found = written_.find(id);
+        if (found == written_.end()) throw Error();
+        return &found->second;
+    }
+
+    uint64_t level_seed(uint64_t roll) const {
         const uint64_t choice = roll % levels_.count;
+        if (levels_.ids) return levels_.ids[choice];
         return levels_.seeds ? levels_.seeds[choice] : uint32_t(levels_.first + choice);
     }
 
@@ -158,12 +186,12 @@ class Batch final : public coinrun_batch {
         report_own(episode, outcome);
     }
 
-    void restart_slot(int index, const uint32_t* given_level = nullptr, const uint64_t* given_noise = nullptr) {
+    void restart_slot(int index, const uint64_t* given_level = nullptr, const uint64_t* given_noise = nullptr) {
         // Both are always drawn, so that giving one seed does not change the later ones.
         Slot& slot = slots_[index];
-        const uint32_t level = level_seed(slot.picker.next());
+        const uint64_t picked = level_seed(slot.picker.next()), level = given_level ? *given_level : picked;
         const uint64_t noise = slot.picker.next();
-        start_episode(slot.episode, rules, given_level ? *given_level : level, given_noise ? *given_noise : noise);
+        start_episode(slot.episode, rules, level, written(level), given_noise ? *given_noise : noise);
     }
 
     void step_slot(int index, int action, coinrun_restart restart) {
@@ -182,6 +210,7 @@ class Batch final : public coinrun_batch {
 
     const coinrun_level_set levels_;
     coinrun_outcome* const outcomes_;
+    std::unordered_map<uint64_t, AnyLevel> written_;
     std::vector<Slot> slots_;
     Workers workers_;
 };

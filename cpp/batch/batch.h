@@ -28,8 +28,9 @@ struct coinrun_batch {
     coinrun_batch(const coinrun::Rules& given_rules, int slots) : rules(given_rules), size(slots) {}
     virtual ~coinrun_batch() = default;
 
+    virtual void write_level(uint64_t id, const coinrun_world* world, const coinrun_monster* monsters) = 0;
     virtual coinrun::Random& picker(int index) = 0;
-    virtual void restart(const int32_t* slots, int count, const uint32_t* level_seeds, const uint64_t* noise_seeds) = 0;
+    virtual void restart(const int32_t* slots, int count, const uint64_t* level_seeds, const uint64_t* noise_seeds) = 0;
     virtual void step(const int64_t* actions, coinrun_restart restart, const coinrun::Observer& observer,
                       uint8_t* frames) = 0;
     virtual void draw(const int32_t* slots, int count, const coinrun::Observer& observer, uint8_t* frames) = 0;

@@ -1,5 +1,6 @@
 // The C interface: it checks every argument, and turns every exception into a status.
 #include "batch/batch.h"
+#include "batch/writing.h"
 #include "coinrun.h"
 #include "game/solver.h"
 #include "game/variants.h"
@@ -90,10 +91,13 @@ std::unique_ptr<Art> make_art(Game game, coinrun_technique technique) {
 }
 
 template <typename Played>
-std::vector<uint8_t> solve_level(Rules rules, uint32_t seed, int budget, const uint8_t* actions, int played) {
+std::vector<uint8_t> solve_level(Rules rules, uint32_t seed, const coinrun_world* world,
+                                 const coinrun_monster* monsters, int budget, const uint8_t* actions, int played) {
     rules.sticky_actions = 0;
     Played episode;
-    start_episode(episode, rules, seed, 0);
+    decltype(Played::level) written;
+    if (world) write_level(written, rules.game, *world, monsters);
+    start_episode(episode, rules, seed, world ? &written : nullptr, 0);
     for (int step = 0; step < played; ++step) {
         require(actions[step] < traits(rules.game).actions);
         episode.step(rules, actions[step]);
@@ -118,14 +122,15 @@ void check_distinct_slots(const coinrun_batch* batch, const int32_t* slots, int3
 
 int32_t coinrun_interface(void) { return COINRUN_INTERFACE; }
 
-coinrun_status coinrun_solve(const coinrun_rules* rules, uint32_t seed, int32_t budget, uint8_t* actions,
-                             int32_t played, int32_t* count) {
+coinrun_status coinrun_solve(const coinrun_rules* rules, uint32_t seed, const coinrun_world* written,
+                             const coinrun_monster* monsters, int32_t budget, uint8_t* actions, int32_t played,
+                             int32_t* count) {
     return guarded([&] {
         require(actions && count && budget > 0);
         const Rules checked = checked_rules(rules);
         require(within(played, 0, checked.time_limit));
         const auto solver = checked.game == Game::kProcgen ? solve_level<procgen::Episode> : solve_level<Episode>;
-        const std::vector<uint8_t> found = solver(checked, seed, budget, actions, played);
+        const std::vector<uint8_t> found = solver(checked, seed, written, monsters, budget, actions, played);
         std::copy(found.begin(), found.end(), actions + played);
         *count = int32_t(found.size());
     });
@@ -159,6 +164,14 @@ coinrun_status coinrun_batch_create(const coinrun_rules* rules, const coinrun_le
 
 void coinrun_batch_destroy(coinrun_batch* batch) { delete batch; }
 
+coinrun_status coinrun_batch_write_level(coinrun_batch* batch, uint64_t id, const coinrun_world* world,
+                                         const coinrun_monster* monsters) {
+    return guarded([&] {
+        require(batch && id >= kFirstWrittenId);
+        batch->write_level(id, world, monsters);
+    });
+}
+
 coinrun_status coinrun_batch_seed(coinrun_batch* batch, const int32_t* slots, int32_t count, const uint64_t* seeds) {
     return guarded([&] {
         check_slots(batch, slots, count);
@@ -176,7 +189,7 @@ coinrun_status coinrun_batch_roll(coinrun_batch* batch, int32_t slot, uint64_t* 
 }
 
 coinrun_status coinrun_batch_restart(coinrun_batch* batch, const int32_t* slots, int32_t count,
-                                     const uint32_t* level_seeds, const uint64_t* noise_seeds) {
+                                     const uint64_t* level_seeds, const uint64_t* noise_seeds) {
     return guarded([&] {
         check_distinct_slots(batch, slots, count);
         batch->restart(slots, count, level_seeds, noise_seeds);

@@ -5,20 +5,31 @@
 namespace coinrun {
 namespace {
 
-coinrun_world world_with(const Tiles& tiles, Cell spawn, Looks looks, float background_shift) {
-    coinrun_world world{{}, {spawn.x, spawn.y}, {looks.player, looks.ground, looks.background}, background_shift, 0};
-    for (int y = 0; y < kWorld; ++y) std::memcpy(world.tiles[y], tiles.row(y), kWorld);
+template <typename AnyLevel>
+coinrun_world world_with(const AnyLevel& level) {
+    const Looks looks = level.looks;
+    coinrun_world world{{},
+                        {level.spawn.x, level.spawn.y},
+                        {level.goal.x, level.goal.y},
+                        {looks.player, looks.ground, looks.background},
+                        0,
+                        0,
+                        0,
+                        0};
+    for (int y = 0; y < kWorld; ++y) std::memcpy(world.tiles[y], level.tiles.row(y), kWorld);
     return world;
 }
 
 }  // namespace
 
-coinrun_world world_of(const Episode& episode) {
-    return world_with(episode.level.tiles, episode.level.spawn, episode.level.looks, 0);
-}
+coinrun_world world_of(const Episode& episode) { return world_with(episode.level); }
 
 coinrun_world world_of(const procgen::Episode& episode) {
-    return world_with(episode.level.tiles, {1, 1}, episode.level.looks, episode.level.background_shift);
+    coinrun_world world = world_with(episode.level);
+    world.background_shift = episode.level.background_shift;
+    world.tie_seed = episode.level.seed;
+    world.tie_draws = episode.level.draws;
+    return world;
 }
 
 std::vector<coinrun_monster> monsters_of(const Episode& episode) {

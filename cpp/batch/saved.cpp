@@ -20,7 +20,8 @@ template <typename Record, typename Mover>
 Record common_record(const Progress& progress, const Mover& player) {
     Record record{};
     record.noise_seed = progress.noise_seed;
-    record.level_seed = progress.level_seed;
+    record.level_seed = uint32_t(progress.level_seed);
+    record.level_high = uint32_t(progress.level_seed >> 32);
     record.clock = progress.clock;
     record.last_action = progress.last_action;
     record.ending = uint8_t(progress.ending);
@@ -40,7 +41,7 @@ Progress restored_progress(const Record& record, const Rules& rules, bool solved
     const auto ending = Ending(record.ending);
     require(ending != Ending::kCoin || solved);
     require(ending != Ending::kNone || (!solved && record.clock < rules.time_limit));
-    return {record.level_seed, record.clock, record.noise_seed, record.last_action, ending, record.reached_goal == 1};
+    return {level_id(record), record.clock, record.noise_seed, record.last_action, ending, record.reached_goal == 1};
 }
 
 template <typename Record>
@@ -91,9 +92,9 @@ coinrun_saved saved(const Episode& episode) {
     return record;
 }
 
-Episode restored(const coinrun_saved& record, const Rules& rules) {
+Episode restored(const coinrun_saved& record, const Rules& rules, const Level* written) {
     Episode episode;
-    start_episode(episode, rules, record.level_seed, record.noise_seed);
+    start_episode(episode, rules, level_id(record), written, record.noise_seed);
     episode.player = restored_player(record, rules.game);
     take_coins(episode, record.coins_taken);
     const Progress progress = restored_progress(record, rules, episode.level.coins > 0 && episode.coins_left == 0);
@@ -118,11 +119,11 @@ coinrun_procgen_saved saved(const procgen::Episode& episode) {
     return record;
 }
 
-procgen::Episode restored(const coinrun_procgen_saved& record, const Rules& rules) {
+procgen::Episode restored(const coinrun_procgen_saved& record, const Rules& rules, const procgen::Level* written) {
     require(record.coins_paid >= 0 && record.coins_paid <= (rules.continue_after_coin ? record.clock : 1));
     require(record.ghost_coin <= 1);
     procgen::Episode episode;
-    start_episode(episode, rules, record.level_seed, record.noise_seed);
+    start_episode(episode, rules, level_id(record), written, record.noise_seed);
     const bool solved = record.coins_paid > 0 && !rules.continue_after_coin;
     static_cast<Progress&>(episode) = restored_progress(record, rules, solved);
     episode.pay_coins(rules, record.coins_paid);

@@ -25,7 +25,7 @@ struct OwnedBatch {
     std::vector<int32_t> slots;
 
     OwnedBatch(const coinrun_rules& rules, int size, int threads) : outcomes(size), slots(size) {
-        const coinrun_level_set levels{nullptr, 0, uint64_t{1} << 32};
+        const coinrun_level_set levels{nullptr, 0, uint64_t{1} << 32, nullptr};
         SUCCEEDS(coinrun_batch_create(&rules, &levels, size, threads, outcomes.data(), &batch));
         std::iota(slots.begin(), slots.end(), 0);
         const std::vector<uint64_t> seeds(slots.begin(), slots.end());

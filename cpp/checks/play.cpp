@@ -132,6 +132,54 @@ void play_damaged_records(int game, const coinrun_view& view) {
     CHECK(refused > 50 && refused < 950);
 }
 
+// A generated level with cells, monsters or bytes changed is either refused, or safe to draw, play, restore and solve.
+template <typename Saved>
+void play_damaged_levels(int game, std::initializer_list<coinrun_view> views) {
+    constexpr int kLevels = 300, kRoom = 300;
+    const coinrun_rules rules = usual_rules(game);
+    const OwnedBatch owned(rules, 1, 1);
+    const int32_t slot = 0;
+    const uint64_t id = uint64_t{1} << 40;
+    Random random;
+    int refused = 0;
+    for (uint64_t seed = 0; seed < kLevels; ++seed) {
+        coinrun_world world;
+        std::vector<coinrun_monster> monsters(kRoom);
+        SUCCEEDS(coinrun_batch_restart(owned.batch, &slot, 1, &seed, nullptr));
+        SUCCEEDS(coinrun_batch_read(owned.batch, slot, &world, monsters.data(), kRoom));
+        const int reach = seed % 2 ? 8 : 64, corner = seed % 4 == 1 ? 56 : 0;
+        const auto place = [&] { return corner + random.below(reach); };
+        for (int count = random.below(60); count > 0; --count) {
+            constexpr uint8_t kTiles[] = {0, 0, 1, 2, 10, 5, 9, 3};
+            const int y = place(), x = place();
+            world.tiles[y][x] = kTiles[random.below(game == kMaze ? 3 : game == kProcgen ? 5 : 8)];
+        }
+        for (int count = game == kMaze ? 0 : random.below(3); count > 0; --count)
+            monsters[world.monsters++] = {float(place()), float(place()), 1, random.below(2), 0};
+        for (int32_t& at : world.spawn) at = place();
+        auto* bytes = seed % 5 ? reinterpret_cast<uint8_t*>(monsters.data()) : reinterpret_cast<uint8_t*>(world.spawn);
+        if (seed % 3 == 0) bytes[random.below(44)] ^= uint8_t(random.next());
+        if (coinrun_batch_write_level(owned.batch, id, &world, monsters.data()) != COINRUN_OK) {
+            ++refused;
+            continue;
+        }
+        SUCCEEDS(coinrun_batch_restart(owned.batch, &slot, 1, &id, nullptr));
+        for (int step = 0; step < 60; ++step) {
+            const int64_t action = random.below(game == kProcgen ? 9 : 7);
+            const coinrun_view& view = views.begin()[step % views.size()];
+            std::vector<uint8_t> frame(frame_bytes(view));
+            SUCCEEDS(coinrun_batch_step(owned.batch, &action, COINRUN_NEVER, &view, step % 7 ? nullptr : frame.data()));
+        }
+        Saved saved;
+        SUCCEEDS(coinrun_batch_save(owned.batch, &slot, 1, &saved));
+        CHECK(coinrun_batch_restore(owned.batch, &slot, 1, &saved) != COINRUN_BAD_ARGUMENT);
+        std::vector<uint8_t> actions(rules.time_limit);
+        int32_t count = 0;
+        SUCCEEDS(coinrun_solve(&rules, 0, &world, monsters.data(), 200, actions.data(), 0, &count));
+    }
+    CHECK(refused > kLevels / 10 && refused < kLevels * 9 / 10);
+}
+
 uint64_t solutions(std::initializer_list<int> games) {
     Hash hash;
     for (const int game : games) {
@@ -140,10 +188,10 @@ uint64_t solutions(std::initializer_list<int> games) {
             rules.random_coin_share = (game == 0 || game == kProcgen) && seed % 2;
             std::vector<uint8_t> actions(rules.time_limit);
             int32_t count = 0;
-            SUCCEEDS(coinrun_solve(&rules, seed, 80'000, actions.data(), 0, &count));
+            SUCCEEDS(coinrun_solve(&rules, seed, nullptr, nullptr, 80'000, actions.data(), 0, &count));
             hash.add(actions.data(), count);
             const int32_t played = count / 2;
-            SUCCEEDS(coinrun_solve(&rules, seed, 80'000, actions.data(), played, &count));
+            SUCCEEDS(coinrun_solve(&rules, seed, nullptr, nullptr, 80'000, actions.data(), played, &count));
             CHECK(played == 0 || count > 0);
         }
     }
@@ -187,6 +235,7 @@ void play_every_way(int game) {
                pinned.stamps);
     play_damaged_records<Saved>(game, stamped);
     play_damaged_records<Saved>(game, centred);
+    play_damaged_levels<Saved>(game, {stamped, centred, symbols_of(COINRUN_SYMBOLS), view_of(general, 1.7, 16)});
     for (coinrun_art* art : {general, fastest, portable}) coinrun_art_destroy(art);
 }
 

@@ -39,7 +39,7 @@ int main(int count, char** arguments) {
         const OwnedBatch batches[] = {{usual_rules(game), 1, 1}, {other, 1, 1}};
         int most_monsters = 0, without_coins = 0;
         for (uint32_t i = 0; i < levels; ++i) {
-            const uint32_t seed = i * 2654435761u;  // spreads them over the whole range
+            const uint64_t seed = i * 2654435761u;  // spreads them over the whole range
             const OwnedBatch& owned = batches[i % 2];
             coinrun_world world;
             coinrun_monster monsters[kRoom];

@@ -2,11 +2,15 @@
 
 namespace coinrun::procgen {
 
-void start_episode(Episode& episode, const Rules& rules, uint32_t level_seed, uint64_t noise_seed) {
-    episode.begin(level_seed, noise_seed);
+void start_episode(Episode& episode, const Rules& rules, uint64_t id, const Level* written, uint64_t noise_seed) {
+    episode.begin(id, noise_seed);
     episode.coins_paid = 0;
     episode.touched_ghost_coin = false;
-    episode.level = generate_level(level_seed, {rules.easy, rules.random_coin_share > 0, rules.random_percent});
+    if (written) {
+        episode.level = *written;
+    } else {
+        episode.level = generate_level(uint32_t(id), {rules.easy, rules.random_coin_share > 0, rules.random_percent});
+    }
     episode.bodies = starting_bodies(episode.level);
 }
 
@@ -17,7 +21,7 @@ void Episode::pay_coins(const Rules& rules, int count) {
 
 float Episode::step(const Rules& rules, int action) {
     if (clock == kMaxClock) return 0;
-    const Contact contact = advance(bodies, level, level_seed, action_played(rules, action));
+    const Contact contact = advance(bodies, level, action_played(rules, action));
     clock = bodies.clock;
     pay_coins(rules, contact.coin);
     touched_ghost_coin |= contact.ghost_coin;

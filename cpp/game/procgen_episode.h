@@ -21,6 +21,7 @@ struct Episode : Progress {
     float total_reward() const { return float(kCoinReward * coins_paid); }
 };
 
-void start_episode(Episode& episode, const Rules& rules, uint32_t level_seed, uint64_t noise_seed);
+// The level is `written`, or if that is null, the seed's.
+void start_episode(Episode& episode, const Rules& rules, uint64_t id, const Level* written, uint64_t noise_seed);
 
 }  // namespace coinrun::procgen

@@ -30,11 +30,10 @@ constexpr unsigned kSolidTiles = 1u << kEarth | 1u << kSurface;
 
 class Step {
   public:
-    Step(Bodies& bodies, const Level& level, uint32_t level_seed, int action)
+    Step(Bodies& bodies, const Level& level, int action)
         : bodies_(bodies),
           player_(bodies.player),
           level_(level),
-          level_seed_(level_seed),
           dx_(action < kMoves ? action / 3 - 1 : 0),
           dy_(action < kMoves ? action % 3 - 1 : 0),
           start_y_(player_.y) {}
@@ -73,7 +72,7 @@ class Step {
         const float across = std::abs(body.vx), up = std::abs(body.vy);
         if (across != up) return across > up ? kAcross : kUp;
         if (across == 0) return kUp;  // both nudges are then the same
-        return tie_breaker(level_, level_seed_, bodies_.clock) % 2 == 0 ? kAcross : kUp;
+        return tie_breaker(level_, bodies_.clock) % 2 == 0 ? kAcross : kUp;
     }
 
     template <typename Mover>
@@ -143,7 +142,6 @@ class Step {
     Bodies& bodies_;
     Player& player_;
     const Level& level_;
-    const uint32_t level_seed_;
     const int dx_;
     int dy_;
     const float start_y_;
@@ -173,6 +171,8 @@ Contact contact_of(const Bodies& bodies, const Level& level) {
 
 Bodies starting_bodies(const Level& level) {
     Bodies bodies;
+    bodies.player.x = float(level.spawn.x) + kHalf;
+    bodies.player.y = float(level.spawn.y) + kPlayerHalfHeight;
     for (const Thing& thing : level.things) {
         if (thing.kind != kWalker) continue;
         Walker walker{{thing.x, thing.y, thing.heads_right ? kWalkerSpeed : -kWalkerSpeed, 0}, thing.look, {}};
@@ -188,8 +188,8 @@ bool is_supported(const Player& player, const Tiles& tiles) {
     return player.vy == 0 && (player.on_crate || stands_at(0.01 - kHalf) || stands_at(kHalf - 0.01));
 }
 
-Contact advance(Bodies& bodies, const Level& level, uint32_t level_seed, int action) {
-    Step(bodies, level, level_seed, action).run();
+Contact advance(Bodies& bodies, const Level& level, int action) {
+    Step(bodies, level, action).run();
     return contact_of(bodies, level);
 }
 

@@ -29,7 +29,7 @@ struct Walker : Body {
 // All that a step changes.
 struct Bodies {
     int clock = 0;
-    Player player{{1.5f, 1 + kPlayerHalfHeight, 0, 0}};
+    Player player{};
     std::vector<Walker> walkers;  // in order of creation
 };
 
@@ -40,6 +40,6 @@ struct Contact {
 
 Bodies starting_bodies(const Level& level);
 bool is_supported(const Player& player, const Tiles& tiles);
-Contact advance(Bodies& bodies, const Level& level, uint32_t level_seed, int action);
+Contact advance(Bodies& bodies, const Level& level, int action);
 
 }  // namespace coinrun::procgen

@@ -33,7 +33,7 @@ class Moves {
         bodies_.clock = position.clock;
         bodies_.player = position.player;
         bodies_.walkers = *position.walkers;
-        const procgen::Contact contact = advance(bodies_, episode_.level, episode_.level_seed, action);
+        const procgen::Contact contact = advance(bodies_, episode_.level, action);
         position = {bodies_.player, bodies_.clock, kept_walkers()};
         if (contact.coin) return Event::kCoin;
         return contact.monster || contact.lava ? Event::kDeath : Event::kNothing;

@@ -32,14 +32,14 @@ struct Events {
 };
 
 struct Progress {
-    uint32_t level_seed = 0;
+    uint64_t level_seed = 0;  // or a written level's id
     int clock = 0;
     uint64_t noise_seed = 0;  // of sticky actions and cutout
     uint8_t last_action = 0;
     Ending ending = Ending::kNone;  // the first one, even if the game is played on
     bool reached_goal = false;      // solved, or if the coin was moved, touched the cell where it usually is
 
-    void begin(uint32_t level, uint64_t noise) { *this = {level, 0, noise}; }
+    void begin(uint64_t level, uint64_t noise) { *this = {level, 0, noise}; }
 
     // Before the clock advances.
     int action_played(const Rules& rules, int action) {

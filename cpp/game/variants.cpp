@@ -16,7 +16,7 @@ void restrict_look(int& look, int looks, uint64_t allowed, Random& random) {
     while (!(allowed >> look & 1)) look = own.below(looks);
 }
 
-void restrict_looks(Level& level, const AllowedLooks& allowed, uint32_t seed) {
+void restrict_looks(Level& level, const AllowedLooks& allowed, uint64_t seed) {
     Random random = Random::stream(seed, Purpose::kLooks);
     restrict_look(level.looks.player, kPlayerLooks, allowed.players, random);
     restrict_look(level.looks.ground, kGroundLooks, allowed.grounds, random);
@@ -55,13 +55,13 @@ void move_coin(Level& level, uint32_t seed) {
 
 }  // namespace
 
-void start_episode(Episode& episode, const Rules& rules, uint32_t level_seed, uint64_t noise_seed) {
-    Level level = generate_level(rules.game, level_seed, rules.high_difficulty);
-    restrict_looks(level, rules.looks, level_seed);
-    if (Random::stream(level_seed, Purpose::kCoinShare).fraction() < rules.random_coin_share)
-        move_coin(level, level_seed);
+void start_episode(Episode& episode, const Rules& rules, uint64_t id, const Level* written, uint64_t noise_seed) {
+    Level level = written ? *written : generate_level(rules.game, uint32_t(id), rules.high_difficulty);
+    restrict_looks(level, rules.looks, id);
+    if (!written && Random::stream(id, Purpose::kCoinShare).fraction() < rules.random_coin_share)
+        move_coin(level, uint32_t(id));
     episode.start(rules.game, std::move(level));
-    episode.begin(level_seed, noise_seed);
+    episode.begin(id, noise_seed);
 }
 
 }  // namespace coinrun

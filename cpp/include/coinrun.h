@@ -18,7 +18,7 @@ extern "C" {
 #endif
 
 // Raised with every change to this file, so that a stale build is noticed.
-#define COINRUN_INTERFACE 4
+#define COINRUN_INTERFACE 5
 COINRUN_API int32_t coinrun_interface(void);
 
 typedef enum coinrun_status {
@@ -44,10 +44,33 @@ typedef struct coinrun_rules {
     int32_t continue_after_coin;
 } coinrun_rules;
 
+// --------------------------------------------------------------------------------------------------------- Levels
+
+// A level's id is its seed or, from 2^32 up, names a level that a caller has written.
+typedef struct coinrun_world {
+    uint8_t tiles[64][64];  // by [y][x]
+    int32_t spawn[2];
+    int32_t goal[2];   // the coin's usual place
+    int32_t looks[3];  // player, ground, background
+    int32_t monsters;  // how many; Procgen's crates count
+    // Only Procgen's game has these. Ties in its physics go by that seed's generator, after so many draws.
+    float background_shift;
+    uint32_t tie_seed;
+    int32_t tie_draws;
+} coinrun_world;
+
+// In a written level, its place is rounded down to a cell, and only the sign of a Procgen walker's vx counts.
+typedef struct coinrun_monster {
+    float x, y, vx;
+    int32_t kind, look;
+} coinrun_monster;
+
 // Searches for actions that win the level, expanding at most `budget` positions. `actions` has room for
 // `rules->time_limit` of them, and those that are found follow the first `played`, which is usually 0. `*count`
-// becomes their number, or 0 if there are none. Sticky actions are ignored.
-COINRUN_API coinrun_status coinrun_solve(const coinrun_rules* rules, uint32_t seed, int32_t budget, uint8_t* actions,
+// becomes their number, or 0 if there are none. Sticky actions are ignored. The level is `written`, unless that is
+// null.
+COINRUN_API coinrun_status coinrun_solve(const coinrun_rules* rules, uint32_t seed, const coinrun_world* written,
+                                         const coinrun_monster* monsters, int32_t budget, uint8_t* actions,
                                          int32_t played, int32_t* count);
 
 // ------------------------------------------------------------------------------------------------------------ Art
@@ -93,27 +116,33 @@ typedef struct coinrun_batch coinrun_batch;
 
 // What a slot last did.
 typedef struct coinrun_outcome {
+    uint64_t level_seed;    // or a written level's id
+    uint64_t playing_seed;  // differs from `level_seed` only after a restart in the same step
     float reward, episode_return;
     int32_t length;
-    uint32_t level_seed;
-    uint32_t playing_seed;  // differs from `level_seed` only after a restart in the same step
-    uint8_t ending;         // 0 none, 1 coin, 2 monster, 3 lava, 4 time
+    uint8_t ending;  // 0 none, 1 coin, 2 monster, 3 lava, 4 time
     uint8_t solved, reached_goal, terminated, truncated;
     uint8_t coin_moved, ghost_coin;  // in Procgen's game; the second is whether it has been touched
 } coinrun_outcome;
 
-// Levels are drawn from `count` seeds: those of `seeds`, or if that is null, the consecutive ones from `first`.
+// Levels are drawn from `count` seeds: those of `seeds` or `ids`, or if both are null, the consecutive ones from
+// `first`.
 typedef struct coinrun_level_set {
     const uint32_t* seeds;  // kept, and must outlive the batch
     uint64_t first, count;
+    const uint64_t* ids;  // likewise; its written levels must be added before any is picked
 } coinrun_level_set;
 
 // `outcomes` has an entry for each slot. It is kept, must outlive the batch, and is updated by every call that
-// changes a game. Each slot starts in the first level of the set.
+// changes a game. Each slot starts in the first level of the set, or in level 0 if that is of `ids`.
 COINRUN_API coinrun_status coinrun_batch_create(const coinrun_rules* rules, const coinrun_level_set* levels,
                                                 int32_t slots, int32_t threads, coinrun_outcome* outcomes,
                                                 coinrun_batch** batch);
 COINRUN_API void coinrun_batch_destroy(coinrun_batch* batch);
+
+// Gives the batch a copy of a written level, or with a null `world` takes it away. Games in progress play on.
+COINRUN_API coinrun_status coinrun_batch_write_level(coinrun_batch* batch, uint64_t id, const coinrun_world* world,
+                                                     const coinrun_monster* monsters);
 
 // Each slot has its own generator, which picks its level and noise seeds. `roll` takes one number from it.
 COINRUN_API coinrun_status coinrun_batch_seed(coinrun_batch* batch, const int32_t* slots, int32_t count,
@@ -122,7 +151,7 @@ COINRUN_API coinrun_status coinrun_batch_roll(coinrun_batch* batch, int32_t slot
 
 // Starts a level in each of `count` different slots. Either list of seeds may be null, to have them picked.
 COINRUN_API coinrun_status coinrun_batch_restart(coinrun_batch* batch, const int32_t* slots, int32_t count,
-                                                 const uint32_t* level_seeds, const uint64_t* noise_seeds);
+                                                 const uint64_t* level_seeds, const uint64_t* noise_seeds);
 
 typedef enum coinrun_restart {
     COINRUN_NEVER,      // an ended game plays on
@@ -138,7 +167,7 @@ COINRUN_API coinrun_status coinrun_batch_step(coinrun_batch* batch, const int64_
 COINRUN_API coinrun_status coinrun_batch_draw(coinrun_batch* batch, const int32_t* slots, int32_t count,
                                               const coinrun_view* view, uint8_t* frames);
 
-// All that a slot needs to continue: the level follows from its seed, and the monsters from the clock.
+// All that a slot needs to continue: the level follows from its id, and the monsters from the clock.
 // Users store this, so a change here needs a new format in coinrun/env/saved_state.py.
 typedef struct coinrun_saved {
     uint64_t picker, noise_seed;
@@ -146,7 +175,8 @@ typedef struct coinrun_saved {
     int32_t clock;
     float x, y, vx, vy, charge;
     uint8_t climbing, facing_left, last_action, ending, reached_goal;
-    uint8_t padding[7];
+    uint8_t padding[3];
+    uint32_t level_high;       // the upper half of the level's id
     uint64_t coins_taken[64];  // bit x of entry y
 } coinrun_saved;
 
@@ -163,7 +193,7 @@ typedef struct coinrun_procgen_saved {
     float x, y, vx, vy;
     int32_t coins_paid;
     uint8_t facing_left, on_crate, supported, pushing, last_action, ending, reached_goal, ghost_coin;
-    uint8_t padding[4];
+    uint32_t level_high;
     coinrun_saved_walker walkers[35];
 } coinrun_procgen_saved;
 
@@ -172,19 +202,6 @@ COINRUN_API coinrun_status coinrun_batch_save(const coinrun_batch* batch, const 
                                               void* saved);
 COINRUN_API coinrun_status coinrun_batch_restore(coinrun_batch* batch, const int32_t* slots, int32_t count,
                                                  const void* saved);
-
-typedef struct coinrun_world {
-    uint8_t tiles[64][64];  // by [y][x]
-    int32_t spawn[2];
-    int32_t looks[3];        // player, ground, background
-    float background_shift;  // in Procgen's game
-    int32_t monsters;        // how many; Procgen's crates count
-} coinrun_world;
-
-typedef struct coinrun_monster {
-    float x, y, vx;
-    int32_t kind, look;
-} coinrun_monster;
 
 // Reads one slot, with as many of its monsters as `room` allows.
 COINRUN_API coinrun_status coinrun_batch_read(const coinrun_batch* batch, int32_t slot, coinrun_world* world,

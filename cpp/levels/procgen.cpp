@@ -32,6 +32,7 @@ class Builder {
         const Cell goal{section.x + section.width, section.height};
         build_block(level_.tiles, {goal.x, 1, goal.y});
         level_.tiles.fill(goal.x + 1, 0, kWorld - goal.x - 1, kWorld, kEarth);
+        level_.goal = goal;
         level_.coin = level_.coin_moved ? other_site : goal;
         const Cell ghost = level_.coin_moved ? goal : other_site;
         level_.tiles.set(level_.coin.x, level_.coin.y, kCoin);
@@ -90,8 +91,7 @@ class Builder {
         Thing thing{float(x) + 0.5f, float(y) + 0.5f, kind, 0, false};
         if (kind == kWalker) thing.heads_right = dice_.below(2) != 0;
         if (kind != kSaw) thing.look = uint8_t(dice_.below(kind == kWalker ? kWalkerLooks : kCrateLooks));
-        level_.things.push_back(thing);
-        if (kind != kWalker) (kind == kSaw ? level_.saws : level_.crates).push_back(thing);
+        level_.add(thing);
     }
 
     Level& level_;
@@ -105,12 +105,13 @@ class Builder {
 
 Level generate_level(uint32_t seed, const LevelRules& rules) {
     Level level;
+    level.seed = seed;
     Builder(level, seed, rules).build();
     return level;
 }
 
-int tie_breaker(const Level& level, uint32_t seed, int clock) {
-    Dice dice(seed);
+int tie_breaker(const Level& level, int clock) {
+    Dice dice(level.seed);
     dice.skip(level.draws + clock - 1);
     return dice.below(1'000'000);
 }

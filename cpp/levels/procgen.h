@@ -30,17 +30,24 @@ struct LevelRules {
 struct Level {
     Looks looks;
     float background_shift = 0;
-    Cell coin;
+    Cell spawn{1, 1};
+    Cell coin, goal;  // where the coin is, and where it usually is
     bool coin_moved = false;
+    uint32_t seed = 0;
     int draws = 0;                    // how many numbers it took from its generator
     std::vector<Thing> things;        // in order of creation
     std::vector<Thing> crates, saws;  // the same again, for the rules
     Tiles tiles;
+
+    void add(Thing thing) {
+        things.push_back(thing);
+        if (thing.kind != kWalker) (thing.kind == kSaw ? saws : crates).push_back(thing);
+    }
 };
 
 Level generate_level(uint32_t seed, const LevelRules& rules);
 
 // The level's generator goes on to give a number for each step. It is slow to find, but seldom needed.
-int tie_breaker(const Level& level, uint32_t seed, int clock);
+int tie_breaker(const Level& level, int clock);
 
 }  // namespace coinrun::procgen

@@ -66,7 +66,8 @@ class Grid {
         for (int row = 0; row <= kCentredRows; ++row) {
             Tile spare[kCentredColumns + 1];
             const Tile* line = read_line(tiles, left.cell, top.cell + 1 - row, spare);
-            for (const int side : {0, 1}) std::memcpy(&sides[side][row * kCentredColumns], line + side, kCentredColumns);
+            for (const int side : {0, 1})
+                std::memcpy(&sides[side][row * kCentredColumns], line + side, kCentredColumns);
         }
 
         const Shares shares(top.part, left.part);
@@ -106,12 +107,10 @@ class Grid {
     }
 
     void write_scalars(float vx, float vy, float charge, bool climbing) {
-        const uint8_t scalars[kCentredScalars] = {to_byte(0.5f + vx / (2 * kTopSpeed)),
-                                                  to_byte(0.5f + vy / (2 * kJumpSpeed)),
-                                                  to_byte(charge / kJumpSpeed),
-                                                  to_byte(climbing),
-                                                  uint8_t(Place(left_).part),
-                                                  uint8_t(Place(top_).part)};
+        const uint8_t scalars[kCentredScalars] = {
+            to_byte(0.5f + vx / (2 * kTopSpeed)), to_byte(0.5f + vy / (2 * kJumpSpeed)),
+            to_byte(charge / kJumpSpeed),         to_byte(climbing),
+            uint8_t(Place(left_).part),           uint8_t(Place(top_).part)};
         std::memcpy(symbols_ + kCentredPlanes * kSquares, scalars, kCentredScalars);
     }
 

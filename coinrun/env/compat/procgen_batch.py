@@ -93,7 +93,7 @@ class ProcgenBatch:
         live = self.games.live
         for key, source in _FORK_SOURCES.items() if self._is_fork else ():
             self._rows[f"prev_level/{key}"][ended] = live[source][ended]
-        levels = live["level_seed"] + np.uint32(_SEQUENCE_STRIDE)
+        levels = (live["level_seed"] + _SEQUENCE_STRIDE) % 2**32
         for slot in np.flatnonzero(ended & ~goes_on):
             levels[slot] = self._pickers[slot].next_level()
         self.games.restart(ended, levels)
@@ -136,7 +136,7 @@ class ProcgenBatch:
             *map(_STATE.unpack_from, bodies), strict=True
         )
         pickers = list(map(_Picker, map(_twister, positions, words), starts, sizes))
-        records = np.concatenate([saved_state.decode(body[_STATE.size :], options, 1) for body in bodies])
+        records = np.concatenate([saved_state.decode(body[_STATE.size :], options, 1)[0] for body in bodies])
         self.games.set_state(saved_state.encode(records, options))
         self.reward, self.first, self._pickers = np.array(reward, np.float32), np.array(first), pickers
         self._table[:] = table

@@ -1,14 +1,13 @@
 """Keeps a sampler told of what becomes of its levels."""
 
 import collections
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from coinrun.env.checks import whole_number
 from coinrun.env.episodes import Ending, Episode
 from coinrun.env.levels.samplers import LevelSampler
-from coinrun.env.levels.seed_lists import MAX_SEED
+from coinrun.env.levels.written import LevelId, level_id, written_among
 
 
 class ActiveLevels:
@@ -23,15 +22,18 @@ class ActiveLevels:
     def slots(self) -> list[int]:
         return list(self._levels)
 
-    def sample(self, slots: np.ndarray, rngs: Iterable[np.random.Generator]) -> np.ndarray:
+    def sample(
+        self, slots: np.ndarray, rngs: Iterable[np.random.Generator], write: Callable[[list[LevelId]], None]
+    ) -> np.ndarray:
         """A level for each of these slots, or for none if the sampler fails."""
         try:
             for slot, rng in zip(slots.tolist(), rngs, strict=True):
-                self._levels[slot] = whole_number("a sampler's level", self._sampler.sample(rng), 0, MAX_SEED)
+                self._levels[slot] = level_id("a sampler's level", self._sampler.sample(rng))
+            write(written_among(self._levels[slot] for slot in slots.tolist()))
         except BaseException:
             self.abandon(slots)
             raise
-        return np.array([self._levels[slot] for slot in slots.tolist()], np.uint32)
+        return np.array([self._levels[slot] for slot in slots.tolist()], np.int64)
 
     def adopt(self, slots: np.ndarray, levels: np.ndarray) -> None:
         """For levels that the sampler did not choose."""

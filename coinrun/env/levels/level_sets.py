@@ -4,14 +4,18 @@ import dataclasses
 import functools
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from coinrun.env.checks import brief, whole_numbers
+from coinrun.env.checks import brief
+from coinrun.env.levels.level import Level
+from coinrun.env.levels.level_files import SUFFIX, holds_levels, read_level_files
 from coinrun.env.levels.seed_files import read_seed_file
 from coinrun.env.levels.seed_lists import MAX_LISTED, MAX_SEED, parse_numbers
+from coinrun.env.levels.written import MAX_WRITTEN, LevelId, id_of_text, level_ids, level_name, written_among
 from coinrun.errors import SettingsError
 
 MAX_LEVELS = 100_000_000
@@ -35,9 +39,9 @@ class LevelSet:
 
     @functools.cached_property
     def seeds(self) -> np.ndarray | None:
-        """A read-only uint32 array, or None if the set is unbounded."""
+        """A read-only array, or None if the set is unbounded. It is of uint32, unless it holds written levels' ids."""
         if self.levels is not None:
-            seeds = np.array(self.levels, np.uint32)
+            seeds = np.array(self.levels, np.int64 if max(self.levels) > MAX_SEED else np.uint32)
         elif not self.num_levels:
             return None
         elif self.set_seed < 0:
@@ -49,7 +53,11 @@ class LevelSet:
 
     def describe(self) -> str:
         if self.levels is not None:
-            return f"level {self.levels[0]}" if len(self.levels) == 1 else f"{len(self.levels):,} listed levels"
+            if len(self.levels) == 1:
+                return f"level {level_name(self.levels[0])}"
+            written = written_among(self.levels)
+            such_as = f", {len(written):,} of them written, such as {written[0].level.label}" if written else ""
+            return f"{len(self.levels):,} listed levels{such_as}"
         if not self.num_levels:
             return f"unbounded levels from {self.start_level}" if self.start_level else "unbounded levels"
         if self.set_seed >= 0:
@@ -59,12 +67,17 @@ class LevelSet:
 
 
 def parse_levels(text_or_path: str | os.PathLike[str]) -> tuple[int, ...]:
-    """Reads seeds and inclusive ranges, such as `1,5,10-20`, or a file of them. A repeated seed counts once."""
+    """Reads seeds and inclusive ranges, such as `1,5,10-20`, a file of them, a .level file or a folder of those.
+
+    A repeated level counts once.
+    """
     text = os.fspath(text_or_path)
     if isinstance(text_or_path, str) and not re.search(r"[^\W\d]|[/\\]", text):
         seeds, source = parse_numbers(text, "levels"), brief(text)
     elif os.path.exists(path := os.path.expanduser(text)):  # noqa: PTH110, PTH111 (these two never raise)
-        seeds, source = read_seed_file(Path(path)), text
+        seeds, source = (read_level_files if holds_levels(Path(path)) else read_seed_file)(Path(path)), text
+    elif "," in text and all(part.strip().lower().endswith(SUFFIX) for part in text.split(",")):
+        return listed_levels([part.strip() for part in text.split(",")])
     else:
         raise SettingsError(f"levels must be seeds and ranges such as 1,5,10-20, or a file; there is no file {text!r}")
     if not seeds:
@@ -73,12 +86,29 @@ def parse_levels(text_or_path: str | os.PathLike[str]) -> tuple[int, ...]:
 
 
 def listed_levels(levels: Any) -> tuple[int, ...]:
-    """As `parse_levels`, but also takes the seeds themselves."""
+    """As `parse_levels`, but also takes a list: of seeds, levels, their texts, or what `parse_levels` takes."""
     if isinstance(levels, str | os.PathLike):
         return parse_levels(levels)
+    if isinstance(levels, Level):
+        levels = [levels]
     if isinstance(levels, range):
         levels = levels[: MAX_LISTED + 1]
-    seeds = whole_numbers("levels", levels, MAX_SEED)
+    if isinstance(levels, list | tuple) and any(isinstance(each, str | os.PathLike) for each in levels):
+        levels = [level for each in levels for level in _named_by(each)]
+    seeds = level_ids("levels", levels)
+    if len(written_among(seeds)) > MAX_WRITTEN:
+        raise SettingsError(f"a level set holds at most {MAX_WRITTEN:,} written levels")
     if not 1 <= len(seeds) <= MAX_LISTED:
         raise SettingsError(f"levels must list from 1 to {MAX_LISTED:,} seeds; use num_levels for more")
-    return tuple(dict.fromkeys(seeds.tolist()))
+    return tuple(dict.fromkeys(seeds))
+
+
+def plain_levels(levels: Iterable[int]) -> list[int | str]:
+    """Seeds, and the texts of written levels, which `listed_levels` reads back."""
+    return [each.level.to_text() if isinstance(each, LevelId) else each for each in levels]
+
+
+def _named_by(entry: Any) -> Iterable[Any]:
+    if isinstance(entry, str) and "\n" in entry:
+        return [id_of_text(entry)]
+    return parse_levels(entry) if isinstance(entry, str | os.PathLike) else [entry]

@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 
 from coinrun.env.episodes import Ending, Episode
-from coinrun.env.levels.level_sets import listed_levels
+from coinrun.env.levels.level import Level
+from coinrun.env.levels.level_sets import listed_levels, plain_levels
 from coinrun.env.levels.seed_lists import MAX_SEED
 from coinrun.env.overrides import warn_of_near_misses
 from coinrun.errors import StateError
 
-Levels = Collection[int] | str | os.PathLike[str]
+Levels = Collection[int | Level | str | os.PathLike[str]] | str | os.PathLike[str]
 
 
 class LevelSampler(abc.ABC):
@@ -26,8 +27,8 @@ class LevelSampler(abc.ABC):
         warn_of_near_misses(cls, LevelSampler)
 
     @abc.abstractmethod
-    def sample(self, rng: np.random.Generator) -> int:
-        """The next level's seed. Draw from `rng`, so that seeding and saving the environment cover the choice."""
+    def sample(self, rng: np.random.Generator) -> int | Level:
+        """The next level, or its seed. Draw from `rng`, so that seeding and saving the environment cover the choice."""
 
     def observe(self, episode: Episode) -> None:  # noqa: B027
         """Called once for each finished episode, before its slot's next level is sampled."""
@@ -63,10 +64,10 @@ class LevelPool(LevelSampler):
     def sample(self, rng: np.random.Generator) -> int:
         return self._levels[rng.integers(len(self._levels))]
 
-    def get_state(self) -> list[int]:
-        return list(self._levels)
+    def get_state(self) -> list[int | str]:
+        return plain_levels(self._levels)
 
-    def set_state(self, state: list[int]) -> None:
+    def set_state(self, state: list[int | str]) -> None:
         self.levels = state
 
 
@@ -123,7 +124,10 @@ class OrderedLevels(LevelSampler):
 
     def get_state(self) -> dict[str, Any]:
         episodes = [dataclasses.asdict(episode) | {"ending": int(episode.ending)} for episode in self.episodes]
-        return {"waiting": list(filter(self._is_due, dict.fromkeys(self._waiting))), "episodes": episodes}
+        return {
+            "waiting": [int(level) for level in dict.fromkeys(self._waiting) if self._is_due(level)],
+            "episodes": episodes,
+        }
 
     def set_state(self, state: dict[str, Any]) -> None:
         episodes = [Episode(**fields | {"ending": Ending(fields["ending"])}) for fields in state["episodes"]]

@@ -1,0 +1,80 @@
+"""Levels on their own, outside any environment: generating one, and solving it."""
+
+import ctypes
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from coinrun.env import engine
+from coinrun.env.batch import Batch, engine_form
+from coinrun.env.checks import whole_number
+from coinrun.env.levels.grid import COIN, WALKER
+from coinrun.env.levels.level import Level
+from coinrun.env.levels.level_sets import LevelSet
+from coinrun.env.levels.seed_lists import MAX_SEED
+from coinrun.env.levels.written import LevelId, level_id
+from coinrun.env.options import EnvOptions
+from coinrun.errors import SettingsError
+
+DEFAULT_BUDGET = 1_000_000
+MAX_BUDGET = 10_000_000  # which can take about 1 GB
+
+
+def generate_level(game: str, seed: int, high_difficulty: bool = False, **options: Any) -> Level:
+    """The level of a seed. Of an environment's other options, those for looks, the coin and the mode change it."""
+    checked = EnvOptions.from_keywords(game=game, high_difficulty=high_difficulty, **options)
+    return level_under(checked, whole_number("seed", seed, 0, MAX_SEED))
+
+
+def level_under(options: EnvOptions, seed: int) -> Level:
+    if isinstance(written := level_id("seed", seed), LevelId):
+        return written.level
+    world, monsters = Batch(options, LevelSet(1, start_level=seed), size=1, threads=1).read(0)
+    table = np.stack([monsters[field] for field in ("x", "y", "kind", "look")], axis=1).astype(np.int32)
+    spawn, goal, looks = (tuple(world[field].tolist()) for field in ("spawn", "goal", "looks"))
+    rightward = (monsters["vx"] > 0) & (monsters["kind"] == WALKER) & options.traits.is_procgen
+    return Level(
+        world["tiles"].copy(),
+        spawn,
+        looks,
+        table,
+        options.game,
+        goal=None if world["tiles"][goal[::-1]] == COIN else goal,
+        heading_right=tuple(np.flatnonzero(rightward).tolist()),
+        background_shift=float(world["background_shift"]),
+        ties=(int(world["tie_seed"]), int(world["tie_draws"])),
+    )
+
+
+def solve(
+    game: str | Level,
+    seed: int | Level | None = None,
+    high_difficulty: bool = False,
+    *,
+    budget: int = DEFAULT_BUDGET,
+    **options: Any,
+) -> list[int] | None:
+    """A short list of actions that wins, or None if none was found among `budget` positions.
+
+    Give a game and a seed, or a `Level`. Of an environment's other options, those for the coin, the mode and
+    `time_limit` count. Actions are taken never to stick. Other Python threads run during the search.
+    """
+    if isinstance(game, Level):
+        if seed is not None:
+            raise SettingsError("solve takes a level, or a game and a seed")
+        seed = game
+        game = seed.game
+    checked = EnvOptions.from_keywords(game=game, high_difficulty=high_difficulty, **options)
+    return winning_actions(checked, level_id("seed", seed), whole_number("budget", budget, 1, MAX_BUDGET)) or None
+
+
+def winning_actions(options: EnvOptions, seed: int, budget: int, played: Sequence[int] = ()) -> list[int]:
+    """Those that follow `played`; none if no win is found, or if the episode is over."""
+    rules, count = ctypes.byref(engine.rules_of(options)), ctypes.c_int32()
+    actions = (ctypes.c_uint8 * options.last_step)(*played)
+    seed = level_id("seed", seed)
+    world, monsters = engine_form(seed.level, options.game) if isinstance(seed, LevelId) else (None, None)
+    level = (seed % 2**32, engine.address(world), engine.address(monsters))
+    engine.check(engine.library().coinrun_solve(rules, *level, budget, actions, len(played), ctypes.byref(count)))
+    return list(actions[len(played) : len(played) + count.value])
