@@ -13,6 +13,7 @@ from pathlib import Path
 
 import gymnasium
 
+import coinrun
 from benchmarks.harness import Row, answer, peers_python, show
 from benchmarks.stepping import procgen_figures, steps_per_second
 from coinrun.env.options import NUM_ACTIONS
@@ -33,8 +34,8 @@ print([seconds, *(int(status[name].split()[0]) * 1024 for name in ("VmHWM", "VmR
 """
 
 
-def _our_rate(name: str, num_envs: int, threads: int, seconds: float) -> float:
-    envs = gymnasium.make_vec(f"coinrun:coinrun/{name}-v0", num_envs, threads=threads)
+def _our_rate(name: str, num_envs: int, threads: int, seconds: float, **options: object) -> float:
+    envs = gymnasium.make_vec(f"coinrun:coinrun/{name}-v0", num_envs, threads=threads, **options)
     envs.reset()
     rate = steps_per_second(envs.step, num_envs, NUM_ACTIONS, seconds)
     envs.close()
@@ -50,6 +51,8 @@ def _one_round(peers: Path, seconds: float) -> dict[str, float]:
     for name in ENVIRONMENTS:
         figures[name] = _our_rate(name, 64, 1, seconds)
         figures[f"{name} ratio"] = figures[name] / max(peer_rates.values())
+    written = [coinrun.generate_level("standard", seed) for seed in range(4000)]
+    figures["written"] = _our_rate("CoinRun", 64, 1, seconds, levels=written) / figures["CoinRun"]
     at_256 = _our_rate("CoinRun", 256, 1, seconds)
     figures["threads"] = _our_rate("CoinRun", 256, 2, seconds) / at_256
     with concurrent.futures.ProcessPoolExecutor(2) as pool:  # what the machine allows, if its cores share parts
@@ -82,6 +85,12 @@ def rows(rounds: int = 5, seconds: float = 1.0) -> list[Row]:
         *(speed(name) for name in ("EnvPool", "Procgen", *ENVIRONMENTS)),
         Row("ProcgenEnv with Procgen's art, 64 environments, 1 thread", drop_in, "at least 10 times", gain >= 10),
         Row("making and resetting one more ProcgenEnv", making, "under 5 ms", median["making"] < 0.005),
+        Row(
+            "4,000 written levels against seeds",
+            f"{median['written']:.2f} times",
+            "at least 0.9",
+            median["written"] >= 0.9,
+        ),
         Row("2 threads against 1, 256 environments", f"{threads:.2f} times", "at least 1.7 times", threads >= 1.7),
         Row("the same, as 2 independent processes", f"{median['processes']:.2f} times", "", None),
         Row("cost of a step, 4,096 environments against 256", f"{scale:.2f} times", "at most 1.5 times", scale <= 1.5),

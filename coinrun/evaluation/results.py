@@ -4,8 +4,8 @@ import dataclasses
 import json
 from typing import Any
 
+from coinrun.env.levels.layouts import seen_layouts
 from coinrun.evaluation.evaluator import blind_score
-from coinrun.evaluation.layouts import seen_layouts
 from coinrun.evaluation.scores import Score
 from coinrun.evaluation.selection import Episodes
 from coinrun.evaluation.spec import EvaluationSpec

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from coinrun.env.levels.held_out import are_among
+from coinrun.env.levels.layouts import seen_layouts
 from coinrun.env.levels.seed_lists import MAX_SEED
 from coinrun.env.levels.written import level_name, written_among
 from coinrun.env.options import EnvOptions
 from coinrun.errors import SettingsError
-from coinrun.evaluation.layouts import seen_layouts
 from coinrun.evaluation.selection import Episodes, held_out_episodes, training_episodes
 from coinrun.settings.generators import Purpose
 from coinrun.settings.settings import (

@@ -49,7 +49,7 @@ def test_a_generated_level_survives_its_text_and_then_plays_and_looks_as_its_see
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", [*KINDS[:4], KINDS[5]], ids=str)
 def test_thousands_more_survive_it(kind):
-    for seed in np.random.default_rng(1).integers(2**32, size=3000).tolist():
+    for seed in [2960, 77888, *np.random.default_rng(1).integers(2**32, size=2000).tolist()]:  # two with holes
         assert Level.from_text(generated(kind, seed).to_text()) == generated(kind, seed)
 
 

@@ -8,8 +8,8 @@ import pytest
 
 import coinrun
 from coinrun import enjoy
+from coinrun.env.levels.layouts import seen_layouts
 from coinrun.env.options import EnvOptions
-from coinrun.evaluation.layouts import seen_layouts
 from coinrun.evaluation.scores import effective_trials, wilson_interval
 from tests import commands
 

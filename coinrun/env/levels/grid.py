@@ -46,6 +46,11 @@ def tidy(tiles: np.ndarray, game: str) -> None:
     tiles[:-1][lava[:-1] & lava[1:]] = LAVA
 
 
+def holes(tiles: np.ndarray, game: str) -> list[int]:
+    """The x of each gap in the ceiling, which about one generated platform level in 25,000 has."""
+    return (np.flatnonzero(tiles[-1, 1:-1] == EMPTY) + 1).tolist() if game == "platform" else []
+
+
 def room_size(tiles: np.ndarray, game: str) -> tuple[int, int] | None:
     """The width and height of the smallest room that holds all the tiles, or None if its walls are broken."""
     inner = tiles[1:-1, 1:-1]
@@ -59,6 +64,7 @@ def room_size(tiles: np.ndarray, game: str) -> tuple[int, int] | None:
         if min(width, height) > 0:
             rebuilt = room(game, width, height)
             rebuilt[1 : height + 1, 1 : width + 1] = tiles[1 : height + 1, 1 : width + 1]
+            rebuilt[-1, holes(tiles, game)] = EMPTY
             tidy(rebuilt, game)
             if np.array_equal(rebuilt, tiles):
                 return width, height

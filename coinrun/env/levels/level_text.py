@@ -33,6 +33,7 @@ _VALUES = {  # each key's form, and an example
     "looks": (_PAIR + r"(?:\s*,\s*|\s+)([0-9]{1,10})", "0, 2, 11"),
     "start": (_PAIR, "1, 1"),
     "goal": (_PAIR, "20, 3"),
+    "holes": (r"([0-9]{1,2}(?:[,\s]+[0-9]{1,2}){0,61})", "28, 35"),
     "shift": (r"([0-9]{1,3}(?:\.[0-9]{1,60})?(?:e-[0-9]{1,2})?)", "0.25"),
     "ties": (_PAIR, "7, 30"),
     **dict.fromkeys(KINDS, (_PAIR + r"(?:[,\s]+look\s+([0-9]{1,2}))?(?:[,\s]+(right))?", "12, 3, look 1")),
@@ -52,6 +53,7 @@ def write(level: "Level") -> str:
     else:
         header["start"] = level.spawn
     shift = level.background_shift and str(np.float32(level.background_shift))
+    header["holes"] = ", ".join(map(str, grid.holes(tiles, level.game)))
     header |= {"goal": level.goal, "shift": shift, "ties": any(level.ties) and level.ties}
     lines = [
         f"{key}: {str(value).strip('()') if isinstance(value, tuple) else value}"
@@ -115,6 +117,10 @@ class _Reader:
         picture = self._picture()
         height, width = picture.shape
         tiles = grid.room(game, width, height)
+        for x in map(int, re.findall("[0-9]+", fields.pop("holes", ""))):
+            if game != "platform" or not 1 <= x <= INNER:
+                raise LevelError(f"only the platform game's ceiling has holes, from 1 to {INNER}", key="holes")
+            tiles[-1, x] = grid.EMPTY
         inside, monsters, starts = tiles[1 : height + 1, 1 : width + 1], [], []
         for character in set(picture.ravel().tolist()):
             cells = (
@@ -168,7 +174,7 @@ class _Reader:
             x, y, look, right = match.groups()
             self._listed.append((number, (int(x), int(y), KINDS.index(key), int(look or 0), bool(right))))
             return
-        kind: Any = {"game": str, "name": str, "shift": float}.get(key, int)
+        kind: Any = {"game": str, "holes": str, "name": str, "shift": float}.get(key, int)
         key = "background_shift" if key == "shift" else key
         if key in self._header:
             raise self._error(number, 0, f"{typed_key} is given twice")
