@@ -7,7 +7,7 @@ BIN := .venv/bin
 CPP_FILES := $(shell find cpp -name '*.cpp' -o -name '*.h')
 ENGINE_SOURCES := setup.py $(CPP_FILES) $(wildcard cpp/include/*.map)
 PINS := pyproject.toml constraints.txt
-TOOLS := dev,jax,onnx,s3,gs
+TOOLS := dev,jax,onnx,s3,gs,jasmine
 
 .PHONY: train enjoy play install test test-slow test-long test-oldest lint bench constraints
 .NOTPARALLEL:

@@ -1,7 +1,7 @@
 """Builds the engine, a plain shared library that ctypes loads. One wheel therefore serves every Python."""
 
-import os
 import sys
+import sysconfig
 from pathlib import Path
 
 from setuptools import Extension, setup
@@ -11,7 +11,11 @@ from setuptools.command.build_ext import build_ext
 # The games are exact only if a multiplication and an addition are never fused.
 UNIX_FLAGS = ["-std=c++17", "-O3", "-g0", "-ffp-contract=off", "-fno-fast-math", "-fvisibility=hidden", "-pthread"]
 EXPORTS = "cpp/include/exports.map"
-ONLY_OUR_SYMBOLS = "-Wl,-exported_symbol,_coinrun_*" if sys.platform == "darwin" else f"-Wl,--version-script={EXPORTS}"
+FOR_WINDOWS = sysconfig.get_platform().startswith("win")  # .ci/windows sets this from Linux
+LINK_FLAGS = {
+    "win32": "-static",  # MinGW's own libraries, which a user lacks
+    "darwin": "-Wl,-exported_symbol,_coinrun_*",
+}.get("win32" if FOR_WINDOWS else sys.platform, f"-Wl,--version-script={EXPORTS}")
 MSVC_FLAGS = ["/std:c++17", "/O2", "/fp:precise", "/EHsc"]
 
 
@@ -21,7 +25,7 @@ def engine_files(pattern: str) -> list[str]:
 
 class BuildLibrary(build_ext):
     def get_ext_filename(self, fullname: str) -> str:
-        return str(Path(*fullname.split("."))) + (".dll" if os.name == "nt" else ".so")
+        return str(Path(*fullname.split("."))) + (".dll" if FOR_WINDOWS else ".so")
 
     def get_export_symbols(self, ext: Extension) -> list[str]:
         return []  # it has no PyInit function
@@ -32,7 +36,7 @@ class BuildLibrary(build_ext):
     def build_extension(self, ext: Extension) -> None:
         msvc = self.compiler.compiler_type == "msvc"
         ext.extra_compile_args = MSVC_FLAGS if msvc else UNIX_FLAGS
-        ext.extra_link_args = [] if msvc else ["-pthread", ONLY_OUR_SYMBOLS]
+        ext.extra_link_args = [] if msvc else ["-pthread", LINK_FLAGS]
         super().build_extension(ext)
 
 

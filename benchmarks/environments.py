@@ -10,6 +10,7 @@ import functools
 import statistics
 import sys
 from pathlib import Path
+from typing import Any
 
 import gymnasium
 
@@ -34,7 +35,7 @@ print([seconds, *(int(status[name].split()[0]) * 1024 for name in ("VmHWM", "VmR
 """
 
 
-def _our_rate(name: str, num_envs: int, threads: int, seconds: float, **options: object) -> float:
+def _our_rate(name: str, num_envs: int, threads: int, seconds: float, **options: Any) -> float:
     envs = gymnasium.make_vec(f"coinrun:coinrun/{name}-v0", num_envs, threads=threads, **options)
     envs.reset()
     rate = steps_per_second(envs.step, num_envs, NUM_ACTIONS, seconds)

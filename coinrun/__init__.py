@@ -5,6 +5,7 @@ from typing import Any
 
 import gymnasium
 
+from coinrun import errors
 from coinrun.env.game_table import GAME_TABLE as _GAME_TABLE
 from coinrun.errors import (
     ActionError,
@@ -51,6 +52,7 @@ _MODULE_OF = {
     "solve": "coinrun.env.levels.generation",
     "init_args_and_threads": "coinrun.coinrunenv",
     "make": "coinrun.coinrunenv",
+    "record_dataset": "coinrun.collect",
     "load_dataset": "coinrun.data.dataset",
     "make_sb3_env": "coinrun.env.compat.sb3",
 }
@@ -73,7 +75,8 @@ __all__ += list(_MODULE_OF)
 def __getattr__(name: str) -> Any:
     if name not in _MODULE_OF:
         raise AttributeError(f"module 'coinrun' has no attribute {name!r}")
-    return getattr(importlib.import_module(_MODULE_OF[name]), name)
+    with errors.naming_what_to_install():
+        return getattr(importlib.import_module(_MODULE_OF[name]), name)
 
 
 def __dir__() -> list[str]:

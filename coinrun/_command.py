@@ -2,26 +2,28 @@
 
 import argparse
 import atexit
+import csv
 import functools
 import gc
+import io
 import os
 import re
 import signal
 import sys
 import warnings
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, NoReturn
 
 from coinrun.cluster.communicator import fail
-from coinrun.env.levels.level_sets import listed_levels
+from coinrun.env.levels.level_sets import listed_levels, plain_levels
 from coinrun.env.levels.written import written_among
-from coinrun.errors import CoinRunWarning, SettingsError
+from coinrun.errors import CoinRunWarning, SettingsError, naming_what_to_install
 from coinrun.settings import classic_flags
 from coinrun.settings.catalogue import PRETRAINED, pretrained_path
 from coinrun.settings.config_file import read_config
 from coinrun.settings.flags import Kept
 from coinrun.settings.idle_flags import warn_if_idle
-from coinrun.settings.settings import DEFAULTS, FLAGS, Settings
+from coinrun.settings.settings import DEFAULTS, FLAGS, Settings, spelling
 
 AGENTS_DEFAULTS = {
     keyword: "the agent's own"
@@ -98,12 +100,42 @@ class Parser(argparse.ArgumentParser):
         return argparse.Namespace(**classic_flags.tightened(parsed) if self._is_classic else parsed)
 
 
+def as_words(keywords: Mapping[str, Any]) -> list[str]:
+    """The command line that a function's keywords stand for."""
+    return [word for keyword, value in keywords.items() for word in _as_words(keyword, value)]
+
+
+def _as_words(keyword: str, value: Any) -> list[str]:
+    flag = spelling(keyword) if keyword in FLAGS else "--" + keyword.replace("_", "-")
+    if keyword == "levels" and value is not None:
+        return [flag, *map(str, plain_levels(listed_levels(value)))]
+    if value is None or isinstance(value, bool):
+        is_number = keyword in FLAGS and FLAGS[keyword].kind is not bool and value is not None
+        return [f"{flag}={value:d}"] if is_number else [flag] * bool(value)
+    if isinstance(value, Mapping):
+        return [f"{flag}={name}={_as_text(each)}" for name, each in value.items()]
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        return [f"{flag}={value}"]
+    return (
+        [f"{flag}={each}" for each in value] if keyword in ("vary", "variant", "test_on") else [flag, *map(str, value)]
+    )
+
+
+def _as_text(values: Any) -> str:
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        return str(values)
+    row = io.StringIO()
+    csv.writer(row, lineterminator="").writerow(values)
+    return row.getvalue()
+
+
 def run(main: Callable[[], object]) -> None:
     """Runs a command so that an error on any rank ends the whole job, with its cause printed once."""
     atexit.register(gc.freeze)  # or Python searches all of TensorFlow for garbage on its way out
     warnings.formatwarning = functools.partial(_format_warning, warnings.formatwarning)
     try:
-        main()
+        with naming_what_to_install():
+            main()
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
     except BrokenPipeError:  # as in `| head`; Python would complain again when it flushes at exit

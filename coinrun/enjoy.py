@@ -35,8 +35,8 @@ from coinrun.settings.settings import (
 )
 from coinrun.storage import files
 from coinrun.training.agents import with_its_method
-from coinrun.training.display import show_rows
 from coinrun.view.outputs import VIDEO_FORMATS, file_format
+from coinrun.view.rows import show_rows
 
 _SHOWN = ("files", "evaluation", "test_distribution", "method", *ENVIRONMENT_GROUPS, "network", "hardware")
 _VIDEO_EPISODES = 3

@@ -1,7 +1,9 @@
 """The exceptions that CoinRun raises, and its warnings. Commands print each as one line, without a traceback."""
 
+import contextlib
 import sys
 import warnings
+from collections.abc import Iterator
 
 
 class CoinRunError(Exception):
@@ -50,3 +52,30 @@ def warn(message: str) -> None:
     while frame.f_back and (frame.f_globals.get("__package__") or "").partition(".")[0] == "coinrun":
         frame, level = frame.f_back, level + 1
     warnings.warn(message, CoinRunWarning, stacklevel=level)
+
+
+class MissingPackageError(ModuleNotFoundError, CoinRunError):
+    """Something needs a package that the light distribution leaves out."""
+
+
+_OF_THE_FULL_INSTALL = "flask fsspec joblib keras matplotlib mpi4py rich scipy tensorboard tensorflow tomli tomli_w"
+_INSTALL = dict.fromkeys(
+    _OF_THE_FULL_INSTALL.split(),
+    "the full distribution: pip uninstall coinrun-light, and then pip install . in a clone",
+) | {
+    "imageio_ffmpeg": "pip install imageio-ffmpeg",
+    "pygame": "pip install pygame-ce",
+    "isal": "pip install isal",
+    "array_record": "the extra jasmine: pip install array-record",
+}
+
+
+@contextlib.contextmanager
+def naming_what_to_install() -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        package = (error.name or "").partition(".")[0]
+        if package not in _INSTALL:
+            raise
+        raise MissingPackageError(f"this needs {package}, which comes with {_INSTALL[package]}", name=package) from None

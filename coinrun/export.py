@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from coinrun import _command
 from coinrun.nets.export import describe, export_format, export_model
 from coinrun.storage import files
-from coinrun.training.display import show_rows
+from coinrun.view.rows import show_rows
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -9,6 +9,7 @@ import importlib.util
 import inspect
 import os
 import secrets
+import sys
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -16,13 +17,16 @@ import numpy as np
 
 from coinrun.env.checks import brief, known_keywords, one_of, switch, whole_number
 from coinrun.env.compat import gym3_types
-from coinrun.env.compat.procgen_batch import MAX_INT32, ProcgenBatch
+from coinrun.env.compat.procgen_batch import MAX_INT32, MixedBatch, ProcgenBatch
 from coinrun.env.games import MAX_ENVS, MAX_THREADS, Games, useful_threads
 from coinrun.env.options import EXPLORATION_LEVEL, EnvOptions
 from coinrun.env.screen import RENDER_MODES, RENDER_SIZE, STEPS_PER_SECOND, Screen, checked_render_mode
 from coinrun.errors import SettingsError
 
 __all__ = ["ProcgenEnv", "ProcgenGym3Env"]
+__version__ = "0.10.7"  # of the Procgen that this plays as
+ENV_NAMES = ["coinrun"]
+env = sys.modules[f"{__name__}.env"] = sys.modules[__name__]  # where Procgen keeps these names
 
 _COIN_PLACEMENTS = {"coinrun": "goal", "coinrun_aisc": "random"}
 _COMBOS = (
@@ -63,9 +67,18 @@ class ProcgenGym3Env:
         resource_root: str | os.PathLike[str] | None = None,
         debug: bool = False,
         debug_mode: int = 0,
+        step_penalty: float = 0,  # these three of the fork's belong to its other games
+        key_penalty: float = 0,
+        rand_region: int = 0,
+        corruption_type: str | None = None,
+        corruption_severity: int = 1,
         **unknown: Any,
     ) -> None:
         known_keywords(unknown, _keywords())
+        names = env_name.split(",") if isinstance(env_name, str) else [env_name]
+        typed_name, env_name = env_name, names[0] if names.count(names[0]) == len(names) else env_name
+        if corruption_type not in (None, "none") or corruption_severity != 1:
+            raise SettingsError("corruption_type and corruption_severity change the frames in a way that we lack")
         if not isinstance(env_name, str) or env_name not in _COIN_PLACEMENTS:
             raise SettingsError(f"of Procgen's games we have only coinrun and coinrun_aisc, not {brief(env_name)}")
         if use_generated_assets or debug_mode:
@@ -98,11 +111,27 @@ class ProcgenGym3Env:
         sequential = switch("use_sequential_levels", use_sequential_levels)
         most_threads = max(1, whole_number("num_threads", num_threads, 0, MAX_THREADS))
         games = Games(options, self.num, min(most_threads, useful_threads(self.num, options)))
-        self._batch = ProcgenBatch(games, seed, *levels, sequential)
+        self._batch: ProcgenBatch | MixedBatch = ProcgenBatch(games, seed, *levels, sequential)
+        shown = ("center_agent", "use_monochrome_assets", "restrict_themes", "use_backgrounds")
+        self.options = {name: getattr(options, name) for name in shown} | {
+            "use_generated_assets": False,
+            "paint_vel_info": options.paints_velocity,
+            "distribution_mode": int(not options.is_easy),
+            "env_name": typed_name,
+            "start_level": levels[0],
+            "num_levels": levels[1],
+            "num_actions": len(_COMBOS),
+            "use_sequential_levels": sequential,
+            "debug_mode": 0,
+            "rand_seed": seed,
+            "num_threads": num_threads,
+            "render_human": self._has_pictures,
+            "resource_root": str(games.art and games.art.path),
+        }
 
     @functools.cached_property
     def ob_space(self) -> Any:
-        types, shape = gym3_types.module(), self._batch.games.options.observation_shape
+        types, shape = gym3_types.module(), _frame_space().shape
         return types.DictType(rgb=types.TensorType(eltype=types.Discrete(256, dtype_name="uint8"), shape=shape))
 
     @functools.cached_property
@@ -120,7 +149,8 @@ class ProcgenGym3Env:
     def get_info(self) -> list[_Info]:
         infos = self._batch.infos()
         if self._has_pictures:
-            for info, picture in zip(infos, self._batch.games.render(RENDER_SIZE), strict=True):
+            pictures = np.concatenate([games.render(RENDER_SIZE) for games in self._batch.all_games])
+            for info, picture in zip(infos, pictures, strict=True):
                 info["rgb"] = picture
         return infos
 
@@ -128,7 +158,18 @@ class ProcgenGym3Env:
         return self._batch.get_states()
 
     def set_state(self, states: Sequence[bytes]) -> None:
-        self._batch.set_states(states)
+        """Each brings its mode and its picture's options with it."""
+        self._batch = self._batch.with_states(states)
+
+    def players(self) -> np.ndarray:
+        """These three are as in `coinrun.VectorEnv`, for programs that would parse Procgen's states."""
+        return np.concatenate([games.players() for games in self._batch.all_games])
+
+    def monsters(self) -> list[np.ndarray]:
+        return [monsters for games in self._batch.all_games for monsters in games.monsters()]
+
+    def tiles(self) -> np.ndarray:
+        return np.concatenate([games.tiles() for games in self._batch.all_games])
 
     def callmethod(self, method: str, *arguments: Any, **keywords: Any) -> Any:
         return getattr(self, method)(*arguments, **keywords)
@@ -143,10 +184,24 @@ class ProcgenGym3Env:
         return [np.array([_COMBOS.index(max(combos, key=len))]) for combos in playable]
 
     def close(self) -> None:
-        self._batch.games.close()
+        for games in self._batch.all_games:
+            games.close()
 
 
-class ProcgenEnv:
+class _Objects:
+    env: Any
+
+    def players(self) -> np.ndarray:
+        return self.env.players()
+
+    def monsters(self) -> list[np.ndarray]:
+        return self.env.monsters()
+
+    def tiles(self) -> np.ndarray:
+        return self.env.tiles()
+
+
+class ProcgenEnv(_Objects):
     """The same behind the vector interface of baselines. It takes the options of `ProcgenGym3Env`."""
 
     def __init__(self, num_envs: int, env_name: str, **options: Any) -> None:
@@ -158,6 +213,17 @@ class ProcgenEnv:
 
     def reset(self) -> _Frames:
         return _without_resetting(self.env)
+
+    def seed(self, level: int, index: int = -1) -> None:
+        """As in level-replay's fork: restarts that game on that level and keeps it there. Any other index means all.
+
+        From then on, as there, `info["level_seed"]` names the level of the step that was just played.
+        """
+        level, index = whole_number("level", level, 0, MAX_INT32), whole_number("index", index, -MAX_INT32, MAX_INT32)
+        self.env._batch.seed(level, [index] if 0 <= index < self.num_envs else range(self.num_envs))
+
+    def observe(self) -> _Frames:
+        return self.env.observe()[1]
 
     def step_async(self, ac: Any) -> None:
         self.env.act(ac)
@@ -181,7 +247,19 @@ class ProcgenEnv:
         """Does nothing."""
 
 
-class _GymEnv:
+class _Wrapper:
+    """Stands where gym3's wrapper does, as programs reach through it: `unwrapped.env.env.callmethod(...)`."""
+
+    def __init__(self, env: ProcgenGym3Env) -> None:
+        self.env = env
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):  # copying asks for these before there is an env
+            raise AttributeError(name)
+        return getattr(self.env, name)
+
+
+class _GymEnv(_Objects):
     """One game in the style of Gym before 0.26."""
 
     reward_range = (-np.inf, np.inf)
@@ -189,7 +267,10 @@ class _GymEnv:
 
     def __init__(self, env_name: str, render_mode: str | None = None, render: bool = False, **options: Any) -> None:
         mode = "human" if render else checked_render_mode(render_mode)
-        self.env = ProcgenGym3Env(1, env_name, render_mode=mode if mode == "rgb_array" else None, **options)
+        self._make = functools.partial(
+            ProcgenGym3Env, 1, env_name, render_mode=mode if mode == "rgb_array" else None, **options
+        )
+        self.env: Any = _Wrapper(self._make())
         self.observation_space, self.action_space = _frame_space(), _spaces.Discrete(len(_COMBOS))
         self.metadata = _metadata()
         self._screen = Screen() if mode == "human" else None
@@ -207,14 +288,16 @@ class _GymEnv:
         self.env.act([action])
         reward, after, first = self.env.observe()
         if self._screen:
-            self._screen.show(self.env._batch.games)
+            self._screen.show(self.env._batch.all_games[0])
         return (before if first[0] else after)["rgb"][0], reward[0], first[0], self.env.get_info()[0]
 
     def render(self, mode: str = "human") -> np.ndarray | None:
         return self.env.get_info()[0].get("rgb") if mode == "rgb_array" else None
 
     def seed(self, seed: int | None = None) -> None:
-        """Ignored: rand_seed is the seed."""
+        """Starts afresh, as if that had been its rand_seed."""
+        if seed is not None:
+            self.env.env = self._make(rand_seed=seed)
 
     def close(self) -> None:
         if self._screen:
@@ -251,8 +334,16 @@ def _metadata() -> dict[str, Any]:
     return {"render.modes": list(RENDER_MODES), "video.frames_per_second": STEPS_PER_SECOND}
 
 
+def _register_with_gym() -> None:
+    """Without the checks that later releases of Gym wrap round it, which fail on the old style and on NumPy 2."""
+    gym = importlib.import_module("gym")
+    known = inspect.signature(gym.envs.registration.EnvSpec).parameters
+    unchecked = {
+        name: value for name, value in {"disable_env_checker": True, "order_enforce": False}.items() if name in known
+    }
+    for name in _COIN_PLACEMENTS:
+        gym.register(f"procgen-{name}-v0", entry_point=f"{__name__}:_GymEnv", kwargs={"env_name": name}, **unchecked)
+
+
 if _HAS_GYM:
-    for _name in _COIN_PLACEMENTS:
-        importlib.import_module("gym").register(
-            f"procgen-{_name}-v0", entry_point=f"{__name__}:_GymEnv", kwargs={"env_name": _name}
-        )
+    _register_with_gym()

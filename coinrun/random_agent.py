@@ -21,7 +21,7 @@ def random_agent(num_envs: int = 1, max_steps: int = _USUAL_STEPS) -> None:
     rng = np.random.default_rng(Config._next_seed())
     with contextlib.closing(main_utils.make_general_env(num_envs)) as env:
         for step in range(steps):
-            _, rewards, _, _ = env.step(rng.integers(NUM_ACTIONS, size=env.num_envs))
+            _, rewards, _, _ = env.step(rng.integers(env.action_space.n, size=env.num_envs))
             print("step", step, "rews", rewards)
 
 

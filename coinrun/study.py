@@ -1,11 +1,9 @@
 """Train variants over sizes of level set and seeds, and compare them on unseen levels. Run it again to resume."""
 
 import argparse
-import csv
 import dataclasses
-import io
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from coinrun import _command
@@ -28,7 +26,6 @@ from coinrun.storage.restoring import recorded_args, recorded_art, shown_art
 from coinrun.view.outputs import FIGURE_FORMATS, file_format
 
 _SIZES, _SEEDS, _EPISODES = (20, 100, 500, 4000, 0), 2, 1000
-_REPEATED = ("vary", "variant", "test_on")
 _DEFAULTS: dict[str, Any] = {"preset": "quick", "run_id": "study"}
 _LIMITS = {"seeds": 1000, "episodes": MAX_EPISODES, "jobs": 1024}
 _SHOWN = (
@@ -58,27 +55,7 @@ def run_study(**flags: Any) -> list[dict[str, Any]]:
     `vary={"method": ["none", "drac"]}` and `test_on={"hard": "--highd"}`. With `draw=True` it only reads the results,
     and writes nothing unless given `out`. While any cell is unfinished, and on ranks but the first, there are no rows.
     """
-    return _conduct([word for keyword, value in flags.items() for word in _as_words(keyword, value)], is_command=False)
-
-
-def _as_words(keyword: str, value: Any) -> list[str]:
-    flag = spelling(keyword) if keyword in FLAGS else "--" + keyword.replace("_", "-")
-    if value is None or isinstance(value, bool):
-        is_number = keyword in FLAGS and FLAGS[keyword].kind is not bool and value is not None
-        return [f"{flag}={value:d}"] if is_number else [flag] * bool(value)
-    if isinstance(value, Mapping):
-        return [f"{flag}={name}={_as_text(each)}" for name, each in value.items()]
-    if isinstance(value, str) or not isinstance(value, Iterable):
-        return [f"{flag}={value}"]
-    return [f"{flag}={each}" for each in value] if keyword in _REPEATED else [flag, *map(str, value)]
-
-
-def _as_text(values: Any) -> str:
-    if isinstance(values, str) or not isinstance(values, Iterable):
-        return str(values)
-    row = io.StringIO()
-    csv.writer(row, lineterminator="").writerow(values)
-    return row.getvalue()
+    return _conduct(_command.as_words(flags), is_command=False)
 
 
 def _conduct(arguments: Sequence[str], is_command: bool) -> list[dict[str, Any]]:

@@ -1,9 +1,12 @@
 """Each command, on each game."""
 
+from unittest import mock
+
 import pytest
 
 import coinrun
 from coinrun import collect, enjoy, export, levels, random_agent, report, train_agent
+from coinrun.env.games import Games
 from coinrun.env.options import GAMES
 from tests import learner_fixtures  # noqa: F401 (it opens the back end)
 from tests.experiments.outputs import markdown_rows
@@ -20,7 +23,7 @@ def test_a_study_and_all_that_follows_it_work_without_naming_the_game_again(game
     if game == "procgen":
         monkeypatch.setenv("COINRUN_PROCGEN_ART", str(request.getfixturevalue("procgen_art")))
         own, keywords = "--distribution-mode hard", {"distribution_mode": "hard"}
-    small = {"preset": "laptop-v2", "total_envs": 4, "total_timesteps": 256, "time_limit": 9, "episodes": 4}
+    small = {"preset": "laptop-v2", "total_envs": 4, "total_timesteps": 256, "time_limit": 9, "episodes": 4, "log_dir": "logs"}
     rows = coinrun.run_study(game_type=game, sizes=[3], seeds=2, jobs=1, **small, **keywords)
     assert [(row["seeds"], "normalised" in row) for row in rows] == [(2, game == "procgen")]
     agent = "study_levels3_seed0"
@@ -38,8 +41,6 @@ def test_a_study_and_all_that_follows_it_work_without_naming_the_game_again(game
     assert all((tmp_path / name).stat().st_size for name in ("a.gif", "a.keras", "levels.png"))
     loaded = coinrun.load_agent(f"saved_models/sav_{agent}_0")
     assert coinrun.evaluate(loaded, episodes=2, **keywords).game == game
-    if game == "procgen":
-        with pytest.raises(coinrun.SettingsError, match="procgen"):
-            run(random_agent, "--game-type procgen --max-steps 1")
-    else:
-        run(random_agent, f"--game-type {game} --max-steps 1")
+    with mock.patch.object(Games, "step", autospec=True, side_effect=Games.step) as step:
+        run(random_agent, f"--game-type {game} --max-steps 200 --seed 0")
+    assert len({int(call.args[1][0]) for call in step.call_args_list}) == (15 if game == "procgen" else 7)

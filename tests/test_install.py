@@ -18,13 +18,6 @@ PROJECT = tomli.loads((ROOT / "pyproject.toml").read_text())["project"]
 PYTHONS = list(SpecifierSet(PROJECT["requires-python"]).filter(f"3.{minor}" for minor in range(40)))
 CONSTRAINTS = ROOT / "constraints.txt"
 
-STEP_ENVIRONMENTS = """
-import gymnasium, coinrun
-envs = gymnasium.make_vec("coinrun:coinrun/CoinRun-v0", num_envs=4)
-envs.reset(seed=0)
-print(envs.step([1, 1, 1, 1])[0].shape, coinrun.make("maze", 2).reset().shape)
-"""
-
 
 @pytest.fixture(scope="module")
 def dist(tmp_path_factory):
@@ -82,11 +75,17 @@ def test_an_installed_copy_trains_and_plays(source, dist, reused_environment, tm
 
 
 @pytest.mark.slow
-def test_the_environments_need_only_numpy_gymnasium_and_pillow(dist, tmp_path):
-    run = runner(new_environment(tmp_path), tmp_path, compiler=False)
-    run("pip", "install", "--no-compile", "--constraint", CONSTRAINTS, "numpy", "gymnasium", "pillow")
-    run("pip", "install", "--no-deps", *dist.glob("*.whl"))
-    assert run("python", "-c", STEP_ENVIRONMENTS) == "(4, 64, 64, 3) (2, 64, 64, 3)\n"
+@pytest.mark.parametrize("source", ["folder", pytest.param("git", marks=pytest.mark.long)])
+def test_the_light_distribution_passes_its_own_tests(source, tmp_path):
+    target = ROOT / "light" if source == "folder" else f"git+{ROOT.as_uri()}#subdirectory=light"
+    run = runner(new_environment(tmp_path), tmp_path, compiler=True)
+    run("pip", "install", "--no-compile", "--constraint", CONSTRAINTS, "pytest", target)
+    assert " passed" in run("pytest", shutil.copy(ROOT / "light" / "test_light.py", tmp_path))
+
+
+def test_the_light_distribution_has_the_full_ones_version_and_bounds():
+    light = tomli.loads((ROOT / "light" / "pyproject.toml").read_text())["project"]
+    assert light["version"] == PROJECT["version"] and set(light["dependencies"]) < set(PROJECT["dependencies"])
 
 
 def pins(text):

@@ -19,7 +19,7 @@ MAY_IMPORT = {
     "nets": LEARNER,
     "ppo": {"ppo", *LEARNER},
     "evaluation": {"evaluation", *LEARNER},
-    "training": {"training", "evaluation", "ppo", *LEARNER},
+    "training": {"training", "view.rows", "evaluation", "ppo", *LEARNER},
     "experiments": {"experiments", "view", "training", "evaluation", "ppo", *LEARNER},
     "methods": {"the package"},
 }

@@ -98,7 +98,7 @@ def _summed_up(settings: Json, shards: dict[str, Json]) -> Json:
     }
     played = {split: counts[split]["episodes"] + counts[split]["skipped"] for split in counts}
     return {
-        "format": FORMAT_VERSION if "written_levels" in settings else 1,
+        "format": FORMAT_VERSION if any(map(settings.get, ("written_levels", "states", "branches"))) else 1,
         "complete": played == settings["episodes"],
         "counts": counts,
         "settings": settings,

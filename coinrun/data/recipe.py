@@ -1,6 +1,7 @@
 """All that fixes a dataset's contents. Each shard follows from it alone, so an interrupted job can go on."""
 
 import dataclasses
+import functools
 import json
 import math
 from collections.abc import Iterator
@@ -8,9 +9,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from coinrun.data.manifest import MAX_SHARDS, SPLITS, Json, Shard, planned_shards
+from coinrun.data.trajectories import branch_actions
 from coinrun.env.art.renderers import art_of
 from coinrun.env.checks import real_number, whole_number
 from coinrun.env.levels.held_out import held_out_seeds
+from coinrun.env.levels.layouts import MOST_LEVELS, layouts
 from coinrun.env.levels.level_sets import LevelSet
 from coinrun.env.levels.seed_lists import MAX_SEED
 from coinrun.env.levels.written import written_among
@@ -18,6 +21,20 @@ from coinrun.env.options import EnvOptions
 from coinrun.errors import SettingsError
 from coinrun.settings.settings import MAX_EPISODES
 
+_LATER_SETTINGS = (
+    "random_share",
+    "min_steps",
+    "mp4",
+    "layout",
+    "states",
+    "split_by",
+    "branches",
+    "branch_steps",
+    "seed_limit",
+)
+_LAYOUT_SHARES = ("train",) * 8 + ("test", "validation")
+_MOST_DRAWS = 1000
+SHORTEST_FOR_A_LAYOUT = 16
 MAX_SHARD_EPISODES = 10_000
 MAX_EPISODE_BYTES = 2**30  # an episode is held in memory, and a protocol buffer ends at 2 GB
 
@@ -36,6 +53,12 @@ class Recipe:
     random_share: float = 0.0
     min_steps: int = 0
     mp4: bool = False
+    layout: str | None = None  # another project's, written beside the shards
+    states: bool = False
+    split_by: str = "seed"
+    branches: int = 0  # moments in each episode
+    branch_steps: int = 1
+    seed_limit: int = 2**32
 
     def __post_init__(self) -> None:
         whole_number("--episodes", self.train_episodes, 0, MAX_EPISODES)
@@ -44,13 +67,26 @@ class Recipe:
         whole_number("--shard-episodes", self.shard_episodes, 1, MAX_SHARD_EPISODES)
         whole_number("--min-steps", self.min_steps, 0, self.options.last_step)
         real_number("--random-share", self.random_share, 0, 1)
+        whole_number("--branches", self.branches, 0, self.options.last_step)
+        whole_number("--branch-steps", self.branch_steps, 1, self.options.last_step)
+        if not self.options.has_pixels and (self.mp4 or self.layout):
+            raise SettingsError(
+                f"--observation {self.options.observation} makes no video: leave it out to record pixels"
+            )
+        if self.layout and self.min_steps < SHORTEST_FOR_A_LAYOUT:
+            raise SettingsError(f"{self.layout} trains on 16 frames at a time, so it needs --min-steps 16 or more")
+        if self.split_by == "layout" and np.size(self.options.level_set.seeds) > MOST_LEVELS:  # type: ignore[arg-type]
+            raise SettingsError(f"--split-by layout takes a level set of at most {MOST_LEVELS:,}, or an unbounded one")
         shards = sum(math.ceil(count / self.shard_episodes) for count in self._counts.values())
         if not shards:
             raise SettingsError("every split has 0 episodes, so there is nothing to record")
         if shards >= MAX_SHARDS:
             raise SettingsError(f"a dataset has under {MAX_SHARDS:,} shards, not {shards:,}: raise --shard-episodes")
-        if (self.options.last_step + 1) * math.prod(self.options.observation_shape) > MAX_EPISODE_BYTES:
-            raise SettingsError("an episode's frames could pass the limit of 1 GB: lower --obs-size or --time-limit")
+        frames = self.options.last_step + 1 + self.branches * len(branch_actions(self.options)) * self.branch_steps
+        if frames * math.prod(self.options.observation_shape) > MAX_EPISODE_BYTES:
+            raise SettingsError(
+                "an episode's frames could pass the limit of 1 GB: lower --obs-size, --time-limit or --branches"
+            )
 
     @property
     def _counts(self) -> dict[str, int]:
@@ -69,9 +105,7 @@ class Recipe:
             "art": art and {"name": art.name, "digest": art.digest},
             "environment": environment,
             "train_levels": levels,
-            "random_share": self.random_share,
-            "min_steps": self.min_steps,
-            "mp4": self.mp4,
+            **{name: getattr(self, name) for name in _LATER_SETTINGS},
         }
         if written := written_among(self.options.levels):
             settings["written_levels"] = {int(each): each.level.to_text() for each in written}
@@ -89,23 +123,50 @@ class Recipe:
         rng = np.random.default_rng(np.random.SeedSequence(entropy, spawn_key=[attempt] if attempt else []))
         count, levels = len(shard.episodes), self.options.level_set.seeds
 
-        def any_seeds(least: int = 0) -> np.ndarray:
-            return rng.integers(least, MAX_SEED + 1, count, np.uint32)
+        noise = rng.integers(0, MAX_SEED + 1, count, np.uint32)
+        if shard.split == "train" and levels is not None:
+            return rng.choice(levels, count) if attempt else levels[np.array(shard.episodes) % len(levels)], noise
+        chosen = np.empty(0, np.uint32)
+        for _ in range(_MOST_DRAWS):
+            chosen = np.concatenate(
+                [chosen, self._of_the_splits_layouts(self._drawn(rng, count, shard.split), shard.split)]
+            )
+            if len(chosen) >= count:
+                return chosen[:count], noise
+        raise SettingsError(f"hardly any level has a layout that is left for the {shard.split} split")
 
-        noise = any_seeds()
-        if shard.split != "train":
-            return self._held_out(rng, count, shard.split), noise
-        if levels is None:
-            return any_seeds(self.options.start_level) | np.uint32(1), noise
-        if attempt:
-            return rng.choice(levels, count), noise
-        return levels[np.array(shard.episodes) % len(levels)], noise
+    def _drawn(self, rng: np.random.Generator, count: int, split: str) -> np.ndarray:
+        if split != "train":
+            return self._held_out(rng, count, split)
+        first = self.options.start_level
+        return rng.integers(first, self.seed_limit if first < self.seed_limit else 2**32, count, np.uint32) | np.uint32(
+            1
+        )
+
+    def _of_the_splits_layouts(self, seeds: np.ndarray, split: str) -> np.ndarray:
+        """A layout's digest gives it to one split, so no shard needs to know what another holds."""
+        if self.split_by != "layout":
+            return seeds
+        wanted = _LAYOUT_SHARES if self.options.level_set.seeds is None else ("test", "validation")
+        shares = tuple(share for share in wanted if self._counts[share])
+        found = layouts(self.options, seeds)
+        return seeds[
+            [
+                shares[int.from_bytes(each, "little") % len(shares)] == split and each not in self._training_layouts
+                for each in found
+            ]
+        ]
+
+    @functools.cached_property
+    def _training_layouts(self) -> set[bytes]:
+        seeds = self.options.level_set.seeds
+        return set() if seeds is None else set(layouts(self.options, seeds))
 
     def _held_out(self, rng: np.random.Generator, count: int, split: str) -> np.ndarray:
         """Beside a validation split, test levels are multiples of 4, and validation levels the other even numbers."""
         chosen = np.empty(0, np.uint32)
         while len(chosen) < count:
-            drawn = held_out_seeds(rng, count, (self.options.level_set.seeds, self.trained_on), odd=False)
+            drawn = held_out_seeds(rng, count, (self.options.level_set.seeds, self.trained_on), False, self.seed_limit)
             if self.validation_episodes:
                 drawn = drawn[drawn % 4 == (0 if split == "test" else 2)]
             chosen = np.concatenate([chosen, drawn])
@@ -114,6 +175,6 @@ class Recipe:
 
 def unstated_settings() -> Json:
     """What a manifest means by leaving out a setting that is newer than it is."""
-    added = {name: getattr(Recipe, name) for name in ("random_share", "min_steps", "mp4")}
+    added = {name: getattr(Recipe, name) for name in _LATER_SETTINGS}
     environment = {field.name: field.default for field in dataclasses.fields(EnvOptions)}
     return added | {"episodes": {"validation": 0}, "environment": environment}

@@ -1,17 +1,22 @@
 """Filling a folder with shards. A shard gets its name, and then its line in the manifest, only once it is whole."""
 
 import contextlib
+import importlib
 import itertools
 import os
 from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 
+import numpy as np
+
 from coinrun.data import manifest
+from coinrun.data.dataset import Dataset
 from coinrun.data.manifest import Json, Shard
+from coinrun.data.other_layouts import LAYOUTS
 from coinrun.data.players import Player
 from coinrun.data.recipe import Recipe, unstated_settings
 from coinrun.data.shards import FORMATS, digest, shard_format
-from coinrun.data.trajectories import RecordedEpisode, record
+from coinrun.data.trajectories import RecordedEpisode, branches, record, true_states
 from coinrun.env.checks import brief
 from coinrun.env.games import Games
 from coinrun.errors import SettingsError, StorageError
@@ -25,9 +30,11 @@ _MOST_MISSES = 1000  # episodes in a row that --min-steps may reject
 _LEAST_STAND_INS = 16  # played at once, as an agent is quicker in a batch
 
 
-def record_dataset(folder: Path, recipe: Recipe, player: Player, on_shard: Callable[[str, Json], None]) -> Json:
+def fill_folder(folder: Path, recipe: Recipe, player: Player, on_shard: Callable[[str, Json], None]) -> Json:
     """Records the shards that `folder` lacks, and returns the manifest."""
     shard_format(recipe.file_format)
+    for package in ["isal"] + ["imageio_ffmpeg"] * recipe.mp4 + ["array_record"] * (recipe.layout == "jasmine"):
+        importlib.import_module(package)  # so that its absence is found before anything is written
     asked = recipe.as_json()
     with (
         locked(folder, f"another job is recording into {folder}"),
@@ -40,7 +47,18 @@ def record_dataset(folder: Path, recipe: Recipe, player: Player, on_shard: Calla
                 whole[shard.name] = _record_shard(folder, recipe, shard, player, game)
                 manifest.add_shard(folder, shard.name, whole[shard.name])
                 on_shard(shard.name, whole[shard.name])
-        return manifest.write_manifest(folder, settings, whole)
+        written = manifest.write_manifest(folder, settings, whole)
+        if recipe.layout:
+            with files.explained("write to", str(folder)):
+                LAYOUTS[recipe.layout](Dataset(folder), folder)
+        return written
+
+
+def begun_with(folder: Path) -> Json:
+    """The settings of the job that began the folder, if one did."""
+    if not files.is_file(str(folder / manifest.NAME)):
+        return {}
+    return unstated_settings() | manifest.read_manifest(folder)["settings"]
 
 
 def _record_shard(folder: Path, recipe: Recipe, shard: Shard, player: Player, game: Games) -> Json:
@@ -66,7 +84,7 @@ def _long_enough(recipe: Recipe, shard: Shard, player: Player, game: Games) -> I
         for level, noise, actions in zip(levels.tolist(), noises.tolist(), player(levels, noises), strict=True):
             episode = record(game, level, noise, actions) if len(actions) else None
             if episode is None or len(episode.actions) >= recipe.min_steps:
-                yield episode
+                yield episode and episode._with(_extras(recipe, game, episode))
                 wanted, misses = wanted - 1, 0
             else:
                 misses += 1
@@ -74,6 +92,11 @@ def _long_enough(recipe: Recipe, shard: Shard, player: Player, game: Games) -> I
                 return
             if misses == _MOST_MISSES:
                 raise SettingsError(f"{misses:,} episodes in a row were shorter than --min-steps {recipe.min_steps}")
+
+
+def _extras(recipe: Recipe, game: Games, episode: RecordedEpisode) -> dict[str, np.ndarray]:
+    extras = true_states(game, episode) if recipe.states else {}
+    return extras | (branches(game, episode, recipe.branches, recipe.branch_steps) if recipe.branches else {})
 
 
 def _counted(episodes: Iterator[RecordedEpisode | None], counts: Json) -> _Episodes:

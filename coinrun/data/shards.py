@@ -3,6 +3,7 @@
 import collections
 import hashlib
 import importlib.util
+import io
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -29,7 +30,7 @@ class Format(NamedTuple):
 
 def shard_format(name: str) -> Format:
     if name == "tfrecord" and importlib.util.find_spec("tensorflow") is None:
-        raise SettingsError("the tfrecord format needs TensorFlow, which is not installed; npz does not")
+        raise SettingsError("the tfrecord format needs TensorFlow, so pip install tensorflow; npz does not")
     return FORMATS[name]
 
 
@@ -54,7 +55,7 @@ def _packed(pack: Callable[[RecordedEpisode], T], episodes: Iterable[RecordedEpi
 
 def _write_npz(path: Path, episodes: Iterable[RecordedEpisode]) -> None:
     def pack(episode: RecordedEpisode) -> dict[str, npz.Member]:
-        return {field: npz.deflate(value) for field, value in episode._asdict().items()}
+        return {field: npz.deflate(value) for field, value in (episode._asdict() | dict(episode.extras)).items()}
 
     numbered = enumerate(_packed(pack, episodes))
     npz.write_archive(path, ((f"{number}/{field}", fields[field]) for number, fields in numbered for field in fields))
@@ -63,9 +64,11 @@ def _write_npz(path: Path, episodes: Iterable[RecordedEpisode]) -> None:
 def _read_npz(path: Path) -> Iterator[RecordedEpisode]:
     fields = RecordedEpisode._fields
     with np.load(path, allow_pickle=False) as arrays:
-        for number in range(len(arrays) // len(fields)):
+        names = [key.removeprefix("0/") for key in arrays if key.startswith("0/")]
+        for number in range(len(arrays) // max(len(names), 1)):
+            extras = {name: arrays[f"{number}/{name}"] for name in names if name not in fields}
             level, noise, frames, actions, rewards, ending = (arrays[f"{number}/{field}"] for field in fields)
-            yield RecordedEpisode(int(level), int(noise), frames, actions, rewards, Ending(int(ending)))
+            yield RecordedEpisode(int(level), int(noise), frames, actions, rewards, Ending(int(ending)))._with(extras)
 
 
 def _write_tfrecord(path: Path, episodes: Iterable[RecordedEpisode]) -> None:
@@ -82,6 +85,9 @@ def _write_tfrecord(path: Path, episodes: Iterable[RecordedEpisode]) -> None:
         features["shape"].int64_list.value.extend(episode.frames.shape)
         features["actions"].int64_list.value.extend(episode.actions.tolist())
         features["rewards"].float_list.value.extend(episode.rewards.tolist())
+        for name, array in episode.extras.items():
+            np.save(file := io.BytesIO(), array)
+            features[f"extras/{name}"].bytes_list.value.append(isal_zlib.compress(file.getvalue()))
         return example.SerializeToString(deterministic=True)
 
     try:
@@ -101,7 +107,11 @@ def _read_tfrecord(path: Path) -> Iterator[RecordedEpisode]:
         frames = np.frombuffer(pixels, np.uint8).reshape(features["shape"].int64_list.value)
         actions = np.array(features["actions"].int64_list.value, np.uint8)
         rewards = np.array(features["rewards"].float_list.value, np.float32)
-        yield RecordedEpisode(level, noise, frames, actions, rewards, Ending(ending))
+        stored = {name: features[name].bytes_list.value[0] for name in sorted(features) if name.startswith("extras/")}
+        extras = {
+            name.removeprefix("extras/"): np.load(io.BytesIO(zlib.decompress(data))) for name, data in stored.items()
+        }
+        yield RecordedEpisode(level, noise, frames, actions, rewards, Ending(ending))._with(extras)
 
 
 FORMATS = {"npz": Format(_write_npz, _read_npz), "tfrecord": Format(_write_tfrecord, _read_tfrecord)}

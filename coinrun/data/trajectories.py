@@ -1,18 +1,22 @@
 """A recorded episode, and how one follows from its seeds and actions."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+import contextlib
+import types
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from coinrun.env.engine import Restart
 from coinrun.env.episodes import Ending
 from coinrun.env.games import Games
+from coinrun.env.levels.grid import COIN
+from coinrun.env.options import EnvOptions
+
+_OF_THE_PLAYER = ("x", "y", "vx", "vy", "charge", "climbing", "facing_left")
 
 
-class RecordedEpisode(NamedTuple):
-    """`actions[t]` was chosen on seeing `frames[t]`; it paid `rewards[t]` and led to `frames[t + 1]`."""
-
+class _Fields(NamedTuple):
     level_seed: int
     noise_seed: int  # of sticky actions
     frames: np.ndarray  # (steps + 1, size, size, 3) uint8
@@ -20,9 +24,20 @@ class RecordedEpisode(NamedTuple):
     rewards: np.ndarray  # (steps,) float32
     ending: Ending
 
+
+class RecordedEpisode(_Fields):
+    """`actions[t]` was chosen on seeing `frames[t]`; it paid `rewards[t]` and led to `frames[t + 1]`."""
+
+    extras: Mapping[str, np.ndarray] = types.MappingProxyType({})  # no field, as programs unpack the six
+
     @property
     def solved(self) -> bool:
         return self.ending == Ending.COIN
+
+    def _with(self, extras: Mapping[str, np.ndarray]) -> "RecordedEpisode":
+        if extras:
+            self.extras = extras
+        return self
 
 
 def record(game: Games, level_seed: int, noise_seed: int, actions: Sequence[int] | np.ndarray) -> RecordedEpisode:
@@ -39,3 +54,52 @@ def record(game: Games, level_seed: int, noise_seed: int, actions: Sequence[int]
             played = frames[: steps + 1, 0], moves[:steps], rewards[:steps]
             return RecordedEpisode(level_seed, noise_seed, *played, Ending(ending[0]))
     raise AssertionError(f"the actions do not finish level {level_seed}")
+
+
+def true_states(game: Games, episode: RecordedEpisode) -> dict[str, np.ndarray]:
+    """Of the player, the monsters and the coins, at each frame."""
+    game.restart(level_seeds=[episode.level_seed], noise_seeds=[episode.noise_seed])
+    y, x = np.nonzero(game.tiles()[0] == COIN)
+    rows: list[Any] = []
+    for step in range(len(episode.frames)):
+        if step:
+            game.advance(episode.actions[step - 1 : step], None, Restart.NEVER)
+        rows.append((game.players()[0], game.monsters()[0], np.stack([x, y, game.tiles()[0, y, x] == COIN], axis=1)))
+    players, monsters, coins = map(np.array, zip(*rows, strict=True))
+    return {
+        "player": np.stack([players[name] for name in _OF_THE_PLAYER], axis=-1, dtype=np.float32),
+        "monsters": np.stack([monsters[name] for name in monsters.dtype.names], axis=-1, dtype=np.float32),
+        "coins": coins.astype(np.uint8),
+    }
+
+
+def branch_actions(options: EnvOptions) -> list[int]:
+    """One of each kind: six of Procgen's do nothing."""
+    return [options.action_names.index(name) for name in dict.fromkeys(options.action_names)]
+
+
+def branches(game: Games, episode: RecordedEpisode, moments: int, steps: int) -> dict[str, np.ndarray]:
+    """What holding each action for `steps` leads to, from some moments of the episode."""
+    actions, length = np.array(branch_actions(game.options), np.uint8), len(episode.actions)
+    starts = np.sort(np.random.default_rng([episode.noise_seed, 1]).choice(length, min(moments, length), replace=False))
+    frames = np.empty((len(starts), len(actions), steps, *game.shape[1:]), np.uint8)
+    rewards, endings = np.empty(frames.shape[:3], np.float32), np.empty(frames.shape[:3], np.uint8)
+    game.restart(level_seeds=[episode.level_seed], noise_seeds=[episode.noise_seed])
+    with contextlib.closing(Games(game.options, len(actions), threads=1)) as twins:
+        for moment, (played, start) in enumerate(zip([0, *starts], starts, strict=False)):
+            for action in episode.actions[played:start, None]:
+                game.advance(action, None, Restart.NEVER)
+            state = game.get_state()
+            for slot in range(len(actions)):
+                twins.set_state(state, [slot])
+            for step in range(steps):
+                rewards[moment, :, step], endings[moment, :, step], *_ = twins.step(actions)
+                frames[moment, :, step] = twins.observe()
+    found = {
+        "starts": starts.astype(np.int32),
+        "actions": actions,
+        "frames": frames,
+        "rewards": rewards,
+        "endings": endings,
+    }
+    return {f"branch_{name}": array for name, array in found.items()}

@@ -16,6 +16,7 @@ class Game:
     )
     time_limit: int = 1001
     solved_return: float | None = 10  # if only solving a level is rewarded
+    seed_limit: int = 2**32  # evaluations and datasets draw seeds below this
     zoom: float = 5.0
     paints_velocity: bool = False
     is_wide: bool = False  # whether its levels keep to the lower half of the world
@@ -54,6 +55,7 @@ GAME_TABLE = {
         blind_actions=(7, 8),
         keys=(("Left, Right", "run"), ("Up", "jump"), ("Down", "drop through a crate")),
         time_limit=1000,
+        seed_limit=2**31 - 4,  # the original's are int32; a multiple of 4 keeps the remainders that tell splits apart
         zoom=64 / 13,
         is_wide=True,
         has_difficulties=False,

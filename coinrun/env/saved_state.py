@@ -39,6 +39,9 @@ def _rules(options: EnvOptions) -> dict[str, Any]:
     }
 
 
+_NAMES = list(_rules(EnvOptions()))
+
+
 def encode(records: np.ndarray, options: EnvOptions) -> bytes:
     """In the earliest format that can hold these rules and levels."""
     rules = _rules(options)
@@ -58,10 +61,7 @@ def decode(state: Any, options: EnvOptions, slots: int) -> tuple[np.ndarray, lis
     body = unsealed(state, _MAGIC, least=_START.size + _RULES[1].size, formats=len(_RULES))
     _, version, count = _START.unpack_from(body)
     header_size, record = _START.size + _RULES[version].size, engine.record_of(options)
-    if len(body) < header_size:
-        raise _damaged()
-    ours = _rules(options)
-    its = _LATER_RULES | dict(zip(ours, _RULES[version].unpack_from(body, _START.size), strict=False))
+    ours, its = _rules(options), _rules_in(body)
     if differing := [name for name in ours if ours[name] != its[name]]:
         raise StateError(f"the state was saved with another {' and '.join(differing)} than this environment has")
     end = header_size + count * record.itemsize
@@ -74,6 +74,17 @@ def decode(state: Any, options: EnvOptions, slots: int) -> tuple[np.ndarray, lis
     except SettingsError as error:
         raise StateError(f"the state holds a level that cannot be read: {error}") from None
     return np.frombuffer(body, record.newbyteorder("<"), count, header_size).astype(record), levels
+
+
+def rules_of(state: bytes) -> tuple[tuple[str, Any], ...]:
+    return tuple(_rules_in(unsealed(state, _MAGIC, least=_START.size + _RULES[1].size, formats=len(_RULES))).items())
+
+
+def _rules_in(body: bytes) -> dict[str, Any]:
+    rules = _RULES[_START.unpack_from(body)[1]]
+    if len(body) < _START.size + rules.size:
+        raise _damaged()
+    return _LATER_RULES | dict(zip(_NAMES, rules.unpack_from(body, _START.size), strict=False))
 
 
 def sealed(body: bytes) -> bytes:

@@ -42,6 +42,7 @@ class Evaluator:
     options: EnvOptions
     num_envs: int
     settings: Settings | None = None  # for the player's frame stack and greys
+    random_share: float = 0.0  # of actions that are uniform ones
 
     def score(
         self,
@@ -96,6 +97,9 @@ class Evaluator:
                 decision = self.player.decide(observations[slots], starts[slots], slots, rngs)
                 actions = np.zeros(num_envs, decision.actions.dtype)
                 actions[slots] = decision.actions
+                for slot in slots.tolist() if self.random_share else ():
+                    if generators[slot].random() < self.random_share:
+                        actions[slot] = generators[slot].integers(self.options.num_actions)
                 if on_decision:
                     on_decision(games, decision)
                 outcome = games.step(actions)

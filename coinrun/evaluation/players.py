@@ -29,10 +29,9 @@ class Player(Protocol):
 
 
 class AgentPlayer:
-    def __init__(self, agent: Agent, greedy: bool = False, random_share: float = 0.0) -> None:
-        """`random_share` of its actions are uniform ones."""
+    def __init__(self, agent: Agent, greedy: bool = False) -> None:
         self._agent = Agent(agent._network, agent.settings, agent._current()._checkpoint)  # one without edits to check
-        self._greedy, self._random_share = greedy, random_share
+        self._greedy = greedy
         self.checkpoint, network = self._agent._checkpoint, agent._network
         self._play = agent._play
         if (method := (self.checkpoint.provenance or {}).get("play")) and not self._play:
@@ -58,11 +57,7 @@ class AgentPlayer:
         else:
             logits, values = self._agent.predict(observations)
         noise = 0 if self._greedy else [rng.gumbel(size=logits.shape[1]) for rng in rngs]
-        actions = (logits + noise).argmax(axis=1)
-        for row, rng in enumerate(rngs if self._random_share else ()):
-            if rng.random() < self._random_share:
-                actions[row] = rng.integers(logits.shape[1])
-        return Decision(actions, logits, values)
+        return Decision((logits + noise).argmax(axis=1), logits, values)
 
     def _through_the_method(
         self, observations: np.ndarray, starts: np.ndarray, slots: np.ndarray, rngs: Sequence[np.random.Generator]

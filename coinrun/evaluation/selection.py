@@ -18,16 +18,19 @@ class Episodes(NamedTuple):
         return Episodes(self.level_seeds[rank::ranks], self.noise_seeds[rank::ranks])
 
 
-def training_episodes(level_set: LevelSet, count: int, seed: int) -> Episodes:
+def training_episodes(level_set: LevelSet, count: int, seed: int, limit: int = 2**32) -> Episodes:
     """Shuffled passes over a finite set, so that its levels count equally; any levels if it is unbounded."""
     level_rng, noise_rng = generator(seed, Purpose.TRAIN_EPISODES).spawn(2)
     if (levels := level_set.seeds) is None:
-        return Episodes(level_rng.integers(level_set.start_level, 2**32, count, np.uint32), any_seeds(noise_rng, count))
+        limit = limit if level_set.start_level < limit else 2**32
+        return Episodes(level_rng.integers(level_set.start_level, limit, count, np.uint32), any_seeds(noise_rng, count))
     passes = [level_rng.permutation(levels) for _ in range(-(-count // len(levels)))]
     return Episodes(np.concatenate(passes)[:count], any_seeds(noise_rng, count))
 
 
-def held_out_episodes(trained_on: Sequence[np.ndarray | None], count: int, seed: int, purpose: Purpose) -> Episodes:
+def held_out_episodes(
+    trained_on: Sequence[np.ndarray | None], count: int, seed: int, purpose: Purpose, limit: int = 2**32
+) -> Episodes:
     level_rng, noise_rng = generator(seed, purpose).spawn(2)
-    levels = held_out_seeds(level_rng, count, trained_on, odd=purpose == Purpose.VALIDATION_EPISODES)
+    levels = held_out_seeds(level_rng, count, trained_on, odd=purpose == Purpose.VALIDATION_EPISODES, limit=limit)
     return Episodes(levels, any_seeds(noise_rng, count))

@@ -124,13 +124,13 @@ class EvaluationSpec:
         return "high" if self.differences == [HIGH_DIFFICULTY] else "other"
 
     def episodes(self, count: int) -> Episodes:
-        seed = self.settings.seed or 0
+        seed, limit = self.settings.seed or 0, self.options.traits.seed_limit
         if not self.settings.test_eval or (self._plays_named_levels and self.options.level_set.seeds is not None):
-            return training_episodes(self.options.level_set, count, seed)
+            return training_episodes(self.options.level_set, count, seed, limit)
         if self._plays_named_levels:
             raise SettingsError("--test-eval with --start-level plays a finite set: give --num-levels too")
         taken = [options.level_set.seeds for options in (env_options(self.settings), *self.training_sets)]
-        return held_out_episodes(taken, count, seed, Purpose.TEST_EPISODES)
+        return held_out_episodes(taken, count, seed, Purpose.TEST_EPISODES, limit)
 
     def header(self) -> dict[str, str]:
         options, level_set = self.options, self.options.level_set.describe()

@@ -39,7 +39,7 @@ METHODS = {  # module in coinrun/methods -> class
 }
 METHOD_SETTINGS = {"ppg": {"ppo_epochs": 1}, "daac": {"ppo_epochs": 1}}  # which win over a preset, but not over a flag
 CURRICULA = {"sfl": "SFL", "accel": "ACCEL"}  # module in coinrun/methods -> class
-PRETRAINED = ("standard",)
+PRETRAINED = ("standard", "standard-symbolic", "procgen-symbolic")
 
 
 def pretrained_path(name: str) -> Path:

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,15 +16,15 @@ def locked(folder: Path, refusal: str, file_name: str | None = None) -> Iterator
 
     The system drops the lock when the process ends, however it ends.
     """
-    import fcntl  # not on Windows, where runs and datasets can still be read
-
+    if sys.platform == "win32":  # which cannot open a folder
+        file_name = file_name or ".lock"
     with files.explained("write to", str(folder)):
         files.make_folder(folder)
         path, flags = (folder / file_name, os.O_RDWR | os.O_CREAT) if file_name else (folder, os.O_RDONLY)
         descriptor = os.open(path, flags, 0o666)
     try:
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            _lock(descriptor)
         except BlockingIOError:
             raise StorageError(refusal) from None
         except OSError as error:  # some cluster file systems are mounted without locks
@@ -31,3 +32,17 @@ def locked(folder: Path, refusal: str, file_name: str | None = None) -> Iterator
         yield
     finally:
         os.close(descriptor)
+
+
+def _lock(descriptor: int) -> None:
+    if sys.platform == "win32":
+        import msvcrt
+
+        try:
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        except PermissionError as error:
+            raise BlockingIOError from error
+    else:
+        import fcntl
+
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)

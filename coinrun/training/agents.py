@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from coinrun.env.overrides import overrides
-from coinrun.errors import CheckpointError, SettingsError
+from coinrun.errors import CheckpointError, SettingsError, naming_what_to_install
 from coinrun.nets.agent import Agent, MakeTrunk, agent_of
 from coinrun.ppo.hooks import Hooks
 from coinrun.ppo.method import Method
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from coinrun.ppo.variables import Variables
 
 
+@naming_what_to_install()
 def load_agent(
     path: str | os.PathLike[str],
     *,

@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Iterator, Mapping
 
-from rich.console import Console, RenderableType
+from rich.console import RenderableType
 from rich.progress import BarColumn, Progress
 from rich.text import Text
 
@@ -19,13 +19,6 @@ _SHOWN = (
     ("solved_mean", "solved {solved_mean:.0%} of the last {recent_episodes:,.0f}"),
     ("test_rew_mean", "test ranks {test_rew_mean:.2f}"),
 )
-
-
-def show_rows(rows: Mapping[str, str]) -> None:
-    console = Console(soft_wrap=True)
-    width = max(map(len, rows))
-    for name, text in rows.items():
-        console.print(Text.assemble((f"{name:<{width}}  ", "bold cyan"), text))
 
 
 class _Bar(Progress):

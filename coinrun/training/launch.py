@@ -28,13 +28,14 @@ from coinrun.storage.folder import RunFolder
 from coinrun.storage.log_folders import own_log_folders
 from coinrun.storage.restoring import CLASSIC_ART_ADVICE, shown_art
 from coinrun.training.agents import with_its_method
-from coinrun.training.display import Display, show_rows
+from coinrun.training.display import Display
 from coinrun.training.header import header
 from coinrun.training.memory import gpu_budget, require_host_memory
 from coinrun.training.plan import make_plan
 from coinrun.training.provenance import code_digests, digests_on_resuming, with_curriculum, with_method, with_names
 from coinrun.training.recorder import Recorder, write_status
 from coinrun.training.start import Start, find_start
+from coinrun.view.rows import show_rows
 
 if TYPE_CHECKING:
     from coinrun.training.loop import Training

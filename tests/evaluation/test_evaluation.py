@@ -186,7 +186,8 @@ def test_a_whole_fixed_set_is_no_sample_of_levels():
     def run_right(observations):
         return np.ones(len(observations), int)
 
-    whole, part = (coinrun.evaluate(run_right, num_levels=20, episodes=count, time_limit=99) for count in (400, 19))
+    levels = [coinrun.Level.from_text(f"P{'.' * gap}{'.S'[gap % 2]}..$") for gap in range(2, 22)]
+    whole, part = (coinrun.evaluate(run_right, levels=levels, episodes=count) for count in (400, 19))
     assert (whole.whole_level_set, part.whole_level_set) == (True, False)
     assert 0 < whole.solved < 1  # and each level always ends alike
     assert np.ptp(whole.solved_interval) == pytest.approx(2 * 1.96**2 / 400, abs=1e-4)

@@ -166,3 +166,57 @@ def test_play_can_continue_after_the_coin():
     env, steps = forks_run("coinrun", 5, {"random_percent": 0}, continue_after_coin=True)
     for _, reward, done, [info] in (steps[-1], *play(env, [4])):
         assert (reward[0], done[0], info["prev_level_complete"]) == (10, False, 1)
+
+
+def test_the_forks_keywords_for_other_games_and_a_repeated_name_change_nothing():
+    others = {"step_penalty": 1, "key_penalty": 0, "rand_region": 5, "corruption_type": None, "corruption_severity": 1}
+    np.testing.assert_equal(play(make(2, "coinrun,coinrun", **others), [7, 8]), play(make(2), [7, 8]))
+    for refused in ({"corruption_type": "fog"}, {"name": "coinrun,maze"}):
+        with pytest.raises(coinrun.SettingsError):
+            make(2, **refused)
+
+
+def test_it_has_procgens_other_names():
+    from coinrun.procgen.env import ENV_NAMES
+
+    assert (ENV_NAMES, procgen.env.ENV_NAMES, procgen.__version__) == (["coinrun"], ["coinrun"], "0.10.7")
+    options = make(distribution_mode="exploration").env.options
+    assert [options[key] for key in ("distribution_mode", "num_levels", "start_level")] == [1, 1, 1949448038]
+
+
+def test_a_level_is_chosen_on_a_live_environment_as_in_level_replay():
+    env, level_5 = make(3, num_levels=2), make(start_level=5, num_levels=1).reset()["rgb"][0]
+    env.seed(9)
+    env.seed(5, 1)
+    assert [(frame == level_5).all() for frame in env.observe()["rgb"]] == [False, True, False]
+    assert [info["level_seed"] for info in play(env, [7, -1, 7])[-1][3]] == [9, 5, 9]
+    np.testing.assert_array_equal(env.tiles()[1], coinrun.generate_level("procgen", 5).tiles)
+    assert (env.players()["clock"].tolist(), len(env.monsters())) == ([1] * 3, 3)
+
+
+def test_gym_makes_it_by_its_module_and_seeds_it():
+    import gym
+
+    env = gym.make("coinrun.procgen:procgen-coinrun-v0", art=PACK)
+    env.seed(0)
+    np.testing.assert_array_equal(env.step(7)[0], make().step(np.array([7]))[0]["rgb"][0])
+    assert len(env.unwrapped.env.env.callmethod("get_state")) == 1
+
+
+def test_a_state_carries_its_mode_and_picture_into_one_game_of_another_environment():
+    shown = {"use_backgrounds": False, "paint_vel_info": True, "restrict_themes": True}
+    sources = [make(distribution_mode="easy", **shown), make(rand_seed=4), make(name="coinrun_aisc")]
+    env, actions = make(3, rand_seed=2), [7, 8, -1, 7, 8]
+    before = env.env.get_state()
+    env.env.set_state([source.env.get_state()[0] for source in sources])
+    for found, *expected in zip(*(play(each, actions) for each in (env, *sources)), strict=True):
+        np.testing.assert_array_equal(found[0]["rgb"], [step[0]["rgb"][0] for step in expected])
+        assert found[3] == [step[3][0] for step in expected]
+    env.env.set_state(before)
+    np.testing.assert_equal(play(env, actions), play(make(3, rand_seed=2), actions))
+
+
+def test_states_of_format_2_open():
+    env = make()
+    env.env.set_state([(FIXTURES / "drop-in-format-2.state").read_bytes()])
+    np.testing.assert_equal(play(env, [7, -1]), play(make(distribution_mode="easy", use_backgrounds=False), [7, -1]))

@@ -1,6 +1,7 @@
 """Procgen's ways with a batch of games: which level comes next, what an ending does, its infos and its states."""
 
 import dataclasses
+import functools
 import struct
 from collections.abc import Sequence
 from typing import Any
@@ -12,7 +13,8 @@ from coinrun.env.checks import brief
 from coinrun.env.engine import Restart
 from coinrun.env.frame_pool import FramePool
 from coinrun.env.games import Games
-from coinrun.errors import ActionError, StateError
+from coinrun.env.options import EnvOptions
+from coinrun.errors import ActionError, SettingsError, StateError
 
 MAX_INT32 = 2**31 - 1
 
@@ -25,6 +27,9 @@ _MAGIC = b"CoinRunP"
 _TWISTER_WORDS = 624
 # Magic, format, reward, first, the infos, and the picker's levels, position and words. The game's own state follows.
 _STATE = struct.Struct(f"<8sIf?3x{len(_KEYS)}iIII{4 * _TWISTER_WORDS}s")
+# From format 2, these come between: the picture's options, use_sequential_levels and `reports_the_level_played`.
+_PICTURE_OPTIONS = ("center_agent", "use_backgrounds", "restrict_themes", "use_monochrome_assets", "paint_velocity")
+_OPTIONS = struct.Struct(f"<{len(_PICTURE_OPTIONS)}???x")
 
 
 @dataclasses.dataclass
@@ -50,6 +55,7 @@ class ProcgenBatch:
         seeds = _outputs(np.random.RandomState(rand_seed % 2**32), games.num_envs)
         self._pickers = [_Picker(np.random.RandomState(seed), start_level, num_levels) for seed in seeds]
         self._frames = FramePool(games.shape)
+        self.reports_the_level_played = False  # as level-replay's fork does
         self.reward, self.first = np.zeros(games.num_envs, np.float32), np.ones(games.num_envs, bool)
 
         always_moved = games.options.coin_placement == "random"
@@ -64,7 +70,7 @@ class ProcgenBatch:
         self._table_of_infos = self._table.copy()
 
     def step(self, given: Any) -> None:
-        actions, live = self._checked(given), self.games.live
+        actions, live = _checked_actions(given, len(self.first)), self.games.live
         gives_up = actions == _GIVE_UP
         self.games.advance(np.where(gives_up | (actions > _LAST_MOVE), _WAIT, actions), None, Restart.NEVER)
         self.reward = live["reward"].copy()
@@ -77,17 +83,20 @@ class ProcgenBatch:
             self.first = ended & ~goes_on
             self._replace(ended, goes_on)
         self._note_present_levels()
+        if self.reports_the_level_played:
+            self._rows["level_seed"][:] = self._rows["prev_level_seed"]
 
-    def _checked(self, given: Any) -> np.ndarray:
-        try:
-            actions = np.asarray(given).astype(np.int32, copy=False)
-        except (TypeError, ValueError, OverflowError):
-            raise ActionError(f"actions must be numbers, not {brief(given)}") from None
-        if actions.shape != self.first.shape:
-            raise ActionError(f"actions must have shape {self.first.shape}, not {actions.shape}")
-        if actions.min() < _GIVE_UP:
-            raise ActionError(f"an action must be from 0 to 14, or -1 to end the episode, not {actions.min()}")
-        return actions
+    def seed(self, level: int, slots: Sequence[int]) -> None:
+        """Restarts those games on the level, and keeps them there."""
+        for slot in slots:
+            self._pickers[slot].start_level, self._pickers[slot].num_levels = level, 1
+        self.games.restart(np.isin(range(self.games.num_envs), slots), [level] * len(slots))
+        self._note_present_levels()
+        self.reports_the_level_played = True
+
+    @property
+    def all_games(self) -> list[Games]:
+        return [self.games]
 
     def _replace(self, ended: np.ndarray, goes_on: np.ndarray) -> None:
         live = self.games.live
@@ -124,14 +133,46 @@ class ProcgenBatch:
         twister = picker.twister.get_state(legacy=False)["state"]
         last_step = (self.reward[slot], self.first[slot], *self._table[:, slot])
         picking = (picker.start_level, picker.num_levels, twister["pos"], twister["key"].astype("<u4").tobytes())
-        return saved_state.sealed(_STATE.pack(_MAGIC, 1, *last_step, *picking) + self.games.get_state([slot]))
+        shown = [bool(getattr(self.games.options, name)) for name in _PICTURE_OPTIONS]
+        options = _OPTIONS.pack(*shown, self._sequential, self.reports_the_level_played)
+        return saved_state.sealed(_STATE.pack(_MAGIC, 2, *last_step, *picking) + options + self.games.get_state([slot]))
 
-    def set_states(self, states: Sequence[bytes]) -> None:
-        """Changes nothing if any is refused."""
-        options, count = self.games.options, self.games.num_envs
-        if not isinstance(states, list | tuple | np.ndarray) or len(states) != count:
-            raise StateError(f"set_state takes a list of {count} states from get_state, not {brief(states)}")
-        bodies = [saved_state.unsealed(state, _MAGIC, least=_STATE.size, formats=1) for state in states]
+    def with_states(self, states: Sequence[bytes]) -> "ProcgenBatch | MixedBatch":
+        """This batch or, where the states bring other options, another. Nothing changes if any is refused."""
+        if not isinstance(states, list | tuple | np.ndarray) or len(states) != self.games.num_envs:
+            raise StateError(
+                f"set_state takes a list of {self.games.num_envs} states from get_state, not {brief(states)}"
+            )
+        kinds, bodies = zip(*map(self._opened, states), strict=True)
+        if len(set(kinds)) > 1:
+            return MixedBatch(
+                [self._of_kind(kind, 1)._restored([body]) for kind, body in zip(kinds, bodies, strict=True)]
+            )
+        return self._of_kind(kinds[0], len(states))._restored(bodies)
+
+    def _opened(self, state: bytes) -> tuple[tuple[Any, ...], bytes]:
+        """Its options, and the rest of it."""
+        body = saved_state.unsealed(state, _MAGIC, least=_STATE.size + _OPTIONS.size, formats=2)
+        shown, ways = {}, [self._sequential, self.reports_the_level_played]
+        if _STATE.unpack_from(body)[1] == 2:
+            values = _OPTIONS.unpack_from(body, _STATE.size)
+            shown, ways = dict(zip(_PICTURE_OPTIONS, values, strict=False)), list(values[-2:])
+            body = body[: _STATE.size] + body[_STATE.size + _OPTIONS.size :]
+        return (_options_for(self.games.options, saved_state.rules_of(body[_STATE.size :]), **shown), *ways), body
+
+    def _of_kind(self, kind: tuple[Any, ...], count: int) -> "ProcgenBatch":
+        options, sequential, reports_the_level_played = kind
+        if (
+            kind == (self.games.options, self._sequential, self.reports_the_level_played)
+            and count == self.games.num_envs
+        ):
+            return self
+        batch = ProcgenBatch(Games(options, count, min(self.games.threads, count)), 0, 0, 0, sequential)
+        batch.reports_the_level_played = reports_the_level_played
+        return batch
+
+    def _restored(self, bodies: Sequence[bytes]) -> "ProcgenBatch":
+        options = self.games.options
         _, _, reward, first, *table, starts, sizes, positions, words = zip(
             *map(_STATE.unpack_from, bodies), strict=True
         )
@@ -140,10 +181,78 @@ class ProcgenBatch:
         self.games.set_state(saved_state.encode(records, options))
         self.reward, self.first, self._pickers = np.array(reward, np.float32), np.array(first), pickers
         self._table[:] = table
+        return self
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
-        vars(self).update(attributes)
+        vars(self).update({"reports_the_level_played": False} | attributes)
         self._rows = dict(zip(_KEYS, self._table, strict=True))  # views do not survive copying
+
+
+class MixedBatch:
+    """Games that states have given different options: a batch for each, behind the same methods."""
+
+    def __init__(self, parts: list[ProcgenBatch]) -> None:
+        self._parts = parts
+        self.all_games = [part.games for part in parts]
+
+    @property
+    def reward(self) -> np.ndarray:
+        return np.concatenate([part.reward for part in self._parts])
+
+    @property
+    def first(self) -> np.ndarray:
+        return np.concatenate([part.first for part in self._parts])
+
+    def step(self, given: Any) -> None:
+        for part, action in zip(self._parts, _checked_actions(given, len(self._parts))[:, None], strict=True):
+            part.step(action)
+
+    def seed(self, level: int, slots: Sequence[int]) -> None:
+        for slot, part in enumerate(self._parts):
+            part.seed(level, [0] * (slot in slots))
+
+    def frames(self) -> np.ndarray:
+        return np.concatenate([part.frames() for part in self._parts])
+
+    def infos(self) -> list[dict[str, Any]]:
+        return [part.infos()[0] for part in self._parts]
+
+    def get_states(self) -> list[bytes]:
+        return [part.get_states()[0] for part in self._parts]
+
+    def with_states(self, states: Sequence[bytes]) -> "ProcgenBatch | MixedBatch":
+        first = self._parts[0]
+        return ProcgenBatch(Games(first.games.options, len(self._parts)), 0, 0, 0, first._sequential).with_states(
+            states
+        )
+
+
+@functools.lru_cache(maxsize=64)
+def _options_for(own: EnvOptions, rules: tuple[tuple[str, Any], ...], **shown: bool) -> EnvOptions:
+    """`own`, with a state's mode, fork and picture."""
+    its = dict(rules)
+    fork = {
+        "coin_placement": "random" if its["coin_placement"] else "goal",
+        "continue_after_coin": its["continue_after_coin"],
+    }
+    fork["random_percent"] = None if its["random_percent"] < 0 else its["random_percent"]
+    mode = own.distribution_mode if own.is_easy == its["distribution_mode"] else "hard" if own.is_easy else "easy"
+    try:
+        return dataclasses.replace(own, distribution_mode=mode, **fork, **shown)  # type: ignore[arg-type]
+    except SettingsError as error:
+        raise StateError(f"the state holds options that cannot occur: {error}") from None
+
+
+def _checked_actions(given: Any, count: int) -> np.ndarray:
+    try:
+        actions = np.asarray(given).astype(np.int32, copy=False)
+    except (TypeError, ValueError, OverflowError):
+        raise ActionError(f"actions must be numbers, not {brief(given)}") from None
+    if actions.shape != (count,):
+        raise ActionError(f"actions must have shape {(count,)}, not {actions.shape}")
+    if actions.min() < _GIVE_UP:
+        raise ActionError(f"an action must be from 0 to 14, or -1 to end the episode, not {actions.min()}")
+    return actions
 
 
 def _twister(position: int, words: bytes) -> np.random.RandomState:

@@ -11,12 +11,15 @@ def any_seeds(rng: np.random.Generator, count: int) -> np.ndarray:
     return rng.integers(2**32, size=count, dtype=np.uint32)
 
 
-def held_out_seeds(rng: np.random.Generator, count: int, taken: Sequence[np.ndarray | None], odd: bool) -> np.ndarray:
+def held_out_seeds(
+    rng: np.random.Generator, count: int, taken: Sequence[np.ndarray | None], odd: bool, limit: int = 2**32
+) -> np.ndarray:
     """Seeds outside the finite sets among `taken`. Test seeds are even and validation seeds odd, so they never meet."""
     sets = [np.sort(levels) for levels in taken if levels is not None]
     chosen = np.empty(0, np.uint32)
     while len(chosen) < count:
         drawn = any_seeds(rng, count) << np.uint32(1) | np.uint32(odd)
+        drawn = drawn[drawn < limit] if limit < 2**32 else drawn
         for levels in sets:
             drawn = drawn[~are_among(drawn, levels)]
         chosen = np.concatenate([chosen, drawn])
