@@ -55,6 +55,6 @@ setup(
             language="c++",
         )
     ],
-    package_data={"coinrun": ["py.typed", "env/pack/**/*", "nets/pretrained/*"]},
+    package_data={"coinrun": ["py.typed", "env/pack/**/*", "nets/pretrained/*", "inspector/static/*"]},
     cmdclass={"build_ext": BuildLibrary, "bdist_wheel": WheelForAnyPython},
 )

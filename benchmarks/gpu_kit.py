@@ -16,7 +16,17 @@ from benchmarks.harness import ROOT
 
 _MOST_BYTES = 64_000_000  # for the kit and the checkout together
 _WITH_JAX = {"numpy", "scipy", "ml-dtypes"}
-_UNUSED = {"tensorflow", "mpi4py", "mpich", "pygame-ce", "imageio", "matplotlib", "flask", "grpcio", "tensorboard-data-server"}
+_UNUSED = {
+    "tensorflow",
+    "mpi4py",
+    "mpich",
+    "pygame-ce",
+    "imageio",
+    "matplotlib",
+    "flask",
+    "grpcio",
+    "tensorboard-data-server",
+}
 _LEFT_OUT = _WITH_JAX | _UNUSED
 _GLIBC_MINORS = range(5, 29)  # pip takes only the platforms that are named
 

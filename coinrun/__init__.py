@@ -28,6 +28,7 @@ _MODULE_OF = {
     "Minibatch": "coinrun.ppo.method",
     "Rollout": "coinrun.ppo.method_rollout",
     "Trainer": "coinrun.ppo.trainer",
+    "attribute": "coinrun.nets.attribution",
     "evaluate": "coinrun.evaluation.scoring",
     "impala": "coinrun.nets.builders",
     "Settings": "coinrun.settings.settings",

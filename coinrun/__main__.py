@@ -12,6 +12,7 @@ _GROUPS = {
     "play and watch": {
         "play": "play the game yourself, in a window",
         "enjoy": "watch, record or score a trained agent",
+        "inspect": "see why an agent fails, and edit levels, in the browser",
         "levels": "draw maps of whole levels",
     },
     "train and measure": {
@@ -25,7 +26,7 @@ _GROUPS = {
         "random-agent": "play random actions, to check an installation",
     },
 }
-_MODULE_NAMES = {"play": "interactive", "train": "train_agent", "random-agent": "random_agent"}
+_MODULE_NAMES = {"inspect": "inspection", "play": "interactive", "train": "train_agent", "random-agent": "random_agent"}
 _MODULES = {name: _MODULE_NAMES.get(name, name) for group in _GROUPS.values() for name in group}
 
 

@@ -19,7 +19,7 @@ from coinrun.data.recording import begun_with, fill_folder
 from coinrun.data.shards import FORMATS
 from coinrun.env.checks import brief
 from coinrun.errors import SettingsError, naming_what_to_install
-from coinrun.evaluation.evaluator import Evaluator
+from coinrun.evaluation.evaluator import ActionLog, Evaluator
 from coinrun.evaluation.players import AgentPlayer, FunctionPlayer
 from coinrun.evaluation.selection import Episodes
 from coinrun.nets.agent import Agent, named_checkpoint, open_agent
@@ -102,7 +102,11 @@ def _without_an_agent(settings: Settings, flags: argparse.Namespace, begun: Json
     if isinstance(flags.player, str) and ":" not in flags.player:
         raise SettingsError(f"--player must be solver, random or module:function, not {flags.player!r}")
     function = import_named("--player", flags.player) if isinstance(flags.player, str) else flags.player
-    described: Json = {"kind": "function", "name": name_of(function).partition(":")[2], "code": code_digest(function, {})}
+    described: Json = {
+        "kind": "function",
+        "name": name_of(function).partition(":")[2],
+        "code": code_digest(function, {}),
+    }
     described |= {"frame_stack": settings.frame_stack, "use_black_white": settings.use_black_white}
     recipe = _recipe(settings, flags, described, None, begun)
     return recipe, _evaluated(FunctionPlayer(function), settings, recipe)
@@ -191,10 +195,10 @@ def _evaluated(player: AgentPlayer | FunctionPlayer, settings: Settings, recipe:
     evaluator = Evaluator(player, env_options(settings), at_once, settings, recipe.random_share)
 
     def play(level_seeds: np.ndarray, noise_seeds: np.ndarray) -> list[np.ndarray]:
-        turns = [(turn.episode.copy(), turn.actions) for turn in evaluator.turns(Episodes(level_seeds, noise_seeds))]
-        episodes, actions = map(np.concatenate, zip(*turns, strict=True))
-        order = np.argsort(episodes, kind="stable")
-        return np.split(actions[order], np.searchsorted(episodes[order], range(len(level_seeds))))[1:]
+        log = ActionLog()
+        for turn in evaluator.turns(Episodes(level_seeds, noise_seeds)):
+            log.add(turn)
+        return [np.frombuffer(actions, np.uint8) for actions in log.by_episode(len(level_seeds))]
 
     return play
 

@@ -11,22 +11,28 @@ from coinrun import _command
 from coinrun.cluster.communicator import Communicator, join
 from coinrun.env.games import Games
 from coinrun.errors import SettingsError, warn
-from coinrun.evaluation.evaluator import Evaluator
-from coinrun.evaluation.players import AgentPlayer, Decision
+from coinrun.evaluation.choosing import add_choice_flags, chosen, episodes_needed
+from coinrun.evaluation.evaluator import MOST_REPLAYABLE, Evaluator
+from coinrun.evaluation.players import AgentPlayer, Decision, ReplayingPlayer
 from coinrun.evaluation.results import evaluation_of, result_rows
 from coinrun.evaluation.scores import Score
 from coinrun.evaluation.scoring import spec_of
+from coinrun.evaluation.selection import Episodes
 from coinrun.evaluation.skill_scores import USUAL_EPISODES, score_skills, skill_rows
 from coinrun.evaluation.spec import EvaluationSpec
 from coinrun.nets.agent import named_checkpoint, open_agent
 from coinrun.ppo.returns import log_softmax
-from coinrun.settings.flags import Kept, whole_number
-from coinrun.settings.idle_flags import check_environment_flags, refuse_if_idle, warn_if_idle
+from coinrun.settings.flags import whole_number
+from coinrun.settings.idle_flags import (
+    OF_EVALUATION,
+    check_environment_flags,
+    check_evaluation_flags,
+    refuse_if_idle,
+    warn_if_idle,
+)
 from coinrun.settings.presets import PAPER_EPISODES
 from coinrun.settings.settings import (
     COIN_PLACES,
-    ENVIRONMENT_GROUPS,
-    FLAGS,
     LEVEL_SET,
     MAX_EPISODES,
     Settings,
@@ -38,7 +44,6 @@ from coinrun.training.agents import with_its_method
 from coinrun.view.outputs import VIDEO_FORMATS, file_format
 from coinrun.view.rows import show_rows
 
-_SHOWN = ("files", "evaluation", "test_distribution", "method", *ENVIRONMENT_GROUPS, "network", "hardware")
 _VIDEO_EPISODES = 3
 _WINDOW_EPISODES = 10_000  # more than anyone will sit through
 _USUAL_SIDE = 512
@@ -83,19 +88,24 @@ def _parser() -> _command.Parser:
     group.add_argument("--greedy", action="store_true", help="play the likeliest action, not a sampled one")
     group.add_argument("--json", metavar="FILE", help="write the score and each episode to this file")
     group = parser.add_argument_group("watching")
+    add_choice_flags(group)
     group.add_argument("--video", metavar="FILE", help="record an .mp4 or .gif, with no window")
     group.add_argument("--size", type=whole_number, default=_USUAL_SIDE, metavar="N",
                        help="height of the window or video, in pixels (default: %(default)s)")  # fmt: skip
     group.add_argument("--no-panel", action="store_true", help="record the game without the panel beside it")
-    parser.add_settings(_SHOWN, accept_all=True, defaults=_command.AGENTS_DEFAULTS)
+    parser.add_settings(OF_EVALUATION, accept_all=True, defaults=_command.AGENTS_DEFAULTS)
     return parser
 
 
 def _check(settings: Settings, flags: argparse.Namespace) -> None:
     if settings.train_eval and settings.test_eval:
         raise SettingsError("--train-eval and --test-eval are two evaluations: run one at a time")
-    if flags.skills and (settings.train_eval or settings.test_eval or flags.video):
-        raise SettingsError("--skills is an evaluation of its own, without --train-eval, --test-eval or --video")
+    if flags.skills and (settings.train_eval or settings.test_eval or _is_watching(flags)):
+        raise SettingsError(
+            "--skills is an evaluation of its own, without --train-eval, --test-eval, --video or --only"
+        )
+    if flags.json and (flags.only or flags.episode):
+        raise SettingsError("--only and --episode choose what to watch, and --json holds a score: run one at a time")
     if flags.json and not (settings.train_eval or settings.test_eval or flags.skills):
         raise SettingsError("--json holds a score, so it needs --train-eval, --test-eval or --skills")
     if flags.episodes is not None and "rep" in given_values(settings):
@@ -109,23 +119,20 @@ def _check(settings: Settings, flags: argparse.Namespace) -> None:
 
 
 def _is_scoring(settings: Settings, flags: argparse.Namespace) -> bool:
-    return (settings.train_eval or settings.test_eval or flags.skills) and not flags.video
+    return (settings.train_eval or settings.test_eval or flags.skills) and not _is_watching(flags)
+
+
+def _is_watching(flags: argparse.Namespace) -> bool:
+    return bool(flags.video or flags.only or flags.episode)
 
 
 def _check_idle_flags(spec: EvaluationSpec, flags: argparse.Namespace) -> None:
     given, settings = vars(flags), spec.settings
-    used = (*_SHOWN, "preset")
-    of_training = [keyword for keyword, flag in FLAGS.items() if keyword not in used and flag.group not in used]
-    of_the_run = [keyword for keyword in of_training if FLAGS[keyword].kept < Kept.FOR_THE_RUN]
-    warn_if_idle(given, [*of_the_run, "gpu_memory", "env_groups"], "outside training")
-    fixed = set(of_training) - set(of_the_run) | ({"preset"} if settings.preset != "paper" else set())
-    refuse_if_idle(given, fixed, "on an agent that is already trained", vars(spec.trained_settings))
-    if not settings.test_eval:
-        refuse_if_idle(given, ["test_distribution"], "without --test-eval", {"test_distribution": "same"})
+    check_evaluation_flags(given, settings, spec.trained_settings)
     check_environment_flags(given, env_options(settings), is_seen=not _is_scoring(settings, flags))
     if _is_scoring(settings, flags):
         warn_if_idle(given | {"size": flags.size != _USUAL_SIDE}, ["size", "is_high_res"], "on a score")
-    else:
+    elif not (flags.only or flags.episode):
         warn_if_idle(given, ["num_eval", "rep"], "on what is shown; --episodes sets how much")
     if flags.skills:
         of_seeds = [*LEVEL_SET, *COIN_PLACES, "high_difficulty", "num_eval", "rep"]
@@ -155,14 +162,28 @@ def _watch(spec: EvaluationSpec, flags: argparse.Namespace, comm: Communicator) 
     from coinrun.view.watch import AtWindow, Audience, OnVideo
 
     settings, trained = spec.settings, spec.trained_settings
-    episodes = spec.episodes(_episode_count(flags, _VIDEO_EPISODES if flags.video else _WINDOW_EPISODES))
+    if flags.only or flags.episode:
+        count = _episode_count(flags, episodes_needed(flags, settings.num_eval * settings.rep))
+    else:
+        count = _episode_count(flags, _VIDEO_EPISODES if flags.video else _WINDOW_EPISODES)
+    episodes = spec.episodes(count)
     camera = Camera(spec.options, settings.is_high_res, bool(settings.use_black_white))
 
-    def open_evaluator() -> Evaluator:
+    def open_evaluator() -> tuple[Evaluator, Episodes]:
         show_rows(spec.header())
-        return Evaluator(_open_player(spec, comm), spec.options, 1, settings)
+        player = _open_player(spec, comm)
+        if not (flags.only or flags.episode):
+            return Evaluator(player, spec.options, 1, settings), episodes
+        if count > MOST_REPLAYABLE:
+            raise SettingsError(f"--only and --episode choose among at most {MOST_REPLAYABLE:,} episodes")
+        score = Evaluator(player, spec.options, settings.num_eval, settings).score(episodes, Communicator())
+        assert score
+        indices = chosen(flags, score.episodes["ending"])
+        print(f"of {count:,} episodes, showing {', '.join(map(str, indices))}", flush=True)
+        replaying = ReplayingPlayer(player, [score.actions[index] for index in indices])
+        return Evaluator(replaying, spec.options, 1, settings), episodes.only(indices)
 
-    def perform(evaluator: Evaluator, audience: Audience) -> None:
+    def perform(evaluator: Evaluator, episodes: Episodes, audience: Audience) -> None:
         def show(games: Games, decision: Decision) -> None:
             assert decision.logits is not None and decision.values is not None
             chances, value = np.exp(log_softmax(decision.logits[0])), float(decision.values[0]) / trained.reward_scale
@@ -178,16 +199,16 @@ def _watch(spec: EvaluationSpec, flags: argparse.Namespace, comm: Communicator) 
 
     if flags.video:
         with contextlib.closing(Video(flags.video)) as video:
-            perform(open_evaluator(), OnVideo(camera, video, flags.size, not flags.no_panel))
+            perform(*open_evaluator(), OnVideo(camera, video, flags.size, not flags.no_panel))
             video.save()
     else:
         from coinrun.env.screen import require_display
         from coinrun.view.window import Window
 
         require_display("--video out.mp4 records the agent without one, and --test-eval scores it")
-        evaluator = open_evaluator()  # this takes seconds, in which a window would not respond
+        opened = open_evaluator()  # this takes seconds, in which a window would not respond
         with Window("CoinRun agent", flags.size) as window:
-            perform(evaluator, AtWindow(camera, window))
+            perform(*opened, AtWindow(camera, window))
 
 
 def _score_skills(spec: EvaluationSpec, flags: argparse.Namespace, comm: Communicator) -> None:

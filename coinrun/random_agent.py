@@ -8,7 +8,6 @@ import numpy as np
 from coinrun import _command, main_utils, setup_utils
 from coinrun.config import Config
 from coinrun.env.checks import whole_number
-from coinrun.env.options import NUM_ACTIONS
 from coinrun.settings import flags
 from coinrun.settings.settings import ENVIRONMENT_GROUPS, given_values
 
@@ -21,7 +20,7 @@ def random_agent(num_envs: int = 1, max_steps: int = _USUAL_STEPS) -> None:
     rng = np.random.default_rng(Config._next_seed())
     with contextlib.closing(main_utils.make_general_env(num_envs)) as env:
         for step in range(steps):
-            _, rewards, _, _ = env.step(rng.integers(env.action_space.n, size=env.num_envs))
+            _, rewards, _, _ = env.step(rng.integers(env.action_space.n, size=env.num_envs))  # type: ignore[attr-defined]
             print("step", step, "rews", rewards)
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.commands import refusal, run
 
-COMMANDS = ["play", "enjoy", "levels", "train", "report", "study", "collect", "export", "random-agent"]
+COMMANDS = ["play", "enjoy", "inspect", "levels", "train", "report", "study", "collect", "export", "random-agent"]
 SLOW_TO_LOAD = "tensorflow|keras|jax|mpi4py|matplotlib|pygame|imageio_ffmpeg|tensorboard|joblib|fsspec"
 
 

@@ -37,6 +37,7 @@ USUAL = {
     "collect": "--out data --player random --episodes 2 --time-limit 5",
     "export": "-resid {runs}/sav_a_0 --out a.keras",
     "levels": "",
+    "inspection": "-resid {runs}/sav_a_0 --train-eval --out a.html",
     "interactive": "--seed 1",
     "random_agent": "--max-steps 2 --seed 1",
     "report": "{runs}/sav_a_0 --out a.svg",
@@ -97,6 +98,10 @@ VALUES = {
     "--split-by": "layout | --test-episodes 30",
     "--branches": "1",
     "--branch-steps": "2",
+    "--only": "failed | --video b.gif",
+    "--episode": "1 | --video b.gif",
+    "--beside": "standard",
+    "--port": "1",
     "--format": "tfrecord",
     "--metric": "return",
     "--figure-size": "5 5",
@@ -106,7 +111,7 @@ VALUES = {
     "--variant": "'a=--gamma 0.1'",
     "--test-on": "hard=--highd",
 }
-OUTS = {"collect": "other", "export": "b.onnx", "levels": "b.png"}
+OUTS = {"inspection": "b.html", "collect": "other", "export": "b.onnx", "levels": "b.png"}
 OWN_VALUES = {
     ("study", "--test-distribution"): "high",
     ("enjoy", "--train-eval"): " | --test-eval",
@@ -214,17 +219,23 @@ def contents(path: Path):
     if path.suffix == ".keras":
         return [array.tobytes() for array in importlib.import_module("keras").saving.load_model(path).get_weights()]
     is_timed_or_a_record = path.name.startswith(("events", "sav_", "manifest", "."))
-    return None if is_timed_or_a_record else path.read_bytes()
+    return None if is_timed_or_a_record else re.sub(rb"nonce[-=]\S+", b"", path.read_bytes())
 
 
 @pytest.mark.parametrize(("command", "flag", "keyword"), [(each, *flag) for each in USUAL for flag in flags_of(each)])
 def test_a_flag_has_an_effect_or_is_named(command, flag, keyword, outcome):
-    entry = OUTS.get(command, "b.svg") if flag == "--out" else OWN_VALUES.get((command, flag), VALUES.get(flag, ""))
+    entry = (
+        OUTS.get(command, "b.svg")
+        if flag == "--out"
+        else OWN_VALUES.get((command.replace("inspection", "enjoy"), flag), VALUES.get(flag, ""))
+    )
     value, _, context = entry.partition("|")
     is_of_training = keyword in FLAGS and FLAGS[keyword].group in ("PPO", "regularisation")
     context = "" if is_of_training and command not in ("train_agent", "study") else context
     usual = f"{context} {USUAL[command]}" if command == "report" else f"{USUAL[command]} {context}"
-    if command == "enjoy":
+    if command == "inspection":
+        usual = usual.replace("--video b.gif", "")
+    if command in ("enjoy", "inspection"):
         usual = usual.replace("--game-type procgen", "-resid {runs}/sav_procgen_0")
     if command == "study" and flag != "--draw" and keyword in FLAGS:
         usual = usual.replace("{runs}/study", "fresh")

@@ -23,7 +23,14 @@ def test_a_study_and_all_that_follows_it_work_without_naming_the_game_again(game
     if game == "procgen":
         monkeypatch.setenv("COINRUN_PROCGEN_ART", str(request.getfixturevalue("procgen_art")))
         own, keywords = "--distribution-mode hard", {"distribution_mode": "hard"}
-    small = {"preset": "laptop-v2", "total_envs": 4, "total_timesteps": 256, "time_limit": 9, "episodes": 4, "log_dir": "logs"}
+    small = {
+        "preset": "laptop-v2",
+        "total_envs": 4,
+        "total_timesteps": 256,
+        "time_limit": 9,
+        "episodes": 4,
+        "log_dir": "logs",
+    }
     rows = coinrun.run_study(game_type=game, sizes=[3], seeds=2, jobs=1, **small, **keywords)
     assert [(row["seeds"], "normalised" in row) for row in rows] == [(2, game == "procgen")]
     agent = "study_levels3_seed0"

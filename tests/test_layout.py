@@ -18,9 +18,10 @@ MAY_IMPORT = {
     "cluster": {"cluster", *BASE},
     "nets": LEARNER,
     "ppo": {"ppo", *LEARNER},
-    "evaluation": {"evaluation", *LEARNER},
+    "evaluation": {"evaluation", "data.trajectories", *LEARNER},
     "training": {"training", "view.rows", "evaluation", "ppo", *LEARNER},
     "experiments": {"experiments", "view", "training", "evaluation", "ppo", *LEARNER},
+    "inspector": {"inspector", "view", "evaluation", *LEARNER},
     "methods": {"the package"},
 }
 CLASSIC = {

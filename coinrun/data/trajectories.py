@@ -68,7 +68,7 @@ def true_states(game: Games, episode: RecordedEpisode) -> dict[str, np.ndarray]:
     players, monsters, coins = map(np.array, zip(*rows, strict=True))
     return {
         "player": np.stack([players[name] for name in _OF_THE_PLAYER], axis=-1, dtype=np.float32),
-        "monsters": np.stack([monsters[name] for name in monsters.dtype.names], axis=-1, dtype=np.float32),
+        "monsters": np.stack([monsters[name] for name in monsters.dtype.names or ()], axis=-1, dtype=np.float32),
         "coins": coins.astype(np.uint8),
     }
 
@@ -95,7 +95,7 @@ def branches(game: Games, episode: RecordedEpisode, moments: int, steps: int) ->
             for step in range(steps):
                 rewards[moment, :, step], endings[moment, :, step], *_ = twins.step(actions)
                 frames[moment, :, step] = twins.observe()
-    found = {
+    found: dict[str, Any] = {
         "starts": starts.astype(np.int32),
         "actions": actions,
         "frames": frames,

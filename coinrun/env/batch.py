@@ -133,7 +133,7 @@ def engine_form(level: Level, game: str) -> tuple[np.ndarray, np.ndarray]:
     if level.game != game:
         raise SettingsError(f"the level {level.label} is of the {level.game} game, not the {game} game")
     fields = (level.tiles, level.spawn, level.goal or level.coins[0], level.looks, len(level.monsters))
-    world = np.array((*fields, level.background_shift, *level.ties), engine.WORLD)
+    world = np.array((*fields, level.background_shift, *level.ties, 0), engine.WORLD)
     rows = [
         (x, y, row in level.heading_right, kind, look) for row, (x, y, kind, look) in enumerate(level.monsters.tolist())
     ]

@@ -69,6 +69,7 @@ WORLD = _record(
     background_shift="f4",
     tie_seed="u4",
     tie_draws="i4",
+    difficulty="i4",
 )
 MONSTER = _record(x="f4", y="f4", vx="f4", kind="i4", look="i4")
 

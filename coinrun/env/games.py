@@ -171,6 +171,11 @@ class Games:
         return self._batch.save(self._all)["noise_seed"].copy()
 
     @property
+    def last_actions(self) -> np.ndarray:
+        """As they were played, so with any that stuck."""
+        return self._batch.save(self._all)["last_action"].copy()
+
+    @property
     def reached_goal(self) -> np.ndarray:
         """Goes with the last `Outcome`: with a random coin, whether the usual goal was touched; otherwise, solved."""
         return self.live["reached_goal"].copy()

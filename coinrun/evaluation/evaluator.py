@@ -19,6 +19,7 @@ from coinrun.settings.settings import Settings, frame_filter
 
 _IDLE = -1
 _BLIND_ENVS = 256
+MOST_REPLAYABLE = 100_000  # episodes; the actions of more are not kept
 
 # Called before each step, with the decision for the slots that were served.
 OnDecision = Callable[[Games, Decision], None]
@@ -32,6 +33,22 @@ class Turn(NamedTuple):
     outcome: Outcome
     episode: np.ndarray  # what each slot plays, as an index of the chosen episodes; negative if idle
     actions: np.ndarray
+
+
+class ActionLog:
+    """The actions of each episode, which fix it exactly, whatever the player would do another time."""
+
+    def __init__(self) -> None:
+        self._episodes, self._actions = [np.empty(0, np.int32)], [np.empty(0, np.uint8)]
+
+    def add(self, turn: Turn) -> None:
+        self._episodes.append(turn.episode.astype(np.int32))
+        self._actions.append(turn.actions.astype(np.uint8))
+
+    def by_episode(self, count: int) -> list[bytes]:
+        episodes, actions = np.concatenate(self._episodes), np.concatenate(self._actions)
+        order = np.argsort(episodes, kind="stable")
+        return [part.tobytes() for part in np.split(actions[order], np.searchsorted(episodes[order], range(count)))[1:]]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -54,6 +71,7 @@ class Evaluator:
         """The score over all ranks, or None if one of them abandoned it."""
         own = episodes.share(comm.rank, comm.size)
         results = np.zeros(len(own.level_seeds), EPISODE)
+        log = ActionLog() if len(episodes.level_seeds) <= MOST_REPLAYABLE else None
         with contextlib.closing(self.turns(own)) as turns:
             for turn in turns:
                 if abandon():
@@ -62,11 +80,14 @@ class Evaluator:
                 fields = (outcome.level_seed, outcome.episode_return, outcome.length, outcome.ending)
                 for slot in np.flatnonzero((outcome.ending != 0) & (turn.episode != _IDLE)):
                     results[turn.episode[slot]] = (*(field[slot] for field in fields), turn.games.reached_goal[slot])
+                if log:
+                    log.add(turn)
                 on_turn(turn)
         everyone = np.zeros(len(episodes.level_seeds), EPISODE)
-        for rank, share in enumerate(comm.allgather(results)):
-            everyone[rank :: comm.size] = share
-        return Score(everyone) if everyone["ending"].all() else None
+        actions: list[bytes] = [b""] * len(everyone) if log else []
+        for rank, (share, played) in enumerate(comm.allgather((results, log.by_episode(len(results)) if log else []))):
+            everyone[rank :: comm.size], actions[rank :: comm.size] = share, played
+        return Score(everyone, actions) if everyone["ending"].all() else None
 
     def turns(self, episodes: Episodes, on_decision: OnDecision | None = None) -> Generator[Turn, None, None]:
         """Plays each episode once. It has a generator of its own, so its slot and its neighbours do not matter."""

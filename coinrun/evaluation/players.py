@@ -82,6 +82,23 @@ class AgentPlayer:
         return logits, values
 
 
+class ReplayingPlayer:
+    """Plays recorded episodes one after another, in one slot, with what the player makes of each moment."""
+
+    needs_full_batch, has_fixed_batch = False, True
+
+    def __init__(self, player: Player, actions: Sequence[bytes]) -> None:
+        self._player, self._actions = player, iter(b"".join(actions))
+
+    def sit_down(self, num_envs: int) -> None:
+        self._player.sit_down(num_envs)
+
+    def decide(
+        self, observations: np.ndarray, starts: np.ndarray, slots: np.ndarray, rngs: Sequence[np.random.Generator]
+    ) -> Decision:
+        return self._player.decide(observations, starts, slots, rngs)._replace(actions=np.array([next(self._actions)]))
+
+
 class FunctionPlayer:
     """Each environment keeps its row, since the function may be compiled for one size, or keep a state of its own."""
 

@@ -1,11 +1,16 @@
 """An evaluation's score with its labels, as an object, as JSON and as lines to show."""
 
+import contextlib
 import dataclasses
 import json
 from typing import Any
 
+from coinrun.data.trajectories import RecordedEpisode, record
+from coinrun.env.checks import whole_number
+from coinrun.env.games import Games
 from coinrun.env.levels.layouts import seen_layouts
-from coinrun.evaluation.evaluator import blind_score
+from coinrun.errors import SettingsError
+from coinrun.evaluation.evaluator import MOST_REPLAYABLE, blind_score
 from coinrun.evaluation.scores import Score
 from coinrun.evaluation.selection import Episodes
 from coinrun.evaluation.spec import EvaluationSpec
@@ -50,7 +55,19 @@ class Evaluation:
 
     def to_json(self) -> str:
         """As `enjoy --json` writes it."""
-        return json.dumps({"format": self.format} | vars(self), indent=1) + "\n"
+        fields = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        return json.dumps({"format": self.format} | fields, indent=1) + "\n"
+
+    def replay(self, index: int) -> RecordedEpisode:
+        """That entry of `per_episode`, exactly, with its frames and actions as in a dataset."""
+        options, episodes, actions = vars(self).get("_played", (None, None, ()))
+        if not actions:
+            raise SettingsError(f"only a result of evaluate with at most {MOST_REPLAYABLE:,} episodes can be replayed")
+        index = whole_number("index", index, 0, self.episodes - 1)
+        with contextlib.closing(Games(options, 1)) as game:
+            return record(
+                game, int(episodes.level_seeds[index]), int(episodes.noise_seeds[index]), list(actions[index])
+            )
 
 
 def summary(spec: EvaluationSpec, score: Score) -> dict[str, Any]:
@@ -73,7 +90,9 @@ def evaluation_of(spec: EvaluationSpec, episodes: Episodes, score: Score) -> Eva
     blind = blind_score(spec.options, Episodes(*(seeds[:_MOST_BLIND_EPISODES] for seeds in episodes)))
     figures = summary(spec, score)
     figures.update(solved_interval=tuple(figures["solved_interval"]), blind_solved=blind.solved)
-    return Evaluation(**figures, **spec.labels(), per_episode=score.rows())
+    result = Evaluation(**figures, **spec.labels(), per_episode=score.rows())
+    vars(result)["_played"] = spec.options, episodes, score.actions
+    return result
 
 
 def result_rows(result: Evaluation) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from collections.abc import Sequence
 from statistics import NormalDist
 from typing import Any
 
@@ -67,6 +68,7 @@ def stratified_interval(solved: np.ndarray, levels: np.ndarray) -> tuple[float, 
 @dataclasses.dataclass(frozen=True)
 class Score:
     episodes: np.ndarray  # of EPISODE, in the order in which they were chosen
+    actions: Sequence[bytes] = ()  # of each, if they were kept
 
     @property
     def endings(self) -> dict[str, int]:

@@ -14,6 +14,9 @@ class Episodes(NamedTuple):
     level_seeds: np.ndarray
     noise_seeds: np.ndarray  # of sticky actions and of the agent's own choices
 
+    def only(self, indices: Sequence[int]) -> "Episodes":
+        return Episodes(self.level_seeds[list(indices)], self.noise_seeds[list(indices)])
+
     def share(self, rank: int, ranks: int) -> "Episodes":
         return Episodes(self.level_seeds[rank::ranks], self.noise_seeds[rank::ranks])
 

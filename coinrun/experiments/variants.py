@@ -26,6 +26,7 @@ _OF_THE_WHOLE_STUDY = (
     "max_minutes",
     "threads",
     "allow_code_change",
+    "quiet",
 )
 _INSTEAD = {"num_levels": "--sizes", "levels": "--sizes", "seed": "--seeds"}
 _UNCHANGED = "default"

@@ -41,6 +41,10 @@ class Agent:
         self.observation_shape = _network.observation_shape
         self.recurrent = bool(_network.state_size)
 
+    def __repr__(self) -> str:
+        settings, step = self.settings, self._checkpoint.step
+        return f"<Agent {settings.network or settings.architecture} of the {settings.game_type} game, at step {step:,}>"
+
     @property
     def model(self) -> "keras.Model":
         """The agent as a Keras model, from uint8 observations to (logits, values). Changing it changes the agent.

@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from coinrun.env.checks import brief
 from coinrun.env.filters import FrameFilter, filtered_shape
 from coinrun.env.options import GAMES, EnvOptions
 from coinrun.env.shared_options import OFF_ON, SharedOptions, declared
@@ -41,7 +42,7 @@ _evaluation = functools.partial(declared, "evaluation", kept=Kept.FOR_THE_CALL)
 _hardware = functools.partial(declared, "hardware", kept=Kept.FOR_THE_CALL)
 
 
-@dataclasses.dataclass(frozen=True, kw_only=True)
+@dataclasses.dataclass(frozen=True, kw_only=True, repr=False)
 class Settings(SharedOptions):
     """What a run does. Each keyword is a flag of `python -m coinrun.train_agent`, whose `--help` describes it.
 
@@ -63,6 +64,7 @@ class Settings(SharedOptions):
                               limits=(0, _MAX_COUNT), kept=Kept.UNTIL_CHANGED)
     keep_every: int = _run(0, "steps between snapshots that are kept for good; 0 for none", limits=(0, _MAX_COUNT),
                            kept=Kept.UNTIL_CHANGED)
+    quiet: bool = _run(False, "print no header and no progress")
     log_dir: str | None = _run(None, "folder or URL for TensorBoard (default: logs under --save-dir if that is given, "
                                "else tensorflow in the temporary folder)", str, metavar="DIR", is_folder=True)
 
@@ -175,6 +177,13 @@ class Settings(SharedOptions):
         object.__setattr__(self, "method_options", spell_options(parse_options(self.method_options)))
         if "game_type" in given_values(self) or not (self.restore_id or self.resume):  # else a checkpoint has the game
             env_options(self)  # it refuses the combinations that the game lacks
+
+    def __repr__(self) -> str:
+        """With only what the defaults and the preset do not say."""
+        usual = DEFAULTS | PRESETS.get(self.preset or "", {})
+        changed = {keyword: getattr(self, keyword) for keyword in FLAGS if getattr(self, keyword) != usual[keyword]}
+        texts = (f"{key}={brief(value) if isinstance(value, tuple) else repr(value)}" for key, value in changed.items())
+        return f"Settings({', '.join(texts)})"
 
     def replace(self, **changes: Any) -> "Settings":
         """A copy with these keywords too. Those that were never given still follow the preset, or a checkpoint."""

@@ -2,16 +2,19 @@
 
 import collections
 import datetime
+import html
 import math
 import sys
 import time
 from collections.abc import Iterator, Mapping
 
-from rich.console import RenderableType
+from rich.console import Console, RenderableType
 from rich.progress import BarColumn, Progress
 from rich.text import Text
 
+_STARTING = "compiling, and playing the first rollout"
 _BAR_WIDTH = 78
+_CELL_SECONDS = 0.5
 _LINE_SECONDS = 10.0
 _RATE_UPDATES = 50
 _SHOWN = (
@@ -29,13 +32,25 @@ class _Bar(Progress):
         yield from (Text(task.description) for task in self.tasks)
 
 
+def _as_bar(share: float, line: str) -> dict[str, str]:
+    """For a notebook."""
+    return {"text/html": f'<progress value="{min(share, 1):.3f}"></progress> {html.escape(line)}', "text/plain": line}
+
+
 class Display:
-    def __init__(self, step: int, total: int, eval_episodes: int) -> None:
+    def __init__(self, step: int, total: int, eval_episodes: int, quiet: bool = False) -> None:
+        self._quiet, self._cell = quiet, None
+        if Console().is_jupyter and not quiet:
+            from IPython.display import display
+
+            self._cell = display(_as_bar(step / total, _STARTING), raw=True, display_id=True)
         self._total, self._eval_episodes = total, eval_episodes
         self._history = collections.deque([(time.monotonic(), step)], _RATE_UPDATES)
         self._printed_at = -math.inf
-        self._bar = _Bar(BarColumn(bar_width=_BAR_WIDTH), refresh_per_second=2, disable=not sys.stdout.isatty())
-        self._task = self._bar.add_task("compiling, and playing the first rollout", total=total, completed=step)
+        self._bar = _Bar(
+            BarColumn(bar_width=_BAR_WIDTH), refresh_per_second=2, disable=quiet or not sys.stdout.isatty()
+        )
+        self._task = self._bar.add_task(_STARTING, total=total, completed=step)
 
     def __enter__(self) -> "Display":
         self._bar.start()
@@ -46,6 +61,8 @@ class Display:
             self._bar.stop()
 
     def advance(self, step: int, metrics: Mapping[str, float]) -> None:
+        if self._quiet:
+            return
         now = time.monotonic()
         then, earlier_step = self._history[min(len(self._history) - 1, 1)]  # the first update includes compiling
         self._history.append((now, step))
@@ -55,8 +72,12 @@ class Display:
         parts += [form.format_map(metrics) for name, form in _SHOWN if not math.isnan(metrics.get(name, math.nan))]
         line = "  ".join(parts)
         self._bar.update(self._task, completed=step, description=line)
-        if self._bar.disable and (now - self._printed_at > _LINE_SECONDS or step >= self._total):
-            print(line, flush=True)
+        is_due = now - self._printed_at > (_CELL_SECONDS if self._cell else _LINE_SECONDS) or step >= self._total
+        if self._bar.disable and is_due:
+            if self._cell:
+                self._cell.update(_as_bar(step / self._total, line), raw=True)
+            else:
+                print(line, flush=True)
             self._printed_at = now
         if "heldout_solved" in metrics:
             print(

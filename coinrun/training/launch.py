@@ -103,12 +103,15 @@ def launch(settings: Settings, hooks: Hooks, typed: Mapping[str, Any] | None = N
         with contextlib.ExitStack() as showing:
             if comm.is_root:
                 _prepare_folder(start, folder, comm)
-                show_rows(header(start, plan, folder, training.network, settings.threads or comm.cores))
-                display = showing.enter_context(Display(start.step, settings.total_timesteps, settings.eval_episodes))
+                if not settings.quiet:
+                    show_rows(header(start, plan, folder, training.network, settings.threads or comm.cores))
+                display = showing.enter_context(
+                    Display(start.step, settings.total_timesteps, settings.eval_episodes, settings.quiet)
+                )
                 recorder = Recorder(start, plan, folder, display)
             training.run(recorder, interruption)
         checkpoint = training.checkpoint
-        if comm.is_root:
+        if comm.is_root and not settings.quiet:
             finished = checkpoint.step >= settings.total_timesteps
             ending = "finished" if finished else "stopped; --resume continues it"
             print(f"saved step {checkpoint.step:,} in {folder.checkpoint_url}: the run is {ending}", flush=True)
@@ -199,6 +202,7 @@ def _finished(start: Start, folder: RunFolder, hooks: Hooks, comm: Communicator)
     assert checkpoint
     if comm.is_root:
         write_status(folder, start.settings, start.step)  # the job may have been killed before it could
+    if comm.is_root and not start.settings.quiet:
         print(f"the run {start.settings.run_id} is already finished, at step {start.step:,}: nothing to do", flush=True)
     method = hooks.method or start.settings.method
     return Result(

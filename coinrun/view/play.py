@@ -1,7 +1,6 @@
 """A person at the keys."""
 
 import itertools
-from collections.abc import Sequence
 
 from coinrun.env.episodes import Ending
 from coinrun.env.games import Games
@@ -9,6 +8,7 @@ from coinrun.env.levels.written import level_name
 from coinrun.env.screen import STEPS_PER_SECOND
 from coinrun.storage import files
 from coinrun.view.camera import Camera
+from coinrun.view.keys import action_for
 from coinrun.view.panel import SIDE, Panel, describe_ending, with_panel
 from coinrun.view.video import Video
 from coinrun.view.window import Window
@@ -22,17 +22,6 @@ _OTHER_KEYS = (
     ("R", "record a video"),
     ("Esc", "quit"),
 )
-
-
-def action_for(held: set[str], names: Sequence[str]) -> int:
-    """The action, among a game's `names`, of the keys that are held."""
-    sideways = {1: ["right"], -1: ["left"], 0: []}[("right" in held) - ("left" in held)]
-    if "up" in held:
-        return names.index("-".join([*sideways, "jump" if "jump" in names else "up"]))
-    if "down" in held:
-        both = "-".join([*sideways, "down"])
-        return names.index(both if both in names else "down")
-    return names.index(sideways[0] if sideways else "wait")
 
 
 class Play:

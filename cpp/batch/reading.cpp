@@ -15,7 +15,8 @@ coinrun_world world_with(const AnyLevel& level) {
                         0,
                         0,
                         0,
-                        0};
+                        0,
+                        level.difficulty};
     for (int y = 0; y < kWorld; ++y) std::memcpy(world.tiles[y], level.tiles.row(y), kWorld);
     return world;
 }

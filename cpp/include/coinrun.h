@@ -57,6 +57,7 @@ typedef struct coinrun_world {
     float background_shift;
     uint32_t tie_seed;
     int32_t tie_draws;
+    int32_t difficulty;  // that its seed drew, from 1; otherwise 0
 } coinrun_world;
 
 // In a written level, its place is rounded down to a cell, and only the sign of a Procgen walker's vx counts.

@@ -98,7 +98,7 @@ struct MonsterStart {
 struct Level {
     Cell spawn{1, 1};
     Cell goal;  // where the generator put its (last) coin
-    int coins = 0;
+    int coins = 0, difficulty = 0;
     Looks looks;
     std::vector<MonsterStart> monsters;
     Tiles tiles;

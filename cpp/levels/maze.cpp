@@ -41,7 +41,7 @@ std::vector<Cell> list_doors(int side) {
 }  // namespace
 
 void build_maze(Level& level, Dice& dice, bool high_difficulty) {
-    const int difficulty = dice.difficulty(4, high_difficulty);
+    const int difficulty = level.difficulty = dice.difficulty(4, high_difficulty);
     const int side = 2 * (dice.below(3) + 3 * difficulty - 2) + 1;
     level.tiles.fill(0, 0, side + 2, side + 2, kEarth);
 

@@ -14,7 +14,7 @@ class Builder {
         choose_looks();
         const bool by_chance = !rules_.always_move_coin && rules_.random_percent >= 0;
         level_.coin_moved = by_chance ? dice_.below(100) < rules_.random_percent : rules_.always_move_coin;
-        difficulty_ = dice_.below(3) + 1;
+        level_.difficulty = difficulty_ = dice_.below(3) + 1;
         const int sections = dice_.below(difficulty_) + difficulty_;
         hazard_ = Hazard(dice_.below(3));
         const bool forked = by_chance || rules_.always_move_coin;

@@ -33,6 +33,7 @@ struct Level {
     Cell spawn{1, 1};
     Cell coin, goal;  // where the coin is, and where it usually is
     bool coin_moved = false;
+    int difficulty = 0;
     uint32_t seed = 0;
     int draws = 0;                    // how many numbers it took from its generator
     std::vector<Thing> things;        // in order of creation

@@ -37,7 +37,7 @@ void build_plateau(Tiles& tiles, Dice& dice, Section plateau, int difficulty) {
 
 void build_standard(Level& level, Dice& dice, bool high_difficulty) {
     build_room(level.tiles);
-    const int difficulty = dice.difficulty(3, high_difficulty);
+    const int difficulty = level.difficulty = dice.difficulty(3, high_difficulty);
     const int sections = dice.below(difficulty) + difficulty;
     const auto hazard = Hazard(dice.below(3));
 

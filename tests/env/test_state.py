@@ -117,7 +117,7 @@ def resealed(state, **fields):
         (lambda state: state[:-9], "cut short"),
         (lambda state: state + b"\n", "damaged"),
         (lambda state: state[:99] + bytes([state[99] ^ 4]) + state[100:], "checksum"),
-        (lambda state: state[:8] + b"\3" + state[9:], "format 3"),
+        (lambda state: state[:8] + b"\4" + state[9:], "format 4"),
         (lambda state: resealed(state, x=np.nan), "cannot occur"),
         (lambda state: resealed(state, y=64), "cannot occur"),
         (lambda state: resealed(state, clock=2**31 - 1), "cannot occur"),

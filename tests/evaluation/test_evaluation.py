@@ -191,3 +191,17 @@ def test_a_whole_fixed_set_is_no_sample_of_levels():
     assert (whole.whole_level_set, part.whole_level_set) == (True, False)
     assert 0 < whole.solved < 1  # and each level always ends alike
     assert np.ptp(whole.solved_interval) == pytest.approx(2 * 1.96**2 / 400, abs=1e-4)
+
+
+def test_any_episode_replays_exactly_by_its_index_even_for_a_player_that_would_not_repeat_it():
+    rng = np.random.default_rng()
+    result = coinrun.evaluate(
+        lambda frames: rng.choice([1, 4], len(frames)), episodes=70, sticky_actions=0.2, time_limit=80
+    )
+    for index, row in enumerate(result.per_episode):
+        episode = result.replay(index)
+        assert (episode.level_seed, len(episode.actions), episode.ending.name.lower()) == (
+            row["level_seed"],
+            row["length"],
+            row["ending"],
+        )

@@ -14,7 +14,7 @@ import coinrun
 from coinrun import collect, levels
 from coinrun.env.art.folders import PACK, load_art
 from coinrun.settings.settings import env_options, unseen_options
-from coinrun.view.play import action_for
+from coinrun.view.keys import action_for
 from tests.data.test_collect import assert_replays
 
 FIXTURES = Path(__file__).with_name("fixtures")

@@ -8,7 +8,7 @@ import pytest
 from coinrun.env.games import Games, single_game
 from coinrun.env.options import EnvOptions
 from coinrun.view.camera import Camera
-from coinrun.view.play import action_for
+from coinrun.view.keys import action_for
 from tests.commands import refusal
 from tests.view.screens import NO_DISPLAY, App, decode_mp4, distance
 

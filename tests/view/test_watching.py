@@ -1,6 +1,7 @@
 """The videos and the window of `enjoy`."""
 
 import dataclasses
+import re
 
 import numpy as np
 import pytest
@@ -112,3 +113,30 @@ def test_the_panel_gives_the_value_in_the_games_reward_or_says_that_it_cannot(
     )
     record(tmp_path / "agent", tmp_path / "a.gif", "--episodes", 1)
     assert seen == {shown}
+
+
+def test_only_the_failures_or_one_episode_of_an_evaluation_are_filmed(tmp_path, capsys):
+    def filmed(*flags):
+        enjoy.main(
+            [
+                "--pretrained",
+                "--test-eval",
+                "--time-limit",
+                "90",
+                "--size",
+                "128",
+                "--video",
+                str(tmp_path / "a.mp4"),
+                *flags,
+            ]
+        )
+        return [
+            (int(seed), int(steps))
+            for seed, steps in re.findall(r"level (\d+): .* after (\d+)", capsys.readouterr().out)
+        ]
+
+    rows = coinrun.evaluate(coinrun.pretrained(), episodes=24, test_distribution="high", time_limit=90).per_episode
+    expected = [(row["level_seed"], row["length"]) for row in rows]
+    assert filmed("--episode", "23") == expected[23:]
+    failures = [each for each, row in zip(expected, rows[:6], strict=False) if row["ending"] != "coin"]
+    assert filmed("--only", "failed", "--episodes", "6") == failures != expected[:6]

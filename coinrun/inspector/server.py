@@ -1,0 +1,79 @@
+"""Serves the page on loopback, under a path that is a secret. No request names a file."""
+
+import hmac
+import logging
+import secrets
+import socket
+from typing import Any
+
+import flask
+from werkzeug.exceptions import HTTPException
+from werkzeug.serving import BaseWSGIServer, make_server
+
+from coinrun.errors import CoinRunError, SettingsError
+from coinrun.inspector.editor import Editor
+from coinrun.inspector.episodes import Inspection, Json
+from coinrun.inspector.page import page
+
+_LOOPBACK = "127.0.0.1"
+_MOST_REQUEST_BYTES = 2**18
+_HEADERS = {
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
+}
+
+
+def open_server(inspection: Inspection, editor: Editor, port: int) -> tuple[BaseWSGIServer, str]:
+    """The server, not yet serving, and its address."""
+    token = secrets.token_urlsafe(18)
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)  # it would print each request, with the token
+    try:
+        listening = socket.create_server((_LOOPBACK, port))
+    except OSError as error:
+        raise SettingsError(f"--port {port} cannot be used: {error.strerror}") from None
+    with listening:
+        server = make_server(_LOOPBACK, port, _app(inspection, editor, token), threaded=True, fd=listening.fileno())
+        return server, f"http://{_LOOPBACK}:{listening.getsockname()[1]}/{token}/"
+
+
+def _app(inspection: Inspection, editor: Editor, token: str) -> flask.Flask:
+    app = flask.Flask(__name__, static_folder=None)
+    app.config.update(TRUSTED_HOSTS=[_LOOPBACK, "localhost"], MAX_CONTENT_LENGTH=_MOST_REQUEST_BYTES)
+    app.json.sort_keys = False  # type: ignore[attr-defined]
+
+    @app.before_request
+    def require_token() -> None:
+        given = (flask.request.view_args or {}).pop("token", "")
+        if not hmac.compare_digest(given.encode(), token.encode()):
+            flask.abort(403, "open the whole address that coinrun inspect printed")
+
+    @app.after_request
+    def add_headers(response: flask.Response) -> flask.Response:
+        response.headers.update(_HEADERS)
+        return response
+
+    @app.errorhandler(CoinRunError)
+    @app.errorhandler(HTTPException)
+    def explain(error: Any) -> tuple[Json, int]:
+        return {"error": getattr(error, "description", str(error))}, getattr(error, "code", 400)
+
+    def edit(action: str) -> Json:
+        request = flask.request.get_json()
+        if not isinstance(request, dict):
+            flask.abort(400, "expected a JSON object")
+        return getattr(editor, action)(request)
+
+    routes: dict[str, Any] = {
+        "": lambda: page(),
+        "summary/<int:known>": inspection.summary,
+        "thumbnail/<key>": inspection.thumbnail,
+        "details/<key>/<int:seat>": inspection.details,
+        "chance/<key>/<int:seat>": lambda key, seat: {"step": inspection.trace(key, seat).last_chance()},
+        "moment/<key>/<int:seat>/<int:step>/<any(value, action):target>": inspection.moment,
+    }
+    for rule, view in routes.items():
+        app.add_url_rule(f"/<token>/{rule}", rule or "page", view)
+    app.add_url_rule("/<token>/level/<any(open, edit, solve, tries, play):action>", "level", edit, methods=["POST"])
+    return app
