@@ -22,6 +22,7 @@ ARCHITECTURES = {
     "impalalarge": Architecture("impala:large_trunk", 300, ("pixels", "symbolic"), has_regularisers=True),
     "mosaic": Architecture("mosaic:trunk", 18_000),
     "scout": Architecture("scout:trunk", 18_000),
+    "scout-v2": Architecture("scout_v2:trunk", 18_000, starts_with_no_value=True),
     "glance": Architecture("glance:trunk", 18_000, starts_with_no_value=True),
     "glance-v2": Architecture("glance_v2:trunk", 40_000, starts_with_no_value=True),
     "mlp": Architecture("mlp:trunk", 200_000, ("symbolic",), starts_with_no_value=True),

@@ -13,7 +13,6 @@ from coinrun.nets.backend import Tensor
 
 RELU_GAIN = math.sqrt(2)
 TILE = 5  # pixels, at the usual size and zoom
-_GAUGE_MARKS = 16
 
 # A user's Keras configuration may put channels first.
 Convolution = functools.partial(layers.Conv2D, data_format="channels_last")
@@ -29,8 +28,15 @@ def patches(observations: Tensor, filters: int) -> Tensor:
     return rectified_convolution(pixels, "patches", filters, TILE, TILE)
 
 
-def velocity_gauges(observations: Tensor) -> list[Tensor]:
-    """The grey of each velocity square, as `marks`."""
+def ahead(observations: Tensor) -> Tensor:
+    """Whole tiles, up to the picture's right and lower edges: 11 x 10 of them at the usual size."""
+    _, height, width, _ = observations.shape
+    rows, columns = height * 7 // 8 // TILE, width * 4 // 5 // TILE
+    return Cropping(((height - rows * TILE, 0), (width - columns * TILE, 0)), name="ahead")(observations)
+
+
+def velocity_gauges(observations: Tensor, count: int = 16) -> list[Tensor]:
+    """The grey of each velocity square, as `count` `marks`."""
     _, height, width, channels = observations.shape
     row = height // 10
     gauges = []
@@ -38,7 +44,7 @@ def velocity_gauges(observations: Tensor) -> list[Tensor]:
         x = Cropping(((row, height - row - 1), (column, width - column - 1)), name=f"{name}_pixel")(observations)
         x = layers.Reshape((channels, 1), name=f"{name}_channels")(x)
         x = layers.Cropping1D((channels - 1, 0), name=f"{name}_grey")(x)
-        gauges.append(marks(x, name, _GAUGE_MARKS))
+        gauges.append(marks(x, name, count))
     return gauges
 
 

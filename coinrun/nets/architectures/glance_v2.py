@@ -10,9 +10,8 @@ from coinrun.settings.settings import Settings
 
 
 def trunk(observations: Tensor, settings: Settings) -> Tensor:
-    _, height, width, channels = observations.shape
-    rows, columns = height * 7 // 8 // TILE, width * 4 // 5 // TILE
-    x = blocks.Cropping(((height - rows * TILE, 0), (width - columns * TILE, 0)), name="ahead")(observations)
+    x = blocks.ahead(observations)
+    rows, columns, channels = x.shape[1] // TILE, x.shape[2] // TILE, x.shape[3]
     # Without a convolution, XLA can compile all of the network on a CPU too.
     x = layers.Reshape((rows, TILE, columns, TILE * channels), name="strips")(x)
     x = layers.Reshape((rows, columns, -1), name="tiles")(layers.Permute((1, 3, 2, 4), name="gathered")(x))
