@@ -21,14 +21,16 @@ def procgen_symbolic(path: str) -> None:
 
 
 def standard(path: str) -> None:
-    """The symbolic agent learns to do with what a picture shows, and a student learns from pixels to play as it does."""
+    """The symbolic agent learns to do with what a picture shows, and a student learns from pixels to copy it."""
     import teaching  # loads TensorFlow, whose convolutions are the faster on a CPU
 
     settings, start = BASICS.replace(backend="tensorflow"), Path("symbolic_agent").absolute()
     coinrun.load_agent(Path(coinrun.__file__).parent / "nets/pretrained/sav_standard-symbolic_0").save(start)
     practice = settings.replace(run_id="teacher", restore_id=start, total_timesteps=20_000_000, **PRACTICE)
     teacher = coinrun.train(practice, method=teaching.Blinkers())
-    student = coinrun.train(settings.replace(preset="laptop-v2", architecture="scout-v2", run_id="student", stop_after=1))
+    student = coinrun.train(
+        settings.replace(preset="laptop-v2", architecture="scout-v2", run_id="student", stop_after=1)
+    )
     teaching.teach(teacher, student)
     student.save(path, teaching="it imitates an agent that saw symbolic observations, and was shown their map")
 

@@ -20,6 +20,15 @@ SHARPENING = 2.0  # of the student's logits at last: the teacher's entropy bonus
 _shown = np.zeros(GRID, np.uint8)
 _shown[:, :ROWS, :COLUMNS] = 1
 VISIBLE = np.append(_shown, np.array([1, 1, 0, 0, 0, 0], np.uint8))  # of the last six, the velocities
+DUCKING = np.zeros_like(VISIBLE)
+DUCKING[np.ravel_multi_index((7, 4, 3), GRID)] = (
+    255  # the player's square, in the plane of ladders, which this game lacks
+)
+
+
+def as_pictured(symbols: Any) -> Any:
+    """What a picture shows of the symbols. Of the jump's charge, that is only whether the player ducks."""
+    return symbols * VISIBLE + ops.cast(symbols[:, -4:-3] > 0, symbols.dtype) * DUCKING
 
 
 class Blinkers(coinrun.Method):
@@ -28,10 +37,10 @@ class Blinkers(coinrun.Method):
     per_sample = True
 
     def transform(self, observations: Any, seed: Any) -> Any:
-        return observations * VISIBLE
+        return as_pictured(observations)
 
     def play(self, observations: np.ndarray, forward: Callable[..., Any], rngs: Sequence[Any]) -> np.ndarray:
-        return forward(observations * VISIBLE)[0]
+        return forward(as_pictured(observations).numpy())[0]
 
 
 def visible_part(squares: np.ndarray) -> np.ndarray:
@@ -80,7 +89,9 @@ def make_lesson(student: keras.Model, lessons: int) -> Callable[..., tf.Tensor]:
 def teach(teacher: coinrun.Agent, student: coinrun.Agent, lessons: int = LESSONS) -> None:
     """The two see the same games. The teacher plays at first, and the student then takes every other step."""
     inherit(teacher.model, student.model)
-    twins = [coinrun.VectorEnv(num_envs=GAMES, observation=kind, high_difficulty=True) for kind in ("pixels", "centred")]
+    twins = [
+        coinrun.VectorEnv(num_envs=GAMES, observation=kind, high_difficulty=True) for kind in ("pixels", "centred")
+    ]
     pixels, symbols = (games.reset(seed=1)[0] for games in twins)
     lesson, rng = make_lesson(student.model, lessons), np.random.default_rng(1)
     answer = tf.function(teacher.model)
@@ -88,9 +99,10 @@ def teach(teacher: coinrun.Agent, student: coinrun.Agent, lessons: int = LESSONS
         if number % 5000 == 0:  # the manual's score is on the levels of seed 0
             print(f"lesson {number}: solves {coinrun.evaluate(student, episodes=1000, seed=1).solved:.1%}", flush=True)
         for is_lesson in (False, True):
-            logits, values = answer(symbols * VISIBLE)
+            pictured = as_pictured(symbols).numpy()
+            logits, values = answer(pictured)
             if is_lesson:
-                own = lesson(pixels, logits, values, np.moveaxis(visible_part(symbols[:, :SQUARES].T), -1, 0) * GAINS)
+                own = lesson(pixels, logits, values, np.moveaxis(visible_part(pictured[:, :SQUARES].T), -1, 0) * GAINS)
                 logits = own if number > lessons // 10 else logits
             actions = np.argmax(logits.numpy() + rng.gumbel(size=logits.shape), axis=1)
             pixels, symbols = (games.step(actions)[0] for games in twins)
