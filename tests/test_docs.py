@@ -6,7 +6,9 @@ from pathlib import Path
 
 import pytest
 
+import coinrun
 from coinrun.settings.settings import FLAGS, spelling
+from docs import reference
 from tests import commands
 
 PAGES = [commands.ROOT / "README.md", *sorted((commands.ROOT / "docs").glob("*.md"))]
@@ -53,9 +55,18 @@ def test_a_pages_commands_run_in_order(page, tmp_path):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_links_lead_to_files_and_their_headings(page):
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / (name or page.name)
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings], name
+
+
+def test_the_reference_is_current_and_has_every_public_name():
+    assert reference.PATH.read_text() == reference.page(), "run python docs/reference.py"
+    assert [name for name in coinrun.__all__ if not re.search(rf"^(\*\*|- )`{name}\b", reference.page(), re.M)] == []
 
 
 def test_every_flag_is_in_the_manual():

@@ -51,7 +51,10 @@ class Dataset:
 
 
 def load_dataset(folder: str | os.PathLike[str]) -> Dataset:
-    """The dataset that `python -m coinrun.collect` wrote into `folder`, in either format."""
+    """The dataset that `python -m coinrun.collect` wrote into `folder`, in any format.
+
+    It has `episodes(split)`, `files(split)`, `videos(split)`, `level(level_seed)` and `manifest`.
+    """
     dataset = Dataset(local_folder(folder))
     if not dataset.manifest["complete"]:
         warn(f"the dataset in {folder} is unfinished: repeat its command to record the rest")

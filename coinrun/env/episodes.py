@@ -11,7 +11,7 @@ from coinrun.env.levels.written import level_of
 
 
 class Ending(enum.IntEnum):
-    """What ended an episode. Of several on one step the first here counts, so COIN always means solved."""
+    """What ended an episode: `NONE`, `COIN`, `MONSTER`, `LAVA` or `TIME`. Of several on one step, the first counts."""
 
     NONE = 0
     COIN = 1
@@ -22,7 +22,10 @@ class Ending(enum.IntEnum):
 
 @dataclasses.dataclass(frozen=True)
 class Episode:
-    """A finished episode, as a level sampler is told of it."""
+    """A finished episode, as a level sampler is told of it.
+
+    It has `level_seed`, `length`, `episode_return`, `ending`, `solved`, `reached_goal` and `slot`.
+    """
 
     level_seed: int  # or a written level's id
     length: int

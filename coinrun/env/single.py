@@ -21,7 +21,7 @@ class _OneSlot(VectorEnv):
 
 
 class Env(gymnasium.Env[np.ndarray, Any]):
-    """One game, with the options and methods of `VectorEnv`. That is many times faster than several of these."""
+    """One game, with the options and methods of `VectorEnv`, which is far faster, and `player()` for `players()`."""
 
     metadata = gymnasium_metadata()
 

@@ -15,13 +15,13 @@ ExtraLoss = Callable[[Minibatch], Tensor]
 
 @dataclasses.dataclass(frozen=True)
 class Update:
-    """What a callback sees after each update, on every rank."""
+    """What a callback sees of an update, on every rank: its `number`, `step`, `metrics`, `rank` and a copy of the `agent`."""
 
     number: int
     step: int
     metrics: Mapping[str, float]
     rank: int
-    agent: Agent  # with this update's weights
+    agent: Agent
 
 
 @dataclasses.dataclass(frozen=True)

@@ -30,7 +30,10 @@ class Forward(NamedTuple):
 class Minibatch:
     """Tensors with a row per sample. Gradients flow through features, logits, values and layers.
 
-    Those four are the network's results on `Method.transform(observations)`, and are None in `Method.change`.
+    Those four are the network's results on `Method.transform(observations)`, and are None in `Method.change`. `layers`
+    has a built-in trunk's outputs by name. The constants are `observations`, `actions`, `returns`, `advantages`,
+    `old_log_probs`, `old_values`, the `extras` that `Method.process` attached, PPO's present `clip_range`, a `seed`
+    for `keras.random`, and under `sample_share` each sample's `importance`.
     """
 
     observations: Tensor  # uint8, unless `Method.change` made floats of them
@@ -42,18 +45,19 @@ class Minibatch:
     advantages: Tensor  # standardised
     old_log_probs: Tensor = None  # of the actions, when they were chosen
     old_values: Tensor = None
-    layers: Any = None  # the output of each layer of a built-in trunk, by its name in `agent.model`
-    seed: Any = None  # for `keras.random`; each draw differs, and a run repeats
+    layers: Any = None
+    seed: Any = None  # each draw differs, and a run repeats
     _step: Any = dataclasses.field(default=None, repr=False)
-    importance: Tensor = None  # under `sample_share`, what each sample counts for; it makes up for its chance
-    extras: Any = None  # the arrays that `Method.process` attached, by name
-    clip_range: Tensor = None  # PPO's, as it is now
+    importance: Tensor = None  # it makes up for the sample's chance
+    extras: Any = None
+    clip_range: Tensor = None
 
     def replace(self, **changes: Tensor) -> "Minibatch":
+        """A copy with other constants."""
         return dataclasses.replace(self, **changes)
 
     def forward(self, observations: Tensor) -> Forward:
-        """Another pass through the network. Floats are on the scale of uint8, from 0 to 255."""
+        """The `logits`, `values` and `features` of another pass, on bytes or on floats from 0 to 255."""
         return self._step.forward(observations)
 
     def heads(self, features: Tensor) -> tuple[Tensor, Tensor]:
@@ -65,7 +69,7 @@ class Minibatch:
         return self._step.ppo_terms(self, logits, values)
 
     def mean(self, term: Tensor) -> Tensor:
-        """The mean of a term with a row per sample, each counted by its `importance`."""
+        """The mean of a term with a row per sample, each counted by its `importance`. A loss gets it unasked."""
         from coinrun.ppo.losses import weighted_mean  # imports Keras
 
         return weighted_mean(term, self.importance)
@@ -80,10 +84,10 @@ class Method:
 
     `transform`, `change` and `loss` are compiled: write them in `keras.ops`, and keep what they must see change in a
     `keras.Variable`. Keras layers and variables among the attributes are the method's own. They are trained if they
-    are trainable, and saved.
+    are trainable, and saved. Set `per_sample = True` if no sample's loss depends on the others: a minibatch is then
+    split into microbatches, which is faster on a CPU and fits a smaller GPU.
     """
 
-    #: True if no sample's loss depends on the others, so that a minibatch may be split into microbatches.
     per_sample = False
 
     def __init_subclass__(cls, **keywords: Any) -> None:
@@ -135,6 +139,7 @@ class Method:
         """The logits that the agent plays by when it is evaluated, in plain Python.
 
         `forward` gives the network's logits and values for as many observations. Each row's episode has a generator.
+        `enjoy --method` and `load_agent(method=)` then need the method again.
         """
         return forward(observations)[0]
 

@@ -15,8 +15,9 @@ _REPLACEABLE = ("rewards", "values", "advantages", "returns")
 class Rollout:
     """One rank's steps in time order, as NumPy arrays indexed by [step, environment]. Copy what you keep.
 
-    `observations` and `values` have one more step, for what followed the last. After an ending, the next observation
-    is the first of a new episode.
+    They are `observations`, `actions`, `logits`, `rewards`, `endings`, `values` and `level_seeds`. Observations and
+    values have one more step, for what followed the last. After an ending, the next observation is the first of a
+    new episode.
     """
 
     observations: np.ndarray

@@ -17,7 +17,7 @@ def test_the_parts_add_up_to_the_change_in_the_output(target):
     before, after = (
         np.column_stack(agent.predict(each))[:, 7 if target == "value" else 4] for each in (0 * frames + 128, frames)
     )
-    shares = coinrun.attribute(agent, frames, target, baseline=128, steps=1024)
+    shares = coinrun.attribute(agent, frames, target, baseline=128, steps=8192)
     np.testing.assert_allclose(shares.sum(axis=(1, 2, 3)), after - before, atol=0.01 * np.abs(after - before).max())
 
 

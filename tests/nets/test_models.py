@@ -19,6 +19,7 @@ NETWORKS = [
     slow({"architecture": "impala", "use_batch_norm": 1, "dropout": 0.1}),
     slow({"architecture": "mosaic", "frame_stack": 2, "use_black_white": 1}),
     slow({"architecture": "scout"}),
+    slow({"architecture": "scout-v2"}),
     slow({"architecture": "glance"}),
     slow({"architecture": "mlp", "observation": "symbolic"}),
     slow({"architecture": "glance-v2"}),

@@ -41,6 +41,7 @@ class Level:
         return level_text.parse(text, name, lambda fields: cls(**fields)._sound())
 
     def to_text(self) -> str:
+        """What a `.level` file holds."""
         return self._sound()._text
 
     @property
@@ -62,6 +63,7 @@ class Level:
 
     @property
     def coins(self) -> list[tuple[int, int]]:
+        """The x and y of each."""
         return [(x, y) for y, x in np.argwhere(np.asarray(self.tiles) == COIN).tolist()]
 
     def with_tiles(self, tile: str, x: int, y: int, width: int = 1, height: int = 1) -> "Level":
@@ -93,6 +95,7 @@ class Level:
         return level._with(tiles=tiles, goal=goal)
 
     def with_start(self, x: int, y: int) -> "Level":
+        """With the player starting there."""
         return self._with(spawn=_cell(x, y))
 
     def with_monster(self, kind: str, x: int, y: int, look: int = 0) -> "Level":
@@ -101,6 +104,7 @@ class Level:
         return self._with(monsters=np.vstack([self._sound().monsters, row]))
 
     def without_monster(self, x: int, y: int) -> "Level":
+        """Less the monsters of that cell."""
         level = self._sound()
         there = (level.monsters[:, :2] == _cell(x, y)).all(axis=1)
         if not there.any():
@@ -110,10 +114,12 @@ class Level:
     def with_looks(
         self, player: int | None = None, ground: int | None = None, background: int | None = None
     ) -> "Level":
+        """Dressed otherwise."""
         given = (player, ground, background)
         return self._with(looks=tuple(old if new is None else new for old, new in zip(self.looks, given, strict=True)))
 
     def with_name(self, name: str) -> "Level":
+        """Named otherwise."""
         return self._with(name=name)
 
     def mutate(self, rng: np.random.Generator, edits: int = 1) -> "Level":

@@ -87,6 +87,7 @@ class OrderedLevels(LevelSampler):
 
     @property
     def finished(self) -> bool:
+        """Whether every level has its result."""
         return len(self._episodes) == len(self._levels)
 
     @property
