@@ -1,4 +1,4 @@
-"""Recording random play of Procgen's game with collect, against the same job on the original. Needs Linux.
+"""Recording Procgen's game with collect: random play against the original, and a symbolic agent. Needs Linux.
 
     python -m benchmarks.datasets [--frames N] [--peer-frames N]
 
@@ -18,8 +18,8 @@ from typing import NamedTuple
 from benchmarks.harness import Row, answer, peers_python, show
 from coinrun.settings.flags import whole_number
 
-_FEW_EPISODES = 200
 _MOST_GROWTH = 1.1
+_RANDOM, _SYMBOLIC = ("--player", "random"), ("--pretrained", "procgen-symbolic")
 
 _COLLECT = """
 import sys
@@ -37,9 +37,9 @@ class _Job(NamedTuple):
     stored_bytes: int
 
 
-def _collect(episodes: int, art: str) -> _Job:
+def _collect(episodes: int, art: str, player: tuple[str, str]) -> _Job:
     with tempfile.TemporaryDirectory(prefix="coinrun-benchmark-") as folder:
-        flags = ["--game-type", "procgen", "--player", "random", "--episodes", str(episodes), "--art", art]
+        flags = ["--game-type", "procgen", *player, "--episodes", str(episodes), "--art", art]
         start = time.perf_counter()
         peak = answer(sys.executable, "-c", _COLLECT, "--out", folder, *flags)
         seconds = time.perf_counter() - start
@@ -48,13 +48,24 @@ def _collect(episodes: int, art: str) -> _Job:
     return _Job(counts["steps"] + counts["episodes"], seconds, peak, stored)
 
 
+def _small_and_large(frames: int, art: str, player: tuple[str, str], few_episodes: int) -> tuple[_Job, _Job]:
+    small = _collect(few_episodes, art, player)
+    return small, _collect(math.ceil(few_episodes * frames / small.frames), art, player)
+
+
+def _memory(player: str, small: _Job, large: _Job) -> Row:
+    growth = large.peak_bytes / small.peak_bytes
+    found = f"{large.peak_bytes / 1e6:.0f} MB, {growth:.2f} times that of {small.frames:,} frames"
+    return Row(f"peak memory, {player}", found, f"at most {_MOST_GROWTH} times", growth <= _MOST_GROWTH)
+
+
 def rows(frames: int, peer_frames: int, peers: Path) -> list[Row]:
     with tempfile.NamedTemporaryFile(prefix="coinrun-benchmark-") as file:
         peer = answer(peers, "-m", "benchmarks.peer_datasets", str(peer_frames), file.name)
-    small = _collect(_FEW_EPISODES, peer["art"])
-    large = _collect(math.ceil(_FEW_EPISODES * frames / small.frames), peer["art"])
+    small, large = _small_and_large(frames, peer["art"], _RANDOM, 200)
+    few_wins, wins = _small_and_large(frames, peer["art"], _SYMBOLIC, 2000)  # its episodes are short
     peer_seconds = peer["seconds"] * large.frames / peer["frames"]
-    growth = large.peak_bytes / small.peak_bytes
+    share = (wins.frames / wins.seconds) / (large.frames / large.seconds)
     return [
         Row(
             f"collect, {large.frames:,} frames", f"{large.seconds:,.0f} s, {large.stored_bytes / 1e9:.1f} GB", "", None
@@ -65,13 +76,9 @@ def rows(frames: int, peer_frames: int, peers: Path) -> list[Row]:
             "",
             None,
         ),
-        Row(f"peak memory of collect, {small.frames:,} frames", f"{small.peak_bytes / 1e6:.0f} MB", "", None),
-        Row(
-            f"peak memory of collect, {large.frames:,} frames",
-            f"{large.peak_bytes / 1e6:.0f} MB, {growth:.2f} times",
-            f"at most {_MOST_GROWTH} times",
-            growth <= _MOST_GROWTH,
-        ),
+        Row(f"a symbolic agent, {wins.frames:,} frames", f"{share:.2f} times the rate", "at least 0.8", share >= 0.8),
+        _memory("random play", small, large),
+        _memory("a symbolic agent", few_wins, wins),
     ]
 
 

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import re
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
@@ -27,11 +28,11 @@ def signature(function: Any) -> str:
         for parameter in inspect.signature(function).parameters.values()
         if parameter.name != "self"
     ]
-    return str(inspect.Signature(parameters))
+    return re.sub(r"<([\w.]+): [^>]+>", r"\1", str(inspect.Signature(parameters)))  # an enum as it is typed
 
 
 def prose(documented: Any) -> str:
-    return " ".join(documented.__doc__.split())
+    return re.sub(r"docs/([\w-]+\.md)", r"[\1](\1)", " ".join(documented.__doc__.split()))
 
 
 def members(cls: type) -> Iterator[str]:

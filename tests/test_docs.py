@@ -40,7 +40,8 @@ PROGRAMS = {
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_a_snippet_or_example_runs(name, tmp_path):
     (tmp_path / "program.py").write_text(PROGRAMS[name])
-    assert "Traceback" not in commands.run("program", cwd=tmp_path, TMPDIR=str(tmp_path)).stderr
+    offline = {"WANDB_MODE": "offline", "WANDB_ERROR_REPORTING": "false"}
+    assert "Traceback" not in commands.run("program", cwd=tmp_path, TMPDIR=str(tmp_path), **offline).stderr
 
 
 @pytest.mark.slow

@@ -15,7 +15,7 @@ ExtraLoss = Callable[[Minibatch], Tensor]
 
 @dataclasses.dataclass(frozen=True)
 class Update:
-    """What a callback sees of an update, on every rank: its `number`, `step`, `metrics`, `rank` and a copy of the `agent`."""
+    """What a callback sees on every rank: the update's `number`, `step`, `metrics`, `rank`, and a copy of `agent`."""
 
     number: int
     step: int
