@@ -20,10 +20,8 @@ SHARPENING = 2.0  # of the student's logits at last: the teacher's entropy bonus
 _shown = np.zeros(GRID, np.uint8)
 _shown[:, :ROWS, :COLUMNS] = 1
 VISIBLE = np.append(_shown, np.array([1, 1, 0, 0, 0, 0], np.uint8))  # of the last six, the velocities
-DUCKING = np.zeros_like(VISIBLE)
-DUCKING[np.ravel_multi_index((7, 4, 3), GRID)] = (
-    255  # the player's square, in the plane of ladders, which this game lacks
-)
+DUCK = np.ravel_multi_index((7, 4, 3), GRID)  # the player's square, in the plane of ladders, which this game lacks
+DUCKING = np.uint8(255) * (np.arange(len(VISIBLE)) == DUCK)
 
 
 def as_pictured(symbols: Any) -> Any:
@@ -35,6 +33,13 @@ class Blinkers(coinrun.Method):
     """Hides what a picture does not show. A teacher who saw more would take leaps that its student cannot judge."""
 
     per_sample = True
+
+    def build(self, settings: coinrun.Settings, model: keras.Model) -> None:
+        """Ducking starts out as one step's charge, three marks. Else the teacher would hold its jump for ever."""
+        layer = model.get_layer("embedding")
+        kernel, bias = layer.get_weights()
+        kernel[DUCK] = kernel[SQUARES + 24 : SQUARES + 27].sum(axis=0)
+        layer.set_weights([kernel, bias])
 
     def transform(self, observations: Any, seed: Any) -> Any:
         return as_pictured(observations)
