@@ -7,13 +7,11 @@ from pathlib import Path
 import coinrun
 
 BASICS = coinrun.Settings(preset="symbolic-v2", seed=1, threads=1, resume=True, backend="jax")
-PRACTICE = {"high_difficulty": True, "learning_rate": 1e-3, "entropy_coeff": 0.004, "final_entropy_coeff": 0.001}
+PRACTICE = {"learning_rate": 1e-3, "entropy_coeff": 0.004, "final_entropy_coeff": 0.001}
 
 
 def standard_symbolic(path: str) -> None:
-    coinrun.train(BASICS.replace(run_id="basics", total_timesteps=40_000_000))
-    practice = BASICS.replace(run_id="practice", restore_id="basics", total_timesteps=16_000_000, **PRACTICE)
-    coinrun.train(practice).save(path)
+    coinrun.train(BASICS.replace(run_id="standard", total_timesteps=40_000_000)).save(path)
 
 
 def procgen_symbolic(path: str) -> None:
@@ -25,7 +23,7 @@ def standard(path: str) -> None:
     import teaching  # loads TensorFlow, whose convolutions are the faster on a CPU
 
     settings, start = BASICS.replace(backend="tensorflow"), Path("symbolic_agent").absolute()
-    coinrun.load_agent(Path(coinrun.__file__).parent / "nets/pretrained/sav_standard-symbolic_0").save(start)
+    coinrun.pretrained("standard-symbolic").save(start)
     practice = settings.replace(run_id="teacher", restore_id=start, total_timesteps=20_000_000, **PRACTICE)
     teacher = coinrun.train(practice, method=teaching.Blinkers())
     student = coinrun.train(

@@ -94,9 +94,7 @@ def make_lesson(student: keras.Model, lessons: int) -> Callable[..., tf.Tensor]:
 def teach(teacher: coinrun.Agent, student: coinrun.Agent, lessons: int = LESSONS) -> None:
     """The two see the same games. The teacher plays at first, and the student then takes every other step."""
     inherit(teacher.model, student.model)
-    twins = [
-        coinrun.VectorEnv(num_envs=GAMES, observation=kind, high_difficulty=True) for kind in ("pixels", "centred")
-    ]
+    twins = [coinrun.VectorEnv(num_envs=GAMES, observation=kind) for kind in ("pixels", "centred")]
     pixels, symbols = (games.reset(seed=1)[0] for games in twins)
     lesson, rng = make_lesson(student.model, lessons), np.random.default_rng(1)
     answer = tf.function(teacher.model)
