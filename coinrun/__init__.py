@@ -49,7 +49,7 @@ _MODULE_OF = {
     "generate_level": "coinrun.env.levels.generation",
     "skills": "coinrun.env.levels.skills",
     "Curriculum": "coinrun.ppo.curriculum",
-    "Coach": "coinrun.training.coach",
+    "Coach": "coinrun.ppo.coach",
     "solve": "coinrun.env.levels.generation",
     "init_args_and_threads": "coinrun.coinrunenv",
     "make": "coinrun.coinrunenv",

@@ -10,7 +10,7 @@ from coinrun.env.levels.samplers import LevelSampler
 from coinrun.settings.settings import Settings
 
 if TYPE_CHECKING:
-    from coinrun.training.coach import Coach
+    from coinrun.ppo.coach import Coach
 
 
 class Attempt(NamedTuple):

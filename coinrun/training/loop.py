@@ -17,6 +17,7 @@ from coinrun.errors import CheckpointError, SettingsError, TrainingError, warn
 from coinrun.nets.agent import Agent
 from coinrun.nets.network import Network
 from coinrun.nets.weights import flat
+from coinrun.ppo.coach import Coach
 from coinrun.ppo.curriculum import Curriculum
 from coinrun.ppo.descent import on_the_host
 from coinrun.ppo.hooks import Hooks, Update
@@ -32,7 +33,6 @@ from coinrun.storage.ancestry import trained_seeds
 from coinrun.storage.checkpoint import Checkpoint, encode
 from coinrun.storage.folder import RunFolder
 from coinrun.training.agents import method_play
-from coinrun.training.coach import Coach
 from coinrun.training.kept_rollouts import KeptRollouts
 from coinrun.training.memory import fit_microbatches
 from coinrun.training.recorder import Recorder

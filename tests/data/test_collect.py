@@ -224,7 +224,7 @@ def test_a_folder_with_other_contents_is_left_alone(tmp_path):
 
 @pytest.mark.parametrize(
     ("change", "cause"),
-    [({"format": 2}, "upgrade"), ({"shards": []}, "damaged"), ({"settings": {"file_format": "csv"}}, "damaged")],
+    [({"format": 3}, "upgrade"), ({"shards": []}, "damaged"), ({"settings": {"file_format": "csv"}}, "damaged")],
 )
 def test_a_newer_or_damaged_manifest_is_refused(tmp_path, change, cause):
     whole = json.loads((FIXTURES / "format1-npz/manifest.json").read_text())

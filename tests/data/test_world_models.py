@@ -34,7 +34,7 @@ def test_jasmines_records_pair_each_frame_with_the_action_chosen_on_it(tmp_path)
     dataset = record(tmp_path, f"{flags} --episodes 51 --validation-episodes 1 --shard-episodes 20")
     readers = [ArrayRecordReader(str(path)) for path in sorted((tmp_path / "train").iterdir())]
     assert [reader.num_records() for reader in readers] == [100, 2]
-    assert readers[0].record_group_size() == 1
+    assert "group_size:1" in readers[0].writer_options_string().split(",")
     records, episode = list(map(pickle.loads, readers[1].read_all())), list(dataset.episodes())[-1]
     assert [(each["sequence_length"], each["actions"].dtype) for each in records] == [(160, np.int32), (10, np.int32)]
     assert b"".join(each["raw_video"] for each in records) == episode.frames[:-1].tobytes()

@@ -143,5 +143,5 @@ def test_a_short_list_is_not_taken_for_one_large_seed(content, tmp_path):
 def test_a_missing_file_or_a_folder_is_named(tmp_path):
     with pytest.raises(coinrun.SettingsError, match=r"no file 'levels\.txt'"):
         parse_levels("levels.txt")
-    with pytest.raises(coinrun.SettingsError, match="cannot be read"):
+    with pytest.raises(coinrun.SettingsError, match=r"\.level files, not 0"):
         parse_levels(tmp_path)

@@ -174,7 +174,7 @@ def test_damage_to_a_file_without_a_checksum_raises_only_our_error(changes):
 
 def test_a_newer_format_asks_for_an_upgrade():
     with pytest.raises(NewerFormatError, match="upgrade"):
-        decode(dumped({"version": 2}), "file")
+        decode(dumped({"version": 3}), "file")
 
 
 @pytest.mark.parametrize(

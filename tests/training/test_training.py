@@ -65,8 +65,8 @@ def test_eval_interval_logs_both_scores_and_a_clip_and_keeps_the_best(tiny, tmp_
 def test_rate_and_clip_range_fall_linearly_over_shuffled_epochs(tiny, monkeypatch):
     steps, rates = [], []
 
-    def gradient(self, samples, indices, clip, abandon, rng):
-        steps.append((indices.ravel().tolist(), clip))
+    def gradient(self, samples, indices, scheduled, abandon, rng):
+        steps.append((indices.ravel().tolist(), scheduled[0]))
         return np.zeros(self.vector_size, np.float32)
 
     apply = Learner.apply

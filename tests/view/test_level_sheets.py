@@ -51,10 +51,13 @@ def test_a_level_set_is_drawn_as_its_own_seeds(tmp_path):
         (["0-99999"], "set --count"),
         (["--count", 0], "not 0"),
         (["--width", 0], "--width"),
-        ([1, "--levels", 2], "not both"),
         (["9-3"], "backwards"),
     ],
 )
 def test_what_cannot_be_drawn_is_refused(tmp_path, flags, cause):
     with pytest.raises(coinrun.SettingsError, match=cause):
         sheet(tmp_path, *flags)
+
+
+def test_levels_given_both_ways_are_all_drawn(tmp_path):
+    np.testing.assert_array_equal(sheet(tmp_path, 2, "--levels", 1), sheet(tmp_path, 1, 2))
