@@ -43,5 +43,5 @@ def test_a_2018_agent_with_batch_norm_is_held_at_its_batchs_statistics(tiny):
         agent._network, agent.settings, dataclasses.replace(agent._checkpoint, version=0, statistics=[])
     )
     values = agent.predict(frames)[1]
-    shares = coinrun.attribute(agent, frames, baseline=frames[::-1], steps=256).sum(axis=(1, 2, 3))
+    shares = coinrun.attribute(agent, frames, baseline=frames[::-1], steps=2048).sum(axis=(1, 2, 3))
     np.testing.assert_allclose(shares, values - values[::-1], atol=0.03 * abs(values[0] - values[1]))

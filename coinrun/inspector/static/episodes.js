@@ -66,9 +66,10 @@ function element(card) {
   if (!drawn.has(card.key)) {
     range ??= valueRange(cards); // fixed, so that every map has one scale
     const map = make("svg");
-    const detail = `${card.length} steps · value fell ${card.fall.toFixed(1)}`;
-    const title = make("p", {}, make("b", {}, `#${card.key}`), verdict(card.ending));
-    const below = make("p", { class: "muted" }, make("span", {}, detail), make("span", {}, card.difficulty ? `difficulty ${card.difficulty}` : card.level));
+    const length = make("span", { class: "muted length" }, `${card.length} steps`);
+    const title = make("p", {}, make("b", {}, `#${card.key}`), length, verdict(card.ending));
+    const level = make("span", {}, card.difficulty ? `difficulty ${card.difficulty}` : card.level);
+    const below = make("p", { class: "muted" }, make("span", { class: "fall" }, `value fell ${card.fall.toFixed(1)}`), level);
     drawn.set(card.key, make("button", { title: `level ${card.level}`, onclick: () => open(card.key) }, map, title, below));
     ask(`thumbnail/${card.key}`).then((thumbnail) => {
       drawMap(map, thumbnail);
