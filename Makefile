@@ -13,8 +13,8 @@ TOOLS := dev,jax,onnx,s3,gs,jasmine
 .NOTPARALLEL:
 
 train: install
-	$(BIN)/python -m coinrun.train_agent --preset quick --num-levels 20 --run-id quick
-	$(BIN)/python -m coinrun.enjoy --restore-id quick --train-eval --episodes 1000
+	$(BIN)/python -m coinrun.train_agent --preset symbolic-v2 --run-id first
+	$(BIN)/python -m coinrun.enjoy --restore-id first --test-eval --test-distribution same --episodes 4000
 
 enjoy: install
 	$(BIN)/python -m coinrun.enjoy --pretrained --hres

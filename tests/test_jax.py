@@ -13,6 +13,7 @@ def without_tensorflow(tmp_path):
     return {"PYTHONPATH": f"{tmp_path}:{commands.ROOT}", "KERAS_BACKEND": ""}
 
 
+@pytest.mark.slow
 def test_the_back_ends_share_checkpoints(tmp_path, without_tensorflow):
     usual = ["--game-type", "maze", "--time-limit", 20, "--total-timesteps", 64]
     assert "tensorflow" in commands.train(tmp_path, *usual, "--stop-after", 1, "--backend", "tensorflow").stdout

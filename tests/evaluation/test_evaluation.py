@@ -89,6 +89,7 @@ def test_the_seed_decides_the_result_whatever_the_number_of_environments(score):
     assert set(levels(score("--test-eval", "--episodes", 30, "--seed", 4))).isdisjoint(levels(first))
 
 
+@pytest.mark.slow
 def test_three_ranks_play_the_same_episodes_as_one(score, run_folder, tmp_path):
     flags = [
         "--save-dir",

@@ -13,6 +13,7 @@ def train_on_two_ranks(folder, *flags):
     return [np.load(folder / f"rank{rank}.npz") for rank in range(2)]
 
 
+@pytest.mark.slow
 def test_two_ranks_apply_the_mean_of_their_gradients_and_stay_identical(tmp_path):
     first, second = train_on_two_ranks(tmp_path, "--total-timesteps", 128, "--level-sampler", "plr")
     assert len(first["own"]) == 4 and (first["own"] != second["own"]).any(axis=1).all()
@@ -25,6 +26,7 @@ def test_two_ranks_apply_the_mean_of_their_gradients_and_stay_identical(tmp_path
     assert [step for step, _ in saved["datapoints"]] == [64, 128]
 
 
+@pytest.mark.slow
 def test_a_test_rank_plays_unseen_levels_adds_no_gradient_and_reports_apart(tmp_path):
     trainer, tester = train_on_two_ranks(tmp_path, "--total-timesteps", 64, "--test")
     assert len(tester["own"]) == 0

@@ -22,6 +22,7 @@ def run(command, line):
     command.main(line.split())
 
 
+@pytest.mark.slow
 def test_a_folder_of_levels_is_trained_on_and_carried_by_checkpoints_configs_and_datasets(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run(levels, "1 2 --text mine")

@@ -84,6 +84,7 @@ def test_an_episodes_score_is_its_mean_absolute_advantage_across_rollouts():
     assert (scored, carried.tolist()) == ([(7, 2.0)], [4.0])
 
 
+@pytest.mark.slow
 def test_a_run_with_level_replay_uses_it_and_resumes_exactly(tiny, frames):
     usual = {"num_levels": 5, "time_limit": 3, "total_timesteps": 128}
     straight = coinrun.train(tiny(level_sampler="plr", **usual)).predict(frames)

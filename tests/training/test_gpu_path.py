@@ -80,6 +80,7 @@ def test_what_cannot_fit_the_card_is_refused_with_the_flag_that_would_help(gigab
         microbatch_on_a_card(gigabytes, backend, **changes)
 
 
+@pytest.mark.slow
 def test_a_cpu_run_writes_nothing_of_cuda_and_a_gpu_run_says_why_it_has_none(tmp_path):
     hidden = {"CUDA_VISIBLE_DEVICES": ""}
     assert commands.train(tmp_path, "--total-timesteps", 32, **hidden).stderr == ""

@@ -66,6 +66,7 @@ def test_a_run_that_the_first_release_began_ends_as_it_would_have(tmp_path):
         np.testing.assert_allclose(array, expected_array, atol=1e-6)
 
 
+@pytest.mark.slow
 def test_normalised_rewards_and_constant_schedules_change_the_run_and_resume_exactly(tiny, frames):
     usual = {"game_type": "maze", "levels": [0], "total_timesteps": 192, "num_steps": 16, "architecture": "mosaic"}
     constant = usual | {"lr_schedule": "constant", "clip_schedule": "constant"}

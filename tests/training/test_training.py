@@ -42,6 +42,7 @@ def test_a_run_leaves_a_classic_checkpoint_logs_and_a_status(tiny, tmp_path, cap
     assert all(text in output for text in ("4 environments x 8 steps", "CPU", "steps/s", "left", "finished"))
 
 
+@pytest.mark.slow
 def test_the_seed_alone_decides_the_run_and_scoring_does_not_disturb_it(tiny):
     usual = {"time_limit": 6, "epsilon_greedy": 0.2, "use_data_augmentation": 1}
     first = trained_weights(tiny(**usual))
@@ -117,6 +118,7 @@ def test_the_paper_preset_has_256_environments_and_says_that_the_art_is_not_the_
     assert "256 environments" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_a_recurrent_agent_carries_its_state_and_forgets_it_at_a_start(tiny, frames):
     agent = coinrun.train(tiny(use_lstm=1, total_timesteps=32))
     fresh, _, state = agent.predict(frames)
