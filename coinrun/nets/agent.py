@@ -71,7 +71,7 @@ class Agent:
     def predict(
         self, obs: npt.ArrayLike, state: npt.ArrayLike | None = None, starts: npt.ArrayLike | None = None
     ) -> tuple[np.ndarray, ...]:
-        """Logits (n, actions) and values (n,) for n uint8 observations.
+        """Logits (n, actions) and values (n,), in the scaled reward that it learnt from, for n uint8 observations.
 
         A recurrent agent also takes its `state` (None at first) and `starts`, which is true for an observation that
         begins an episode, and returns its next state as a third result.

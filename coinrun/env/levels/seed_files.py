@@ -1,4 +1,12 @@
-"""Reads a file of levels, which is a table or a list. docs/environments.md states the grammar; the rest is refused."""
+"""Reads a UTF-8 file of levels, in one of two forms. Anything else is refused.
+
+A table has a header of several names between commas, semicolons, tabs or bars, and is read as CSV. Its seeds are in
+the column `level_seed`, or else in the only one named `seed`, `level` or `level_id`. Each row has one seed or range
+there. A `#` starts a comment in that column, or on a line that does not reach it. No row may be a total or a mean.
+
+A list has seeds and ranges between commas, semicolons, spaces or lines. It may have a title, `#` comments and one
+pair of brackets. Its lines may not look like columns, be numbered, or hold only a number such as `1,234`.
+"""
 
 import csv
 import re
