@@ -14,7 +14,11 @@ _SQUARES = (slice(12), slice(24))  # the rows and columns that show the velocity
 
 @dataclasses.dataclass
 class NetRand(coinrun.Method):
-    """Acts and learns through a random convolution, which is drawn again for each update."""
+    """Acts and learns through a random convolution, which is drawn again for each update.
+
+    The authors convolve the network's scaled input. So the convolution is about the grey that the network takes for 0:
+    about black, each draw would shift a centred network's whole input by twice its signal.
+    """
 
     weight: float = 0.002
     clean_share: float = 0.1  # of updates
@@ -26,6 +30,7 @@ class NetRand(coinrun.Method):
             raise coinrun.SettingsError("netrand recolours one 64 x 64 colour picture, so it needs that observation")
         if not (0 <= self.clean_share <= 1 and self.weight >= 0):
             raise coinrun.SettingsError("netrand needs a weight of 0 or more, and a clean_share from 0 to 1")
+        self.zero = sum(-layer.offset / layer.scale for layer in model.layers if layer.name == "pixels")
         self.kernel = keras.Variable(np.zeros((3, 3, 3, 3)), dtype="float32", trainable=False)
         self.is_clean = keras.Variable(0.0, dtype="float32", trainable=False)
         self.kept = np.zeros((64, 64, 3), np.float32)  # a CPU is slow to broadcast over colours
@@ -47,5 +52,6 @@ class NetRand(coinrun.Method):
     def randomised(self, observations: Any, kept: Any) -> Any:
         """The convolved picture, but the clean one where `kept` is 1."""
         pixels = ops.cast(observations, "float32")
-        recoloured = ops.conv(pixels * (1 - self.kept), self.kernel, padding="same", data_format="channels_last")
+        centred = (pixels - self.zero) * (1 - self.kept)
+        recoloured = self.zero + ops.conv(centred, self.kernel, padding="same", data_format="channels_last")
         return recoloured * (1 - kept) + pixels * kept

@@ -10,6 +10,7 @@ from keras import ops
 import coinrun
 from coinrun.cluster.communicator import Communicator
 from coinrun.methods import daac, drac, ibac, mixreg, netrand, ppg, rnd
+from coinrun.nets.models import trunk_model
 from coinrun.ppo import losses
 from coinrun.ppo.method import Forward
 from coinrun.settings.catalogue import METHODS
@@ -55,7 +56,7 @@ def test_mixregs_weights_have_the_beta_distribution(monkeypatch):
 
 def test_netrand_convolves_round_the_velocity_squares_and_matches_features():
     method, pictures = netrand.NetRand(), np.full((1, 64, 64, 3), 10, np.uint8)
-    method.build(coinrun.Settings(), types.SimpleNamespace(inputs=[pictures]))
+    method.build(coinrun.Settings(), types.SimpleNamespace(inputs=[pictures], layers=[]))
     method.kernel.assign(np.ones((3, 3, 3, 3)))
     seen = np.asarray(method.transform(pictures, None))[0, ..., 0]
     assert [seen[5, 5], seen[30, 30], seen[63, 63], seen[12, 5]] == [10, 270, 120, 180]
@@ -69,6 +70,15 @@ def test_netrand_convolves_round_the_velocity_squares_and_matches_features():
         kernels.append(method.kernel.numpy())
     assert np.mean(clean) == pytest.approx(0.1, abs=0.05)
     assert np.std(kernels, axis=0).mean() == pytest.approx(np.sqrt(2 / 54), rel=0.05)
+
+
+@pytest.mark.parametrize(("architecture", "zero"), [("nature", 0), ("glance", 128), ("glance-v2", 128)])
+def test_netrand_convolves_what_the_network_reads_so_that_its_zero_stays_zero(architecture, zero):
+    settings, method = coinrun.Settings(architecture=architecture), netrand.NetRand()
+    method.build(settings, trunk_model(settings, (64, 64, 3), None))
+    method.kernel.assign(np.ones((3, 3, 3, 3)))
+    seen = np.asarray(method.transform(np.full((1, 64, 64, 3), zero + 1, np.uint8), None))[0, ..., 0]
+    assert [seen[5, 5], seen[30, 30], seen[63, 63]] == [zero + 1, zero + 27, zero + 12]
 
 
 def test_ibacs_information_is_in_bits_and_summed_over_units():
