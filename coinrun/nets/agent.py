@@ -51,14 +51,16 @@ class Agent:
 
         A recurrent one maps (observations, state, starts) to (logits, values, next state).
         """
-        return self._twin.model
+        with self._network.backend.eagerly():
+            return self._twin.model
 
     @functools.cached_property
     def float_model(self) -> "keras.Model":
         """`model` with the same variables, on floats from 0 to 255, so that it has a gradient in its pixels."""
         from coinrun.nets.models import on_floats
 
-        return on_floats(self.model)
+        with self._network.backend.eagerly():
+            return on_floats(self.model)
 
     def save(self, path: str | os.PathLike[str], teaching: str | None = None) -> None:
         """Writes a checkpoint. `teaching` says what the agent had beside the game's reward, for its scores to state."""

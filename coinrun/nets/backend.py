@@ -4,6 +4,7 @@ import importlib.util
 import os
 import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
 import numpy as np
@@ -29,6 +30,9 @@ class Backend(Protocol):
 
     def trace(self, function: Callable[..., Any], *arguments: Any) -> None:
         """Runs the function's Python on stand-ins for these arrays, and computes nothing."""
+
+    def eagerly(self) -> AbstractContextManager[None]:
+        """Steps out of a user's compiled function, so that variables can be made."""
 
     def differentiate(
         self, loss: Callable[[list[Tensor]], tuple[Tensor, Any]], weights: list[Tensor]

@@ -13,6 +13,7 @@ from coinrun.settings.settings import GPU_ON_CPU, ON_THE_CPU
 
 class Backend:
     name = "jax"
+    eagerly = staticmethod(jax.ensure_compile_time_eval)
 
     def __init__(self, device: str, threads: int) -> None:
         os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # ranks may share a GPU

@@ -15,6 +15,7 @@ from coinrun.settings.settings import GPU_ON_CPU, ON_THE_CPU
 class Backend:
     name = "tensorflow"
     memory_limit = None
+    eagerly = staticmethod(tf.init_scope)
 
     def __init__(self, device: str, threads: int) -> None:
         gpus = [] if device in ON_THE_CPU else tf.config.list_physical_devices("GPU")[:1]

@@ -227,6 +227,12 @@ def test_the_float_model_shares_the_weights_and_has_a_gradient_in_its_pixels(tin
     assert rise > 0 and rise == pytest.approx(2 * (gradient * step).sum(), rel=0.05)
 
 
+def test_the_model_can_first_be_asked_for_in_a_compiled_function(tiny, frames, backend):
+    agent = coinrun.train(tiny(total_timesteps=32))
+    values = backend.compile(lambda pixels: agent.float_model(pixels)[1])(frames.astype(np.float32))
+    np.testing.assert_allclose(values, agent.predict(frames)[1], atol=1e-5)
+
+
 def test_a_run_is_freed_by_the_next(tiny):
     method = method_with(build=keep_model)
     coinrun.train(tiny(total_timesteps=32), network=dense_trunk, method=method)
