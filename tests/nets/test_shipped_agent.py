@@ -3,7 +3,7 @@ import pytest
 import coinrun
 from coinrun.settings.catalogue import PRETRAINED, pretrained_path
 
-LEAST_SOLVED = {"standard": 0.87, "standard-symbolic": 0.98, "procgen-symbolic": 0.95}
+LEAST_SOLVED = {"standard": 0.91, "standard-symbolic": 0.98, "procgen-symbolic": 0.95}
 
 
 @pytest.mark.slow
