@@ -10,8 +10,10 @@ import coinrun
 from coinrun.settings.settings import FLAGS, spelling
 from docs import reference
 from tests import commands
+from tests.marks import long
 
 PAGES = [commands.ROOT / "README.md", *sorted((commands.ROOT / "docs").glob("*.md"))]
+FIRST_READ = ("README", "first-experiment", "inspecting", "levels")
 SHORT_RUN = ["--num-steps", "1", "--ppo-epochs", "1", "--total-timesteps", "1", "--time-limit", "20"]
 CUT_SHORT = {
     "train_agent": SHORT_RUN,
@@ -45,7 +47,11 @@ def test_a_snippet_or_example_runs(name, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", list(filter(shell_commands, PAGES)), ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page",
+    [page if page.stem in FIRST_READ else long(page) for page in filter(shell_commands, PAGES)],
+    ids=lambda page: page.name,
+)
 def test_a_pages_commands_run_in_order(page, tmp_path):
     lines = shell_commands(page)
     if any("myrun" in line for line in lines):

@@ -27,6 +27,7 @@ from coinrun.view import window
 from coinrun.view.play import Play
 from tests import learner_fixtures  # noqa: F401 (it opens the back end)
 from tests.experiments.synthetic import fill, plan
+from tests.marks import long
 
 pytestmark = pytest.mark.slow
 
@@ -223,7 +224,10 @@ def contents(path: Path):
     return None if is_timed_or_a_record else re.sub(rb"nonce[-=]\S+", b"", path.read_bytes())
 
 
-@pytest.mark.parametrize(("command", "flag", "keyword"), [(each, *flag) for each in USUAL for flag in flags_of(each)])
+@pytest.mark.parametrize(
+    ("command", "flag", "keyword"),
+    [(long if each == "train_agent" else pytest.param)(each, *flag) for each in USUAL for flag in flags_of(each)],
+)
 def test_a_flag_has_an_effect_or_is_named(command, flag, keyword, outcome):
     entry = (
         OUTS.get(command, "b.svg")

@@ -10,10 +10,11 @@ from coinrun.env.games import Games
 from coinrun.env.options import GAMES
 from tests import learner_fixtures  # noqa: F401 (it opens the back end)
 from tests.experiments.outputs import markdown_rows
+from tests.marks import long
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize("game", [game if game == "procgen" else long(game) for game in GAMES])
 def test_a_study_and_all_that_follows_it_work_without_naming_the_game_again(game, tmp_path, monkeypatch, request):
     def run(command, line):
         command.main(line.split())

@@ -5,6 +5,11 @@ import json
 import pytest
 
 from tests import commands
+from tests.marks import long
+
+CORE = ["ppo/test_references.py", "ppo/test_arithmetic.py", "ppo/test_rollouts.py", "training/test_taking_effect.py"]
+FURTHER = ["ppo/test_sampling.py", "nets/test_networks.py", "methods"]
+FURTHER += [f"training/test_{name}.py" for name in ("extending", "hooks", "phases")]
 
 
 @pytest.fixture
@@ -28,20 +33,10 @@ def test_the_back_ends_share_checkpoints(tmp_path, without_tensorflow):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("marked", ["not slow", pytest.param("slow", marks=pytest.mark.long)])
-def test_the_learners_tests_and_references_pass_on_jax(without_tensorflow, marked):
-    files = [f"tests/ppo/test_{name}.py" for name in ("references", "arithmetic", "rollouts", "sampling")]
-    files += ["tests/nets/test_networks.py", "tests/training/test_extending.py", "tests/training/test_hooks.py"]
-    files += [
-        "tests/training/test_taking_effect.py",
-        "tests/training/test_phases.py",
-        "tests/methods",
-        "-k",
-        "not under_mpi",
-        "-m",
-        marked,
-    ]
+@pytest.mark.parametrize(("files", "marked"), [(CORE, "not slow"), long(CORE, "slow"), long(FURTHER, "")])
+def test_the_learners_tests_and_references_pass_on_jax(without_tensorflow, files, marked):
+    chosen = [*(f"tests/{name}" for name in files), "-k", "not under_mpi", "-m", marked]
     done = commands.run(
-        "pytest", "-q", "-p", "no:cacheprovider", *files, cwd=commands.ROOT, timeout=1500, **without_tensorflow
+        "pytest", "-q", "-p", "no:cacheprovider", *chosen, cwd=commands.ROOT, timeout=1500, **without_tensorflow
     )
     assert " passed" in done.stdout

@@ -43,6 +43,7 @@ def test_a_killed_rank_ends_the_job_and_frees_the_run(tmp_path):
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="this system cannot confine a job to two cores")
+@pytest.mark.long
 def test_eight_ranks_make_progress_on_two_cores(tmp_path):
     cores = host.usable_cores()
     os.sched_setaffinity(0, sorted(cores)[:2])

@@ -11,6 +11,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from coinrun.storage.checkpoint import read_checkpoint, write_checkpoint
 from tests import commands
+from tests.marks import long
 from tests.resilience import jobs
 from tests.resilience.jobs import BATCH, assert_same_run, latest, status, train
 
@@ -52,7 +53,7 @@ def test_a_resumed_run_equals_a_straight_one_with_no_flag_repeated(runs):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("ranks", "flags"),
-    [(1, LSTM), (2, []), (2, LSTM), (1, REGULARISED), (2, REPLAYED)],
+    [(1, LSTM), long(2, []), long(2, LSTM), long(1, REGULARISED), (2, REPLAYED)],
     ids=["LSTM", "two ranks", "two ranks, LSTM", "regularisers", "two ranks, level replay"],
 )
 def test_resuming_is_exact(tmp_path, ranks, flags):

@@ -13,6 +13,7 @@ from coinrun.methods import accel, sfl
 from coinrun.ppo.curriculum import Attempt
 from coinrun.storage.checkpoint import read_checkpoint
 from tests import commands
+from tests.marks import long
 
 SMALL = {"preset": "symbolic-v2", "total_envs": 8, "time_limit": 30, "seed": 1}
 FLAGS = "--preset symbolic-v2 --total-envs 8 --time-limit 30 --seed 1"
@@ -113,7 +114,7 @@ assert len(set(join().allgather(state))) == 1
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "ranks"), [("sfl", 2), ("accel", 2)])
+@pytest.mark.parametrize(("name", "ranks"), [long("sfl", 2), ("accel", 2)])
 def test_a_curriculum_resumes_exactly_agrees_on_all_ranks_and_counts_its_steps(name, ranks, tmp_path):
     (tmp_path / "program.py").write_text(CURRICULA)
     commands.run("program", name, ranks=ranks, cwd=tmp_path)

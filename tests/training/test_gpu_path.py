@@ -13,6 +13,7 @@ from coinrun.ppo.learner import Learner
 from coinrun.storage.checkpoint import read_checkpoint
 from coinrun.training.memory import fit_microbatches
 from tests import commands
+from tests.marks import long
 
 OPTIONS = [
     {"use_lstm": 1, "frame_stack": 2, "use_black_white": 1, "epsilon_greedy": 0.1},
@@ -32,7 +33,7 @@ def first_update(settings):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("options", OPTIONS, ids=str)
+@pytest.mark.parametrize("options", [*OPTIONS[:2], *map(long, OPTIONS[2:])], ids=str)
 def test_every_network_and_option_learns_as_on_the_cpu(options, tiny):
     settings = tiny(**options, total_timesteps=32, num_minibatches=1, env_groups=1, time_limit=5)
     tolerance = 0.05 if "precision" in options else 1e-3
@@ -46,6 +47,7 @@ def test_every_method_compiles(method, tiny):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_two_ranks_train_an_lstm_in_two_groups_each_and_resume_exactly(tmp_path):
     def weights(*flags):
         usual = ["--device", "gpu-on-cpu", "--use-lstm", 1, "--total-timesteps", 128]

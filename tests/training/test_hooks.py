@@ -17,6 +17,7 @@ from coinrun.env.art.folders import PACK
 from coinrun.storage.checkpoint import read_checkpoint
 from coinrun.storage.logs import read_metrics
 from tests import commands
+from tests.marks import long
 from tests.training.probe import Probe
 
 
@@ -57,7 +58,7 @@ def test_a_method_can_change_the_minibatch_and_replace_ppos_terms(tiny):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("backend_name", ["tensorflow", "jax"])
+@pytest.mark.parametrize("backend_name", ["tensorflow", long("jax")])
 def test_a_users_file_trains_and_resumes_under_mpi(backend_name, tmp_path):
     shutil.copy(Path(__file__).with_name("probe.py"), tmp_path / "mine.py")
 

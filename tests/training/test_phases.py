@@ -9,6 +9,7 @@ import coinrun
 from coinrun import enjoy
 from coinrun.storage.checkpoint import read_checkpoint
 from tests import commands
+from tests.marks import long
 from tests.training.test_hooks import dense_trunk, metrics_of
 from tests.training.test_taking_effect import method_with
 
@@ -158,7 +159,7 @@ def test_a_method_has_a_say_in_how_its_agent_plays_and_must_be_given_again(tiny,
     "flags",
     [
         "--method ppg --method-options rollouts=2,minibatches=2,epochs=1 --total-envs 5 -ne 32 --backend tensorflow",
-        "--method rnd --test --backend jax --device gpu-on-cpu",
+        long("--method rnd --test --backend jax --device gpu-on-cpu"),
     ],
 )
 def test_phases_and_kept_rollouts_resume_exactly_under_mpi(flags, tmp_path):
