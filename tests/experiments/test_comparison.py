@@ -107,6 +107,16 @@ def test_variants_that_differ_in_more_than_was_varied_are_not_compared(tmp_path)
         redraw(tmp_path)
 
 
+def test_a_curriculum_is_compared_though_its_scoring_makes_its_first_update_longer(tmp_path):
+    planned = plan("--save-dir", tmp_path, "--sizes", 5, "--vary", "level-sampler=uniform,accel")
+    fill(planned, score)
+    paths = list(Path(planned.folder).glob("*accel*"))
+    for path in paths:
+        path.write_text(path.read_text().replace('"batch": 2048', '"batch": 9999'))
+    assert "9999" in paths[0].read_text()
+    assert len(redraw(tmp_path)) == 2
+
+
 def test_format_2_results_are_read(tmp_path):
     rows = redraw(tmp_path, "--results", str(Path(__file__).parent / "fixtures" / "study_format2"))
     assert [(row["variant"], row["blind"]) for row in rows] == [("L2", "25.0%")]
