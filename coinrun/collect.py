@@ -34,6 +34,7 @@ from coinrun.storage.restoring import restored_settings
 _PLAYERS = {"random": random_player, "solver": solving_player}
 _OF_THE_PICTURE = ("observation", "obs_size")
 _MOST_AT_ONCE = 256  # episodes that an agent or a function plays
+_AHEAD = 8000  # episodes, which take an agent that sees symbols a few seconds
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -62,8 +63,8 @@ def _collect(settings: Settings, flags: argparse.Namespace) -> Dataset:
     if flags.greedy and not has_agent:
         raise SettingsError("--greedy is for an agent, so it needs --restore-id or --pretrained")
     folder = local_folder(flags.out)
-    recipe, player = (_with_an_agent if has_agent else _without_an_agent)(settings, flags, begun_with(folder))
-    manifest = fill_folder(folder, recipe, player, _report)
+    recipe, player, ahead = (_with_an_agent if has_agent else _without_an_agent)(settings, flags, begun_with(folder))
+    manifest = fill_folder(folder, recipe, player, _report, ahead)
     for split, counts in manifest["counts"].items():
         if manifest["settings"]["episodes"][split]:
             _report(f"{split} split", counts)
@@ -71,7 +72,7 @@ def _collect(settings: Settings, flags: argparse.Namespace) -> Dataset:
     return Dataset(folder)
 
 
-def _with_an_agent(settings: Settings, flags: argparse.Namespace, begun: Json) -> tuple[Recipe, Player]:
+def _with_an_agent(settings: Settings, flags: argparse.Namespace, begun: Json) -> tuple[Recipe, Player, int]:
     """It plays on its own kind of observation, whatever is recorded."""
     from coinrun.training.agents import with_its_method
 
@@ -84,10 +85,11 @@ def _with_an_agent(settings: Settings, flags: argparse.Namespace, begun: Json) -
     described = _describe(checkpoint, flags.greedy)
     recipe = _recipe(settings.replace(**shown), flags, described, trained_seeds(checkpoint), begun)
     agent = agent or with_its_method(open_agent(settings, checkpoint, Communicator()), settings.method)
-    return recipe, _evaluated(AgentPlayer(agent, flags.greedy), settings, recipe)
+    ahead = 0 if agent._network.convolves or env_options(settings).has_pixels else _AHEAD
+    return recipe, _evaluated(AgentPlayer(agent, flags.greedy), settings, recipe), ahead
 
 
-def _without_an_agent(settings: Settings, flags: argparse.Namespace, begun: Json) -> tuple[Recipe, Player]:
+def _without_an_agent(settings: Settings, flags: argparse.Namespace, begun: Json) -> tuple[Recipe, Player, int]:
     given, is_built_in = given_values(settings), isinstance(flags.player, str) and flags.player in _PLAYERS
     of_a_network = {"method", *(keyword for keyword, flag in FLAGS.items() if flag.group == "network")}
     refuse_if_idle(
@@ -96,7 +98,7 @@ def _without_an_agent(settings: Settings, flags: argparse.Namespace, begun: Json
     warn_if_idle(given, ["save_dir", *HARDWARE], "without an agent")
     if is_built_in:
         recipe = _recipe(settings, flags, {"kind": flags.player}, None, begun)
-        return recipe, _PLAYERS[flags.player](recipe.options, recipe.random_share)
+        return recipe, _PLAYERS[flags.player](recipe.options, recipe.random_share), 0
     from coinrun.training.code_digest import code_digest
 
     if isinstance(flags.player, str) and ":" not in flags.player:
@@ -109,7 +111,7 @@ def _without_an_agent(settings: Settings, flags: argparse.Namespace, begun: Json
     }
     described |= {"frame_stack": settings.frame_stack, "use_black_white": settings.use_black_white}
     recipe = _recipe(settings, flags, described, None, begun)
-    return recipe, _evaluated(FunctionPlayer(function), settings, recipe)
+    return recipe, _evaluated(FunctionPlayer(function), settings, recipe), 0
 
 
 def _parser() -> _command.Parser:

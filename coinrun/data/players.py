@@ -15,6 +15,18 @@ _REPLANNING_BUDGET = 20_000  # small, as a slip may have left no way to win
 Player = Callable[[np.ndarray, np.ndarray], Iterable[Sequence[int] | np.ndarray]]
 
 
+def playing_ahead(player: Player, seeds: Iterable[tuple[np.ndarray, np.ndarray]]) -> Player:
+    """Plays several shards now. Each alone would end with a few long episodes, for which a batch is nearly empty."""
+    levels, noises = map(np.concatenate, zip(*seeds, strict=True))
+    played = dict(zip(zip(levels.tolist(), noises.tolist(), strict=True), player(levels, noises), strict=True))
+
+    def play(level_seeds: np.ndarray, noise_seeds: np.ndarray) -> Iterable[Sequence[int] | np.ndarray]:
+        asked = list(zip(level_seeds.tolist(), noise_seeds.tolist(), strict=True))
+        return map(played.__getitem__, asked) if played.keys() >= set(asked) else player(level_seeds, noise_seeds)
+
+    return play
+
+
 def random_player(options: EnvOptions, random_share: float) -> Player:
     """Its actions are all random already, whatever the share."""
 

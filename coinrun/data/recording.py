@@ -13,7 +13,7 @@ from coinrun.data import manifest
 from coinrun.data.dataset import Dataset
 from coinrun.data.manifest import Json, Shard
 from coinrun.data.other_layouts import LAYOUTS
-from coinrun.data.players import Player
+from coinrun.data.players import Player, playing_ahead
 from coinrun.data.recipe import Recipe, unstated_settings
 from coinrun.data.shards import FORMATS, digest, shard_format
 from coinrun.data.trajectories import RecordedEpisode, branches, record, true_states
@@ -30,8 +30,10 @@ _MOST_MISSES = 1000  # episodes in a row that --min-steps may reject
 _LEAST_STAND_INS = 16  # played at once, as an agent is quicker in a batch
 
 
-def fill_folder(folder: Path, recipe: Recipe, player: Player, on_shard: Callable[[str, Json], None]) -> Json:
-    """Records the shards that `folder` lacks, and returns the manifest."""
+def fill_folder(
+    folder: Path, recipe: Recipe, player: Player, on_shard: Callable[[str, Json], None], ahead: int = 0
+) -> Json:
+    """Records the shards that `folder` lacks, and returns the manifest. About `ahead` episodes are played in one go."""
     shard_format(recipe.file_format)
     for package in ["isal"] + ["imageio_ffmpeg"] * recipe.mp4 + ["array_record"] * (recipe.layout == "jasmine"):
         importlib.import_module(package)  # so that its absence is found before anything is written
@@ -42,9 +44,13 @@ def fill_folder(folder: Path, recipe: Recipe, player: Player, on_shard: Callable
     ):
         settings, whole = _recorded_so_far(folder, asked)
         manifest.write_manifest(folder, settings, whole)
-        for shard in recipe.shards():
-            if shard.name not in whole:
-                whole[shard.name] = _record_shard(folder, recipe, shard, player, game)
+        shards = recipe.shards()
+        while group := list(itertools.islice(shards, max(ahead // recipe.shard_episodes, 1))):
+            lacking = [shard for shard in group if shard.name not in whole]
+            # All of the group is played, so that a resumed job has the same batches, which round alike.
+            play = playing_ahead(player, map(recipe.seeds, group)) if lacking and len(group) > 1 else player
+            for shard in lacking:
+                whole[shard.name] = _record_shard(folder, recipe, shard, play, game)
                 manifest.add_shard(folder, shard.name, whole[shard.name])
                 on_shard(shard.name, whole[shard.name])
         written = manifest.write_manifest(folder, settings, whole)

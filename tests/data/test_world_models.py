@@ -66,6 +66,14 @@ def test_a_symbolic_agent_plays_while_pixels_are_recorded(tmp_path):
     assert episodes[0].frames.shape[1:] == (32, 32, 3) and sum(episode.solved for episode in episodes) >= 17
 
 
+def test_shards_that_are_played_in_one_go_are_those_played_alone(tmp_path, monkeypatch):
+    agent, flags = coinrun.pretrained("standard-symbolic"), {"episodes": 6, "shard_episodes": 2, "min_steps": 30}
+    coinrun.record_dataset(tmp_path / "together", agent, **flags)
+    monkeypatch.setattr("coinrun.collect._AHEAD", 0)
+    coinrun.record_dataset(tmp_path / "alone", agent, **flags)
+    assert (tmp_path / "together/manifest.json").read_text() == (tmp_path / "alone/manifest.json").read_text()
+
+
 @pytest.mark.parametrize("file_format", FORMATS)
 def test_the_true_state_and_the_branches_are_those_of_a_replay(tmp_path, file_format):
     flags = "--player solver --game-type procgen --levels 5 --episodes 1 --states --branches 2 --branch-steps 3"
