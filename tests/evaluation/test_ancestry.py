@@ -25,6 +25,7 @@ def score(path, levels):
 
 
 @pytest.mark.parametrize("levels", ["0-199", "9000"])
+@pytest.mark.slow
 def test_an_ancestors_levels_are_not_unseen(grandchild, levels):
     with pytest.raises(coinrun.SettingsError, match="training levels of the run that it was warm-started from"):
         score(grandchild, levels)

@@ -67,8 +67,9 @@ def test_muon_takes_the_hidden_kernels_and_leaves_the_rest_to_adam():
 
 @pytest.mark.parametrize(
     ("preset", "method"),
-    [("symbolic-v2", "none"), *(pytest.param("laptop-v2", m, marks=pytest.mark.slow) for m in ("mixreg", "ibac"))],
+    [("symbolic-v2", "none"), ("laptop-v2", "mixreg"), ("laptop-v2", "ibac")],
 )
+@pytest.mark.slow
 def test_the_sampled_presets_resume_exactly(preset, method, tmp_path):
     settings = coinrun.Settings(preset=preset, method=method, threads=2, save_dir=tmp_path, **SMALL)
     straight = coinrun.train(settings)._checkpoint.weights

@@ -81,6 +81,7 @@ def test_a_phase_trains_only_what_it_reads_and_ppos_penalty_leaves_that_alone(ti
         np.testing.assert_allclose(found, expected, atol=1e-6)
 
 
+@pytest.mark.slow
 def test_kept_rollouts_are_written_once_beside_the_checkpoint_and_resume_exactly(tiny, tmp_path):
     def train(**changes):
         return coinrun.train(
