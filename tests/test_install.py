@@ -13,6 +13,7 @@ import tomli
 from packaging.specifiers import SpecifierSet
 
 from tests.commands import ROOT, TINY, run_line
+from tests.marks import long
 
 PROJECT = tomli.loads((ROOT / "pyproject.toml").read_text())["project"]
 PYTHONS = list(SpecifierSet(PROJECT["requires-python"]).filter(f"3.{minor}" for minor in range(40)))
@@ -53,9 +54,7 @@ def reused_environment(tmp_path_factory):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "source", ["wheel", *(pytest.param(name, marks=pytest.mark.long) for name in ("sdist", "git"))]
-)
+@pytest.mark.parametrize("source", ["wheel", *(long(name) for name in ("sdist", "git"))])
 def test_an_installed_copy_trains_and_plays(source, dist, reused_environment, tmp_path):
     if source == "git" and not (ROOT / ".git").exists():
         pytest.skip("this is not a git checkout")
@@ -75,7 +74,7 @@ def test_an_installed_copy_trains_and_plays(source, dist, reused_environment, tm
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("source", ["folder", pytest.param("git", marks=pytest.mark.long)])
+@pytest.mark.parametrize("source", ["folder", long("git")])
 def test_the_light_distribution_passes_its_own_tests(source, tmp_path):
     target = ROOT / "light" if source == "folder" else f"git+{ROOT.as_uri()}#subdirectory=light"
     run = runner(new_environment(tmp_path), tmp_path, compiler=True)

@@ -12,6 +12,7 @@ from coinrun.evaluation.scores import stratified_interval, wilson_interval
 from coinrun.evaluation.selection import held_out_episodes, training_episodes
 from coinrun.settings.generators import Purpose
 from tests import commands
+from tests.marks import long
 
 
 @pytest.fixture(scope="module")
@@ -132,8 +133,8 @@ def test_every_output_names_its_levels_and_distribution(score, capsys):
     ("name", "flags", "published"),
     [
         ("nature", [], 0.767),
-        pytest.param("impala", [], 0.95, marks=pytest.mark.long),
-        pytest.param("impala", ["--highd"], 0.831, marks=pytest.mark.long),
+        long("impala", [], 0.95),
+        long("impala", ["--highd"], 0.831),
     ],
 )
 def test_other_peoples_agents_score_as_on_the_2018_engine(score, shared, classic_art, name, flags, published):

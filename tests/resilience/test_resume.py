@@ -144,7 +144,7 @@ def test_sigterm_and_ctrl_c_save_and_exit_promptly_and_lose_nothing(tmp_path, ra
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kills", [5, pytest.param(50, marks=pytest.mark.long)])
+@pytest.mark.parametrize("kills", [5, long(50)])
 def test_kills_at_random_moments_leave_the_run_exact(tmp_path, kills):
     killed, chance, step, cut_writes = tmp_path / "killed", random.Random(0), 0, 0
     for kill in range(kills):
