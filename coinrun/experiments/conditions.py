@@ -28,9 +28,10 @@ def listed_levels(seeds: Sequence[int]) -> str:
 
 
 def condition_of(checkpoint: Checkpoint) -> Condition:
-    # No setting records the number of ranks, but the length of the first update shows it.
-    batch = int(checkpoint.datapoints[0][0]) if checkpoint.version and checkpoint.datapoints else None
     provenance = checkpoint.provenance or {}
+    # Older checkpoints do not record the batch, but they had no curriculum to lengthen their first update.
+    first_update = int(checkpoint.datapoints[0][0]) if checkpoint.version and checkpoint.datapoints else None
+    batch = int(provenance["batch"]) if "batch" in provenance else first_update
     code = {key: provenance[key] for key in (*CODE_PARTS, *DIGESTS) if provenance.get(key)}
     return planned_condition(checkpoint.args, checkpoint.art) | {"batch": batch} | code
 

@@ -14,7 +14,7 @@ from coinrun.experiments.variants import Variant
 from coinrun.settings.settings import Settings
 from coinrun.storage.restoring import recorded_args, recorded_art, shown_art
 
-_SET_THE_BATCH = {"num_envs", "total_envs", "num_steps", "test", "level_sampler"}  # a curriculum adds steps
+_SET_THE_BATCH = {"num_envs", "total_envs", "num_steps", "test"}
 
 
 @dataclasses.dataclass(frozen=True)

@@ -38,7 +38,7 @@ class Checkpoint:
     progress: dict[str, Any] | None = field(default=None, repr=False)  # what resuming needs: plain data and arrays
     version: int = 1  # 0 for a file from the 2018 release
     source: str = ""  # where it was read from; not stored
-    provenance: dict[str, str] | None = None  # CoinRun's version, the command, and the user's code by digest
+    provenance: dict[str, str] | None = None  # CoinRun's version, the command, the batch, and users' code by digest
     method_weights: list[np.ndarray] = field(default_factory=list, repr=False)  # a method's own, beside the network's
     ancestry: list[dict[str, Any] | None] | None = field(default=None, repr=False)  # see storage/ancestry.py
 

@@ -164,7 +164,8 @@ def _open_training(
     if start.checkpoint and start.resumes:
         digests = digests_on_resuming(start.checkpoint, digests, settings.allow_code_change)
     plays = {"play": settings.method} if hooks.method and overrides(hooks.method, Method, "play") else {}
-    start = dataclasses.replace(start, provenance=start.provenance | digests | plays)
+    batch = {} if start.resumes else {"batch": str(plan.batch)}  # no setting records the number of ranks
+    start = dataclasses.replace(start, provenance=start.provenance | digests | plays | batch)
     from coinrun.training.loop import Training  # imports Keras
 
     hooks = with_curriculum(settings, hooks)
@@ -194,7 +195,8 @@ def _prepare_folder(start: Start, folder: RunFolder, comm: Communicator) -> None
             "and games, LSTM states, the rollouts that a method keeps and random generators start afresh"
         )
     if not start.resumes and (aside := folder.set_aside(own_log_folders(log_folder(settings), folder))):
-        warn(f"moved the earlier run {settings.run_id} to {aside}; --resume would have continued it")
+        advice = "it had no checkpoint to resume" if settings.resume else "--resume would have continued it"
+        warn(f"moved the earlier run {settings.run_id} to {aside}; {advice}")
 
 
 def _finished(start: Start, folder: RunFolder, hooks: Hooks, comm: Communicator) -> Result:

@@ -84,5 +84,6 @@ def find_start(settings: Settings, hooks: Hooks, folder: RunFolder) -> Start:
         settings = settings.replace(seed=secrets.randbits(31))
     earlier = (checkpoint and checkpoint.provenance) or {}
     made = provenance(code_names(settings, hooks))
-    made |= {key: earlier[key] for key in (("command", "teaching") if resumes else ("teaching",)) if key in earlier}
+    inherited = ("command", "batch", "teaching") if resumes else ("teaching",)
+    made |= {key: earlier[key] for key in inherited if key in earlier}
     return Start(settings, recorded_art(shown_art(settings)), checkpoint, resumes, made, python_only(made))

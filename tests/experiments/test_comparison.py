@@ -107,14 +107,14 @@ def test_variants_that_differ_in_more_than_was_varied_are_not_compared(tmp_path)
         redraw(tmp_path)
 
 
-def test_a_curriculum_is_compared_though_its_scoring_makes_its_first_update_longer(tmp_path):
+def test_a_curriculum_is_not_compared_with_runs_on_another_number_of_ranks(tmp_path):
     planned = plan("--save-dir", tmp_path, "--sizes", 5, "--vary", "level-sampler=uniform,accel")
     fill(planned, score)
-    paths = list(Path(planned.folder).glob("*accel*"))
-    for path in paths:
-        path.write_text(path.read_text().replace('"batch": 2048', '"batch": 9999'))
-    assert "9999" in paths[0].read_text()
     assert len(redraw(tmp_path)) == 2
+    for path in Path(planned.folder).glob("*accel*"):
+        path.write_text(path.read_text().replace('"batch": 2048', '"batch": 4096'))
+    with pytest.raises(SystemExit, match="batch 4096"):
+        redraw(tmp_path)
 
 
 def test_format_2_results_are_read(tmp_path):

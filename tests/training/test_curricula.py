@@ -9,6 +9,7 @@ import pytest
 
 import coinrun
 from coinrun import collect, enjoy, levels, train_agent
+from coinrun.experiments.conditions import condition_of
 from coinrun.methods import accel, sfl
 from coinrun.ppo.curriculum import Attempt
 from coinrun.storage.checkpoint import read_checkpoint
@@ -129,6 +130,7 @@ def test_a_flag_names_a_curriculum(name, tmp_path):
     settings = coinrun.Settings(**SMALL, level_sampler=name, stop_after=1, save_dir=tmp_path)
     coinrun.train(settings, callbacks=[updates.append])
     assert updates[0].metrics["scoring_steps"] == updates[0].step - 256 == {"sfl": 0, "accel": 2000 * 160}[name]
+    assert condition_of(read_checkpoint(str(tmp_path / "sav_tmp_0")))["batch"] == 256
 
 
 def test_each_skill_gets_a_row_beside_blind_play(tmp_path, capsys):

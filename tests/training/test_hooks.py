@@ -112,10 +112,12 @@ def test_a_checkpoint_says_what_made_it_and_is_not_resumed_without_it(tiny, tmp_
     coinrun.train(tiny(stop_after=1), extra_loss=no_loss)
     made = read_checkpoint(str(tmp_path / "sav_tmp_0")).provenance
     assert len(made.pop("loss_digest")) == 8
+    assert made.pop("batch") == "32"
     assert made == {"version": made["version"], "command": "run.py --name 'a b'", "loss": f"{__name__}:no_loss"}
     assert made["version"][0].isdigit()
     with pytest.raises(coinrun.CheckpointError, match="extra_loss"):
         coinrun.train(tiny(resume=True))
+    assert coinrun.train(tiny(resume=True), extra_loss=no_loss)._checkpoint.provenance["batch"] == "32"
 
 
 def test_a_warm_start_stays_one_when_it_is_resumed(tiny, tmp_path):
