@@ -113,7 +113,7 @@ def test_a_curriculum_is_not_compared_with_runs_on_another_number_of_ranks(tmp_p
     assert len(redraw(tmp_path)) == 2
     for path in Path(planned.folder).glob("*accel*"):
         path.write_text(path.read_text().replace('"batch": 2048', '"batch": 4096'))
-    with pytest.raises(SystemExit, match="batch 4096"):
+    with pytest.raises(coinrun.SettingsError, match="batch 4096"):
         redraw(tmp_path)
 
 
