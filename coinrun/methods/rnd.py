@@ -33,7 +33,8 @@ class RND(coinrun.Method):
 
     def process(self, rollout: coinrun.Rollout, trainer: coinrun.Trainer) -> coinrun.Rollout:
         self.state["rollouts"] += 1
-        frames = rollout.observations[1:, ..., -self.colours :] @ np.full((self.colours, 1), 1 / self.colours, "f")
+        planes = np.split(rollout.observations[1:, ..., -self.colours :], self.colours, axis=-1)
+        frames = sum(planes, np.zeros(1, np.uint16)) / np.float32(self.colours)  # NumPy is slow along a short axis
         mean, deviation = self.running("pixels", frames, trainer)
         frames = np.clip((frames - mean) / deviation, -5, 5)
         bonuses = trainer.run(self.error, frames=frames)
