@@ -14,7 +14,10 @@ _SQUARES = (slice(12), slice(24))  # the rows and columns that show the velocity
 
 @dataclasses.dataclass
 class NetRand(coinrun.Method):
-    """Acts and learns through a random convolution, which is drawn again for each update.
+    """Acts and learns through random convolutions, which are drawn again for each update.
+
+    The authors' ranks draw one each. With one for a whole update, its errors of value push every sample the same way,
+    and the policy can collapse. Here a picture's bytes choose among `draws`, so that learning sees what acting saw.
 
     The authors convolve the network's scaled input. So the convolution is about the grey that the network takes for 0:
     about black, each draw would shift a centred network's whole input by twice its signal.
@@ -22,6 +25,7 @@ class NetRand(coinrun.Method):
 
     weight: float = 0.002
     clean_share: float = 0.1  # of updates
+    draws: int = 8
 
     per_sample = True
 
@@ -30,6 +34,10 @@ class NetRand(coinrun.Method):
             raise coinrun.SettingsError("netrand recolours one 64 x 64 colour picture, so it needs that observation")
         if not (0 <= self.clean_share <= 1 and self.weight >= 0):
             raise coinrun.SettingsError("netrand needs a weight of 0 or more, and a clean_share from 0 to 1")
+        if not (isinstance(self.draws, int) and 1 <= self.draws <= 4096):
+            raise coinrun.SettingsError("netrand needs a whole number of draws, from 1 to 4,096")
+        # A kernel's numbers are independent, so each shuffle of them is another draw.
+        self.shuffles = np.random.default_rng(0).random((self.draws, 3**4)).argsort().astype(np.int32)
         self.zero = sum(-layer.offset / layer.scale for layer in model.layers if layer.name == "pixels")
         self.kernel = keras.Variable(np.zeros((3, 3, 3, 3)), dtype="float32", trainable=False)
         self.is_clean = keras.Variable(0.0, dtype="float32", trainable=False)
@@ -52,6 +60,17 @@ class NetRand(coinrun.Method):
     def randomised(self, observations: Any, kept: Any) -> Any:
         """The convolved picture, but the clean one where `kept` is 1."""
         pixels = ops.cast(observations, "float32")
+        draws = ops.sum(ops.cast(observations[:, ::4, ::4], "int32"), axis=(1, 2, 3)) % self.draws
+        kernels = ops.take(ops.reshape(self.kernel, (-1,)), ops.take(self.shuffles, draws, axis=0))
         centred = (pixels - self.zero) * (1 - self.kept)
-        recoloured = self.zero + ops.conv(centred, self.kernel, padding="same", data_format="channels_last")
+        recoloured = self.zero + convolved(centred, ops.reshape(kernels, (-1, 3, 3, 3, 3)))
         return recoloured * (1 - kept) + pixels * kept
+
+
+def convolved(pictures: Any, kernels: Any) -> Any:
+    """Each picture through its own kernel, as depthwise convolutions whose channels are the pictures."""
+    planes = ops.split(ops.transpose(pictures, (3, 1, 2, 0)), 3)
+    taps = ops.transpose(kernels, (4, 3, 1, 2, 0))[..., None]  # [colour out, colour in, row, column, picture, 1]
+    same = {"padding": "same", "data_format": "channels_last"}
+    colours = [sum(ops.depthwise_conv(planes[i], taps[out, i], **same) for i in range(3)) for out in range(3)]
+    return ops.transpose(ops.concatenate(colours), (3, 1, 2, 0))

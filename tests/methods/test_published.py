@@ -72,6 +72,26 @@ def test_netrand_convolves_round_the_velocity_squares_and_matches_features():
     assert np.std(kernels, axis=0).mean() == pytest.approx(np.sqrt(2 / 54), rel=0.05)
 
 
+def test_netrand_convolves_each_picture_by_its_own_kernel():
+    rng = np.random.default_rng(0)
+    pictures, kernels = rng.random((4, 6, 5, 3), np.float32), rng.random((4, 3, 3, 3, 3), np.float32)
+    alone = [
+        ops.conv(picture[None], kernel, padding="same")[0] for picture, kernel in zip(pictures, kernels, strict=True)
+    ]
+    np.testing.assert_allclose(netrand.convolved(pictures, kernels), np.array(alone), rtol=1e-5)
+
+
+@pytest.mark.parametrize("draws", [1, 8])
+def test_netrand_has_several_draws_in_an_update_and_a_picture_keeps_its_own_in_any_batch(draws):
+    method, pictures = netrand.NetRand(draws=draws), np.full((16, 64, 64, 3), 10, np.uint8)
+    pictures[:, 60, 60, 0] = np.arange(16)
+    method.build(coinrun.Settings(), types.SimpleNamespace(inputs=[pictures], layers=[]))
+    method.kernel.assign(np.random.default_rng(0).integers(-99, 99, (3, 3, 3, 3)))
+    seen = np.asarray(method.transform(pictures, None))
+    assert len(np.unique(seen[:, 30, 30], axis=0)) == draws
+    np.testing.assert_array_equal(method.transform(pictures[[5, 2]], None), seen[[5, 2]])
+
+
 @pytest.mark.parametrize(("architecture", "zero"), [("nature", 0), ("glance", 128), ("glance-v2", 128)])
 def test_netrand_convolves_what_the_network_reads_so_that_its_zero_stays_zero(architecture, zero):
     settings, method = coinrun.Settings(architecture=architecture), netrand.NetRand()
@@ -178,6 +198,7 @@ def test_constants_reach_the_method(tiny):
     [
         ({"method": "drac", "observation": "symbolic", "architecture": "mlp"}, "needs --observation pixels"),
         ({"method": "netrand", "frame_stack": 2}, "one 64 x 64 colour picture"),
+        ({"method": "netrand", "method_options": "draws=0"}, "a whole number of draws"),
         ({"method": "mixreg", "use_lstm": 1}, "LSTM"),
         ({"method": "ibac", "use_lstm": 1}, "LSTM"),
         ({"method": "drac", "method_options": "size=3"}, "its constants are weight, pad"),
