@@ -13,7 +13,7 @@ TOOLS := dev,jax,onnx,s3,gs,jasmine
 .NOTPARALLEL:
 
 train: install
-	$(BIN)/python -m coinrun.train_agent --preset symbolic-v2 --run-id first
+	$(BIN)/python -m coinrun.train_agent --preset symbolic-v2 --total-timesteps 16e6 --run-id first
 	$(BIN)/python -m coinrun.enjoy --restore-id first --test-eval --test-distribution same --episodes 4000
 
 enjoy: install
