@@ -9,7 +9,6 @@ import tensorflow as tf
 from keras import ops
 
 import coinrun
-from coinrun.ppo.optimizers.muon import orthogonalised
 
 LESSONS = 60_000
 GAMES, FRAMES = 384, 96  # a lesson is on the frames of some of the games
@@ -70,10 +69,12 @@ def inherit(teacher: keras.Model, student: keras.Model) -> None:
 class Muon(keras.optimizers.SGD):
     """For convolutions, which Keras's own leaves to Adam. The eye learns several times faster with it."""
 
+    orthogonalised = keras.optimizers.Muon().zeropower_via_newtonschulz5
+
     def update_step(self, gradient: tf.Tensor, kernel: tf.Variable, learning_rate: tf.Tensor) -> None:
         momentum = self.momentums[self._get_variable_index(kernel)]
         momentum.assign(self.momentum * momentum + gradient)
-        matrix = orthogonalised(ops.reshape(gradient + self.momentum * momentum, (-1, kernel.shape[-1])))
+        matrix = self.orthogonalised(ops.reshape(gradient + self.momentum * momentum, (-1, kernel.shape[-1])), steps=5)
         kernel.assign_sub(learning_rate * 0.2 * max(matrix.shape) ** 0.5 * ops.reshape(matrix, kernel.shape))
 
 
