@@ -1,6 +1,7 @@
 """Network randomisation: Lee et al. 2020, Network Randomization."""
 
 import dataclasses
+import warnings
 from typing import Any
 
 import keras
@@ -10,6 +11,7 @@ from keras import ops
 import coinrun
 
 _SQUARES = (slice(12), slice(24))  # the rows and columns that show the velocity
+_SHORT_RUN = 9_000_000  # steps: see the comparison in docs/results.md
 
 
 @dataclasses.dataclass
@@ -36,6 +38,9 @@ class NetRand(coinrun.Method):
             raise coinrun.SettingsError("netrand needs a weight of 0 or more, and a clean_share from 0 to 1")
         if not (isinstance(self.draws, int) and 1 <= self.draws <= 4096):
             raise coinrun.SettingsError("netrand needs a whole number of draws, from 1 to 4,096")
+        if settings.total_timesteps < _SHORT_RUN:
+            message = f"netrand learns slowly, and in under {_SHORT_RUN:,} steps may do no better than blind play"
+            warnings.warn(message, coinrun.CoinRunWarning, stacklevel=1)
         # A kernel's numbers are independent, so each shuffle of them is another draw.
         self.shuffles = np.random.default_rng(0).random((self.draws, 3**4)).argsort().astype(np.int32)
         self.zero = sum(-layer.offset / layer.scale for layer in model.layers if layer.name == "pixels")

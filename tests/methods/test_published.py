@@ -72,6 +72,14 @@ def test_netrand_convolves_round_the_velocity_squares_and_matches_features():
     assert np.std(kernels, axis=0).mean() == pytest.approx(np.sqrt(2 / 54), rel=0.05)
 
 
+def test_netrand_warns_of_a_short_run_and_not_of_a_preset_s(recwarn):
+    model = types.SimpleNamespace(inputs=[np.zeros((1, 64, 64, 3))], layers=[])
+    netrand.NetRand().build(coinrun.Settings(preset="laptop-v2"), model)
+    assert not recwarn
+    with pytest.warns(coinrun.CoinRunWarning, match="no better than blind play"):
+        netrand.NetRand().build(coinrun.Settings(preset="laptop-v2", total_timesteps=3_000_000), model)
+
+
 def test_netrand_convolves_each_picture_by_its_own_kernel():
     rng = np.random.default_rng(0)
     pictures, kernels = rng.random((4, 6, 5, 3), np.float32), rng.random((4, 3, 3, 3, 3), np.float32)
