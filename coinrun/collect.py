@@ -1,7 +1,6 @@
 """Record episodes of an agent, a function, the solver or random play. Repeat the command to continue it."""
 
 import argparse
-import hashlib
 import os
 from collections.abc import Sequence
 from typing import Any
@@ -188,8 +187,8 @@ def _recipe(
 
 
 def _describe(checkpoint: Checkpoint, greedy: bool) -> Json:
-    weights = hashlib.sha256(b"".join(array.tobytes() for array in checkpoint.weights)).hexdigest()[:16]
-    return {"kind": "agent", "run_id": str(checkpoint.args.get("run_id")), "weights": weights, "greedy": greedy}
+    run_id = str(checkpoint.args.get("run_id"))
+    return {"kind": "agent", "run_id": run_id, "weights": checkpoint.digest, "greedy": greedy}
 
 
 def _evaluated(player: AgentPlayer | FunctionPlayer, settings: Settings, recipe: Recipe) -> Player:

@@ -34,3 +34,4 @@ class Hooks:
     envs: RolloutEnvs | None = None  # environments to play in place of those that the settings describe
     learning_rate: Schedule | None = None  # of the share of the run that is left
     clip_range: Schedule | None = None
+    variant: str = ""  # what a study calls the run's settings

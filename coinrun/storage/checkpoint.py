@@ -42,6 +42,11 @@ class Checkpoint:
     method_weights: list[np.ndarray] = field(default_factory=list, repr=False)  # a method's own, beside the network's
     ancestry: list[dict[str, Any] | None] | None = field(default=None, repr=False)  # see storage/ancestry.py
 
+    @property
+    def digest(self) -> str:
+        """Of the weights. It identifies an agent, whatever its file or its run is called."""
+        return hashlib.sha256(b"".join(array.tobytes() for array in self.weights)).hexdigest()[:16]
+
 
 def write_checkpoint(url: str, checkpoint: Checkpoint) -> None:
     files.write(url, encode(checkpoint))

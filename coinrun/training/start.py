@@ -84,6 +84,10 @@ def find_start(settings: Settings, hooks: Hooks, folder: RunFolder) -> Start:
         settings = settings.replace(seed=secrets.randbits(31))
     earlier = (checkpoint and checkpoint.provenance) or {}
     made = provenance(code_names(settings, hooks))
-    inherited = ("command", "batch", "teaching") if resumes else ("teaching",)
+    inherited = ("command", "batch", "teaching", "parent", "variant") if resumes else ("teaching",)
     made |= {key: earlier[key] for key in inherited if key in earlier}
+    if checkpoint and not resumes:
+        made["parent"] = checkpoint.digest
+    if hooks.variant:
+        made["variant"] = hooks.variant
     return Start(settings, recorded_art(shown_art(settings)), checkpoint, resumes, made, python_only(made))
