@@ -4,11 +4,19 @@ import dataclasses
 
 
 @dataclasses.dataclass(frozen=True)
+class BlindPolicy:
+    """The best simple way that we have found to play a game without looking. Its score is the floor for an agent's."""
+
+    description: str  # it completes "Blind play ..."
+    actions: tuple[int, ...]  # each is as likely as any other
+
+
+@dataclasses.dataclass(frozen=True)
 class Game:
     title: str
     gymnasium_id: str
     actions: tuple[str, ...] = ("wait", "right", "left", "jump", "right-jump", "left-jump", "down")
-    blind_actions: tuple[int, int] = (1, 4)  # right, and right with up: the blind baseline mixes them
+    blind_policy: BlindPolicy = BlindPolicy("mixes right and right-jump at random", (4, 1))
     keys: tuple[tuple[str, str], ...] = (
         ("Left, Right", "run"),
         ("Up", "hold, release: jump"),
@@ -40,6 +48,7 @@ GAME_TABLE = {
         "CoinRun Maze",
         "coinrun/Maze-v0",
         actions=("wait", "right", "left", "up", "right-up", "left-up", "down"),
+        blind_policy=BlindPolicy("takes any action at random", tuple(range(7))),
         keys=(("Arrows", "move"),),
         time_limit=501,
         zoom=7.5,
@@ -52,7 +61,7 @@ GAME_TABLE = {
             *("left-down", "left", "left-jump", "down", "wait", "jump", "right-down", "right", "right-jump"),
             *["wait"] * 6,  # Procgen's other games have uses for these
         ),
-        blind_actions=(7, 8),
+        blind_policy=BlindPolicy("mixes right and right-jump at random", (8, 7)),
         keys=(("Left, Right", "run"), ("Up", "jump"), ("Down", "drop through a crate")),
         time_limit=1000,
         seed_limit=2**31 - 4,  # the original's are int32; a multiple of 4 keeps the remainders that tell splits apart

@@ -10,7 +10,7 @@ from typing_extensions import Self
 
 from coinrun.env.art.looks import Looks, parse_looks
 from coinrun.env.checks import brief, known_keywords, one_of, real_number, switch, whole_number
-from coinrun.env.game_table import GAME_TABLE, Game
+from coinrun.env.game_table import GAME_TABLE, BlindPolicy, Game
 from coinrun.env.levels.level_sets import LevelSet, listed_levels
 from coinrun.env.levels.seed_lists import MAX_SEED
 from coinrun.env.levels.written import written_among
@@ -113,9 +113,8 @@ class EnvOptions(SharedOptions):
         return len(self.action_names)
 
     @property
-    def blind_actions(self) -> tuple[int, int]:
-        """Right and right-jump, which the blind baseline mixes."""
-        return self.traits.blind_actions
+    def blind_policy(self) -> BlindPolicy:
+        return self.traits.blind_policy
 
     @property
     def observation_shape(self) -> tuple[int, ...]:
@@ -158,6 +157,11 @@ class EnvOptions(SharedOptions):
         always_moves = self.traits.is_procgen and self.coin_placement == "random"
         is_high = self.high_difficulty and self.traits.has_difficulties
         return self.game, is_high, self.is_easy, self.fork_percent >= 0, always_moves
+
+    @property
+    def level_kind(self) -> tuple[object, ...]:
+        """Options that agree in this make the same level of a seed, but for its looks."""
+        return *self.generator, self.coin_placement, self.random_coin_share, self.fork_percent
 
     @property
     def fork_percent(self) -> int:

@@ -138,7 +138,7 @@ class Evaluator:
 
 
 def blind_score(options: EnvOptions, episodes: Episodes) -> Score:
-    """The score of a player who never looks, and tosses a coin between right and right-jump at every step."""
-    score = Evaluator(BlindPlayer(options.blind_actions), options.undrawn, _BLIND_ENVS).score(episodes, Communicator())
+    """The score of a player who never looks."""
+    score = Evaluator(BlindPlayer(options.blind_policy), options.undrawn, _BLIND_ENVS).score(episodes, Communicator())
     assert score
     return score

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from coinrun.env.game_table import BlindPolicy
 from coinrun.errors import ActionError, CheckpointError, SettingsError
 from coinrun.nets.agent import Agent
 
@@ -124,12 +125,12 @@ class FunctionPlayer:
 
 
 class BlindPlayer:
-    """Never looks, and tosses a coin between two actions at every step."""
+    """Never looks, and follows a game's blind policy."""
 
     needs_full_batch, has_fixed_batch = False, False
 
-    def __init__(self, actions: tuple[int, int]) -> None:
-        self._actions = actions
+    def __init__(self, policy: BlindPolicy) -> None:
+        self._actions = policy.actions
 
     def sit_down(self, num_envs: int) -> None:
         pass
@@ -137,4 +138,4 @@ class BlindPlayer:
     def decide(
         self, observations: np.ndarray, starts: np.ndarray, slots: np.ndarray, rngs: Sequence[np.random.Generator]
     ) -> Decision:
-        return Decision(np.array([self._actions[rng.random() < 0.5] for rng in rngs]))
+        return Decision(np.array([self._actions[int(rng.random() * len(self._actions))] for rng in rngs]))

@@ -200,8 +200,7 @@ class EvaluationSpec:
 
     @functools.cached_property
     def _plays_named_levels(self) -> bool:
-        """Flags that only repeat the training set name no test set."""
-        if not (self.settings.test_eval and self.names_test_levels) or self._is_training_set:
+        if not (self.settings.test_eval and self.names_test_levels):
             return False
         given = env_options(self.settings).level_set.seeds
         for trained in self.training_sets:
@@ -215,7 +214,7 @@ class EvaluationSpec:
             if len(shared := given[is_shared]):
                 whose = "" if trained is self.trained else " of the run that it was warm-started from"
                 raise SettingsError(
-                    f"--test-eval plays unseen levels, and {len(shared):,} of those named, such as "
-                    f"{level_name(shared[0])}, are training levels{whose}; --train-eval plays any list"
+                    f"a test plays unseen levels, and {len(shared):,} of those named, such as "
+                    f"{level_name(shared[0])}, are training levels{whose}; enjoy --train-eval plays any list"
                 )
         return True

@@ -1,16 +1,29 @@
 """The other conditions that a study tests its agents on, from its --test-on flags."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from coinrun.env.game_table import GAME_TABLE
 from coinrun.errors import SettingsError
+from coinrun.evaluation.spec import EvaluationSpec
 from coinrun.experiments.conditions import listed_levels
 from coinrun.experiments.variants import ParseFlags, Variant, named_flags
 from coinrun.settings.idle_flags import check_environment_flags
-from coinrun.settings.settings import ENVIRONMENT_GROUPS, FLAGS, Settings, env_options, spelling
-from coinrun.storage.restoring import shown_art
+from coinrun.settings.settings import (
+    DEFAULTS,
+    ENVIRONMENT_GROUPS,
+    FLAGS,
+    LEVEL_SET,
+    Settings,
+    env_options,
+    save_folder,
+    spelling,
+)
+from coinrun.storage.ancestry import ancestry_of_child
+from coinrun.storage.checkpoint import Checkpoint
+from coinrun.storage.folder import find_checkpoint
+from coinrun.storage.restoring import recorded_args, restored_settings, shown_art
 
 MAX_TESTS = 8
 USUAL_TEST = "same distribution"
@@ -42,17 +55,43 @@ def stored_test(test: Variant) -> Variant:
     return dataclasses.replace(test, changes=test.changes | {"levels": listed_levels(test.changes["levels"])})
 
 
+def names_levels(changes: Mapping[str, Any]) -> bool:
+    return not changes.keys().isdisjoint(LEVEL_SET)
+
+
+def tested_settings(settings: Settings, changes: Mapping[str, Any]) -> Settings:
+    """Those under which a cell is scored. Levels that a test names replace the whole level set."""
+    no_levels = {keyword: DEFAULTS[keyword] for keyword in LEVEL_SET if names_levels(changes)}
+    return settings.replace(seed=0, precision="float32", test_distribution="same", **no_levels | dict(changes))
+
+
+def spec_of_test(settings: Settings, checkpoint: Checkpoint, changes: Mapping[str, Any]) -> EvaluationSpec:
+    tested = tested_settings(settings, changes).replace(test_eval=True)
+    return EvaluationSpec(tested, checkpoint, names_test_levels=names_levels(changes))
+
+
+def untrained(settings: Settings, parent: Checkpoint | None = None) -> Checkpoint:
+    """What a run's checkpoint will say of its levels."""
+    return Checkpoint(recorded_args(settings), [], ancestry=ancestry_of_child(parent) if parent else [])
+
+
+def require_testable(settings: Settings, test_changes: Mapping[str, Any]) -> None:
+    """Refuses, before any training, a test that names levels which a cell of these settings learns from."""
+    parent = find_checkpoint(settings.restore_id, save_folder(settings)) if settings.restore_id else None
+    trained = restored_settings(settings, parent) if parent else settings
+    spec_of_test(trained, untrained(trained, parent), test_changes).episodes(1)
+
+
 def _checked(changes: dict[str, Any], variants: Sequence[Settings]) -> dict[str, Any]:
     if not changes:
         raise SettingsError("it has no flags, and the training distribution is always tested")
     for keyword in changes:
         if FLAGS[keyword].group not in ENVIRONMENT_GROUPS or FLAGS[keyword].shapes_weights or keyword == "seed":
             raise SettingsError(f"{spelling(keyword)} is not among the levels, looks and rules that an agent can face")
-    names_levels = "levels" in changes or bool(changes.get("start_level") and changes.get("num_levels"))
-    if changes.keys() & {"num_levels", "set_seed", "start_level"} and not names_levels:
+    if names_levels(changes) and not ("levels" in changes or ("start_level" in changes and changes.get("num_levels"))):
         raise SettingsError("name its levels with --levels, or with --start-level and --num-levels")
     for trained in variants:
-        tested = trained.replace(**changes)
+        tested = tested_settings(trained, changes)
         check_environment_flags(changes, env_options(tested))
         shown_art(tested)
         if len(GAME_TABLE[tested.game_type].actions) != len(GAME_TABLE[trained.game_type].actions):
