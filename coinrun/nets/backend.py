@@ -3,9 +3,9 @@
 import importlib.util
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -18,6 +18,14 @@ NAMES = ("tensorflow", "jax")
 _ALIGNMENT = 64
 
 
+class Dataflow(NamedTuple):
+    """What a traced function computes from what. Each tensor has a key."""
+
+    arguments: list[Hashable]  # flattened
+    operations: list[tuple[list[Hashable], dict[Hashable, bool]]]  # in order: inputs, and whether each output has axes
+    results: list[Hashable]
+
+
 class Backend(Protocol):
     name: str
     gpu: str | None  # its model, when one is in use
@@ -28,7 +36,7 @@ class Backend(Protocol):
     def compile(self, function: Callable[..., Any], convolves: bool = True) -> Callable[..., Any]:
         """The function as one graph. It takes tensors or arrays, and may return before its results are ready."""
 
-    def trace(self, function: Callable[..., Any], *arguments: Any) -> None:
+    def trace(self, function: Callable[..., Any], *arguments: Any) -> Dataflow:
         """Runs the function's Python on stand-ins for these arrays, and computes nothing."""
 
     def eagerly(self) -> AbstractContextManager[None]:

@@ -7,7 +7,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from coinrun.nets.backend import Tensor
+from coinrun.nets.backend import Dataflow, Tensor
 from coinrun.settings.settings import GPU_ON_CPU, ON_THE_CPU
 
 
@@ -30,8 +30,13 @@ class Backend:
     def compile(self, function: Callable[..., Any], convolves: bool = True) -> Callable[..., Any]:
         return jax.jit(function)
 
-    def trace(self, function: Callable[..., Any], *arguments: Any) -> None:
-        jax.eval_shape(function, *arguments)
+    def trace(self, function: Callable[..., Any], *arguments: Any) -> Dataflow:
+        program = jax.make_jaxpr(function)(*arguments).jaxpr
+        operations: list[Any] = [
+            ([*map(id, step.invars)], {id(each): bool(getattr(each.aval, "shape", ())) for each in step.outvars})
+            for step in program.eqns
+        ]
+        return Dataflow([*map(id, program.invars)], operations, [*map(id, program.outvars)])
 
     def differentiate(
         self, loss: Callable[[list[Tensor]], tuple[Tensor, Any]], weights: list[Tensor]

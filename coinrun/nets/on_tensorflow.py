@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from coinrun.nets.backend import Tensor, is_aligned
+from coinrun.nets.backend import Dataflow, Tensor, is_aligned
 from coinrun.settings.settings import GPU_ON_CPU, ON_THE_CPU
 
 
@@ -35,9 +35,14 @@ class Backend:
         with_xla = self.resident or not convolves  # on a CPU, XLA convolves several times slower than oneDNN
         return tf.function(functools.partial(self._on_device, function), autograph=False, jit_compile=with_xla)
 
-    def trace(self, function: Callable[..., Any], *arguments: Any) -> None:
+    def trace(self, function: Callable[..., Any], *arguments: Any) -> Dataflow:
         specs = tf.nest.map_structure(lambda array: tf.TensorSpec(array.shape, array.dtype), arguments)
-        tf.function(function, autograph=False).get_concrete_function(*specs)
+        graph = tf.function(function, autograph=False).get_concrete_function(*specs).graph
+        operations = [
+            ([each.name for each in step.inputs], {each.name: each.shape.rank != 0 for each in step.outputs})
+            for step in graph.get_operations()
+        ]
+        return Dataflow([each.name for each in graph.inputs], operations, [each.name for each in graph.outputs])
 
     def differentiate(
         self, loss: Callable[[list[Tensor]], tuple[Tensor, Any]], weights: list[Tensor]

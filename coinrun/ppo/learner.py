@@ -4,12 +4,13 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-from keras import ops
+from keras import ops, tree
 
+from coinrun.errors import SettingsError
 from coinrun.nets.backend import Tensor
 from coinrun.nets.network import Network
 from coinrun.nets.weights import joined
-from coinrun.ppo import losses
+from coinrun.ppo import losses, sampling
 from coinrun.ppo.descent import Descent
 from coinrun.ppo.hooks import ExtraLoss
 from coinrun.ppo.method import Method
@@ -58,9 +59,13 @@ class Learner:
         """Traces the loss of a minibatch of this shape. Its terms decide the vector's size."""
         names: list[str] = []
 
-        def note_names(microbatch: Microbatch, scheduled: Tensor, weights: Tensor, *rest: Tensor) -> None:
+        def terms_of(
+            importance: Tensor, microbatch: Microbatch, scheduled: Tensor, weights: Tensor, *rest: Tensor
+        ) -> Any:
             scope = self.objective.scope(self.variables.weights.split(weights), *rest)
-            names[:] = self.objective.loss(scope, microbatch, scheduled)[1]
+            terms = self.objective.loss(scope, microbatch._replace(importance=importance), scheduled)[1]
+            names[:] = terms
+            return list(terms.values())
 
         count = steps * sequences
         column = _stand_in(count)
@@ -71,7 +76,16 @@ class Learner:
             observations, old, column, _stand_in(sequences, self.network.state_size), column, column, attached
         )
         seed = _stand_in(2, dtype=self.objective.seed_dtype)
-        self._backend.trace(note_names, microbatch, _stand_in(2), self.weights, self.statistics, self.masks, seed)
+        flow = self._backend.trace(
+            terms_of, column, microbatch, _stand_in(2), self.weights, self.statistics, self.masks, seed
+        )
+        for name, is_biased in zip(names, sampling.lost_importance(flow, len(tree.flatten(microbatch))), strict=True):
+            if is_biased and self._settings.sample_share < 1:
+                raise SettingsError(
+                    f"the term {name!r} depends on the samples but has no row for each, so it would lose the weights "
+                    f"that --sample-share {self._settings.sample_share:g} gives them: return a row per sample, take "
+                    "the mean with minibatch.mean, or train with --sample-share 1"
+                )
         self.descent.decay_only(self.objective.is_trained)
         self.term_names = (*names, "l2_loss")
         self.vector_size = self.variables.weights.size + self.variables.statistics.size + len(names)

@@ -119,6 +119,8 @@ class Method:
     def loss(self, minibatch: Minibatch) -> Mapping[str, Tensor]:
         """Terms whose means are added to PPO's loss, and logged.
 
+        Give a term a row for each sample. Under `sample_share` the samples have weights, so a single number is
+        refused unless it comes from `minibatch.mean` or does not depend on the samples.
         `policy_loss`, `value_loss` and `policy_entropy` replace PPO's own, and keep their coefficients.
         """
         return {}

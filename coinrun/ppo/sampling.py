@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from coinrun.nets.backend import Dataflow
+
 _FLOOR = 0.3  # of the mean size of an advantage; it keeps a sample's importance below 1 + 1 / _FLOOR
 
 
@@ -17,3 +19,17 @@ def draw_systematically(chances: np.ndarray, count: int, rng: np.random.Generato
     bounds = np.cumsum(chances)
     points = (rng.random() + np.arange(count)) * (bounds[-1] / count)
     return np.searchsorted(bounds[:-1], points, side="right")
+
+
+def lost_importance(flow: Dataflow, columns: int) -> list[bool]:
+    """For each result, whether the samples reach it without ever meeting their importance, so that it is biased.
+
+    The function's first argument is the importance, and the next `columns` are the samples.
+    """
+    weighted, unweighted = {flow.arguments[0]}, set(flow.arguments[1 : 1 + columns])
+    for inputs, outputs in flow.operations:
+        if not weighted.isdisjoint(inputs):  # a mean that has been taken can weight nothing further
+            weighted.update(output for output, has_axes in outputs.items() if has_axes)
+        elif not unweighted.isdisjoint(inputs):
+            unweighted.update(outputs)
+    return [result in unweighted for result in flow.results]

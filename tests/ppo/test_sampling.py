@@ -44,6 +44,54 @@ def test_reweighting_keeps_the_gradient_of_ppo_and_of_a_method(backend):
     np.testing.assert_allclose(drawn, vector(samples, range(4)), atol=1e-5)
 
 
+class Term(coinrun.Method):
+    def __init__(self, term):
+        self.term = term
+
+    def build(self, settings, model):
+        self.kernel = model.get_layer("logits").kernel
+
+    def loss(self, minibatch):
+        return {"mine": self.term(self, minibatch)}
+
+
+def sampled_learner(backend, term, share=0.25):
+    return make_learner(backend, (1446,), Term(term), architecture="mlp-v2", observation="centred", sample_share=share)
+
+
+@pytest.mark.parametrize(
+    "term",
+    [
+        lambda self, batch: ops.mean(batch.values),
+        lambda self, batch: batch.mean(ops.sum(batch.returns)),
+        lambda self, batch: batch.mean(batch.values) + ops.mean(batch.features),
+        lambda self, batch: ops.mean(ops.square(batch.values - batch.mean(batch.values))),
+        lambda self, batch: ops.mean(batch.logits, axis=0),
+        lambda self, batch: batch.log("seen", ops.mean(ops.cast(batch.actions == 1, "float32"))) or 0.0,
+    ],
+)
+def test_a_term_that_would_lose_its_importance_is_refused_only_on_a_sample(term, backend):
+    with pytest.raises(coinrun.SettingsError, match=r"'(mine|seen)' depends on the samples.*minibatch.mean"):
+        sampled_learner(backend, term)
+    assert "mine" in sampled_learner(backend, term, share=1).term_names
+
+
+@pytest.mark.parametrize(
+    "term",
+    [
+        lambda self, batch: batch.returns,
+        lambda self, batch: 2 * batch.mean(batch.returns / 2),
+        lambda self, batch: ops.mean(batch.importance * batch.returns),
+        lambda self, batch: batch.mean(batch.returns) + 0 * ops.sum(ops.square(self.kernel)),
+    ],
+)
+def test_each_accepted_way_to_write_a_term_gives_the_mean_over_the_whole_rollout(term, backend):
+    learner, counts = sampled_learner(backend, term), np.array([4, 1, 2, 1])
+    samples = make_samples(learner, 4, 4)._replace(importance=np.float32(2 / counts))
+    vector = learner.gradient(samples, np.int32([np.repeat(range(4), counts)]), (0.2, 0.01), lambda: False)
+    assert float(vector[-1]) == pytest.approx(samples.targets.returns.mean(), abs=1e-6)
+
+
 @pytest.mark.parametrize("shape", [(48, 8), (8, 48)])
 def test_newton_schulz_keeps_the_singular_vectors_and_levels_the_values(shape):
     left, _, right = np.linalg.svd(np.random.default_rng(0).standard_normal(shape), full_matrices=False)
