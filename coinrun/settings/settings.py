@@ -3,8 +3,6 @@
 import dataclasses
 import functools
 import os
-import tempfile
-from pathlib import Path
 from typing import Any
 
 from coinrun.env.checks import brief
@@ -65,8 +63,8 @@ class Settings(SharedOptions):
     keep_every: int = _run(0, "steps between snapshots that are kept for good; 0 for none", limits=(0, _MAX_COUNT),
                            kept=Kept.UNTIL_CHANGED)
     quiet: bool = _run(False, "print no header and no progress")
-    log_dir: str | None = _run(None, "folder or URL for TensorBoard (default: logs under --save-dir if that is given, "
-                               "else tensorflow in the temporary folder)", str, metavar="DIR", is_folder=True)
+    log_dir: str | None = _run(None, "folder or URL for TensorBoard (default: logs, beside the checkpoints)", str,
+                               metavar="DIR", is_folder=True)
 
     restore_id: str | None = _files(None, "the run, or the checkpoint file, to load", str, short="-resid",
                                     metavar="NAME", in_condition=True)
@@ -256,11 +254,7 @@ def save_folder(settings: Settings) -> str:
 
 
 def log_folder(settings: Settings) -> str:
-    if settings.log_dir:
-        return settings.log_dir
-    if settings.save_dir:
-        return settings.save_dir.rstrip("/") + "/logs"
-    return str(Path(tempfile.gettempdir(), "tensorflow"))
+    return settings.log_dir or save_folder(settings).rstrip("/") + "/logs"
 
 
 def unseen_options(settings: Settings) -> EnvOptions:

@@ -16,7 +16,6 @@ from coinrun.storage import files
 from coinrun.storage.checkpoint import Checkpoint, NewerFormatError, decode, encode, read_checkpoint, write_checkpoint
 from coinrun.storage.locking import locked
 
-SCRATCH_RUN = "tmp"
 _LABEL = r"best|previous|[0-9]+M|[0-9]+steps"  # of a run's extra checkpoints, sav_<run>_<label>_0
 _KEPT = r"kept-([0-9a-f]{16})\.npz"
 _MOST_RUNS_LISTED = 30
@@ -42,8 +41,9 @@ def find_checkpoint(name: str, save_dir: str) -> Checkpoint:
 
 
 class RunFolder:
-    def __init__(self, save_dir: str, run_id: str) -> None:
+    def __init__(self, save_dir: str, run_id: str, log_dir: str | None = None) -> None:
         self.save_dir = save_dir
+        self.log_dir = log_dir or files.join(save_dir, "logs")
         self.run_id = run_id
         self._stem = file_stem(run_id)
         self.checkpoint_url = self._url("0")
@@ -64,36 +64,31 @@ class RunFolder:
                 f"choose one that does not end in _{clash[2]}"
             )
         with contextlib.nullcontext() if files.is_remote(self.save_dir) else self._lock():
-            self.require_writable(self.save_dir)
+            for folder in (self.save_dir, self.log_dir):
+                files.require_writable(files.join(folder, f"sav_{self._stem}"))
+            self._require_own_name()
             yield self
-
-    def require_writable(self, folder: str) -> None:
-        files.require_writable(files.join(folder, f"sav_{self._stem}"))
 
     def exists(self) -> bool:
         return files.is_file(self.checkpoint_url) or files.is_file(self.previous_url)
 
-    def set_aside(self, extra_folders: list[str]) -> str | None:
-        """Clear the way for a fresh start. Returns the save folder that now holds the old run, if there was one.
+    def log_url(self, rank: int) -> str:
+        """The folder of that rank's TensorBoard events."""
+        return files.join(self.log_dir, f"{self._stem}_{rank}")
 
-        The scratch run is set aside without a word, in place of the scratch run before it.
-        """
+    def set_aside(self) -> str | None:
+        """Clear the way for a fresh start. Returns the save folder that now holds the old run, if there was one."""
         self._last_saved = self._best_score = None
-        names = self._file_names()
-        folders = [folder for folder in extra_folders if files.list_names(folder)]
+        names, folders = self._file_names(), self._log_folders()
         if not names and not folders:
             return None
-        scratch = self._stem == SCRATCH_RUN
-        aside = files.join(self.save_dir, "earlier", SCRATCH_RUN if scratch else self._unused_aside_name())
-        if scratch and self.exists():
-            for name in RunFolder(aside, SCRATCH_RUN)._file_names():
-                files.remove(files.join(aside, name))
+        aside = files.join(self.save_dir, "earlier", self._unused_aside_name())
         for folder in folders:
             files.move(folder, files.join(aside, "logs", files.base_name(folder)))
         # The latest checkpoint goes last: if this is cut off, no older one is left to be resumed in its place.
         for name in sorted(names, key=lambda name: name == files.base_name(self.checkpoint_url)):
             files.move(files.join(self.save_dir, name), files.join(aside, name))
-        return None if scratch else aside
+        return aside
 
     def save(self, checkpoint: Checkpoint) -> None:
         """Copy the latest checkpoint to the previous, then replace it. Both steps are atomic."""
@@ -166,6 +161,28 @@ class RunFolder:
             rf"sav_{re.escape(self._stem)}_(0|({_LABEL})_0|metrics(-[0-9]+)?\.csv|status\.json|config\.toml|{_KEPT})"
         )
         return [name for name in files.list_names(self.save_dir) if ours.fullmatch(name)]
+
+    def _log_folders(self) -> list[str]:
+        """Those that hold anything, however many ranks wrote them."""
+        ours = re.compile(rf"{re.escape(self._stem)}_[0-9]+")
+        folders = [files.join(self.log_dir, name) for name in files.list_names(self.log_dir) if ours.fullmatch(name)]
+        return [folder for folder in folders if files.list_names(folder)]
+
+    def _require_own_name(self) -> None:
+        """Ids that differ only in hyphens and underscores share their files, and on some disks so do those in case."""
+        if latest := self._latest_if_whole():
+            stored = decode(latest, self.checkpoint_url)
+            other = str(stored.args.get("run_id")) if stored.version else self.run_id  # 2018 kept only the stem
+            if other != self.run_id and file_stem(other).casefold() == self._stem.casefold():
+                raise SettingsError(
+                    f"{self.checkpoint_url} is the run {other!r}, and {self.run_id!r} would have the same files: "
+                    f"give --run-id {other} to mean that run, or choose another name"
+                )
+        if self.log_dir != files.join(self.save_dir, "logs") and self._log_folders() and not self._file_names():
+            raise SettingsError(
+                f"{self.log_dir} holds the logs of a run {self.run_id!r} that is not in {self.save_dir}: "
+                "choose another --run-id or --log-dir"
+            )
 
     def _unused_aside_name(self) -> str:
         taken = files.list_names(files.join(self.save_dir, "earlier"))

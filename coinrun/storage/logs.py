@@ -15,20 +15,14 @@ from coinrun.storage import files
 from coinrun.storage.appended_file import AppendedFile
 
 _EVENT_FILE_BYTES = 1 << 20  # then a new file starts, which bounds memory and each upload
-_OWNER_MARK = ".of-"
 _CLIP_FRAME_MS = 70  # the nearest that a GIF comes to the game's 15 steps a second
-
-
-def owner_of(file_name: str) -> str | None:
-    """The `owner` of the writer that wrote this event file."""
-    return file_name.partition(_OWNER_MARK)[2] or None
 
 
 class TensorBoardWriter:
     """TensorBoard events in the folder `url`. Readers drop what earlier jobs logged after `resume_step`."""
 
-    def __init__(self, url: str, resume_step: int | None = None, owner: str = "") -> None:
-        self.url, self._owner = url, owner
+    def __init__(self, url: str, resume_step: int | None = None) -> None:
+        self.url = url
         first_step = 0 if resume_step is None else resume_step + 1
         self._file = AppendedFile(self._new_file_url(), _file_header())
         self._file.append(_record(first_step, session_log={"status": "START"}))
@@ -67,7 +61,7 @@ class TensorBoardWriter:
 
     def _new_file_url(self) -> str:
         seconds, nanoseconds = divmod(time.time_ns(), 10**9)  # readers take files in the order of their names
-        return files.join(self.url, f"events.out.tfevents.{seconds}.{nanoseconds:09}{_OWNER_MARK}{self._owner}")
+        return files.join(self.url, f"events.out.tfevents.{seconds}.{nanoseconds:09}")
 
 
 def _file_header() -> bytes:

@@ -25,7 +25,6 @@ from coinrun.settings.idle_flags import check_training_flags
 from coinrun.settings.settings import DEFAULTS, ON_THE_CPU, Settings, log_folder, observation_shape, save_folder
 from coinrun.storage.checkpoint import Checkpoint
 from coinrun.storage.folder import RunFolder
-from coinrun.storage.log_folders import own_log_folders
 from coinrun.storage.restoring import CLASSIC_ART_ADVICE, shown_art
 from coinrun.training.agents import with_its_method
 from coinrun.training.display import Display
@@ -81,13 +80,12 @@ def launch(settings: Settings, hooks: Hooks, typed: Mapping[str, Any] | None = N
     settings = with_names(settings, hooks)
     if not settings.resume and not settings.restore_id:
         _checked_plan(settings, hooks, comm)
-    folder = RunFolder(save_folder(settings), settings.run_id)
+    folder = RunFolder(save_folder(settings), settings.run_id, log_folder(settings))
 
     with contextlib.ExitStack() as stack:
 
         def claim() -> Start:
             stack.enter_context(folder.claim())
-            folder.require_writable(log_folder(settings))
             return find_start(settings, hooks, folder)
 
         start = comm.on_root(claim)
@@ -194,7 +192,7 @@ def _prepare_folder(start: Start, folder: RunFolder, comm: Communicator) -> None
             f"the run had {ranks} ranks and now has {comm.size}: weights, optimiser and schedules carry on{batch} "
             "and games, LSTM states, the rollouts that a method keeps and random generators start afresh"
         )
-    if not start.resumes and (aside := folder.set_aside(own_log_folders(log_folder(settings), folder))):
+    if not start.resumes and (aside := folder.set_aside()):
         advice = "it had no checkpoint to resume" if settings.resume else "--resume would have continued it"
         warn(f"moved the earlier run {settings.run_id} to {aside}; {advice}")
 

@@ -10,11 +10,10 @@ from coinrun.errors import StorageError
 from coinrun.ppo.rank_plan import RankPlan
 from coinrun.settings.config_file import encode_config
 from coinrun.settings.flags import Kept
-from coinrun.settings.settings import FLAGS, Settings, log_folder
+from coinrun.settings.settings import FLAGS, Settings
 from coinrun.storage import files
 from coinrun.storage.checkpoint import Checkpoint
 from coinrun.storage.folder import RunFolder
-from coinrun.storage.log_folders import open_writers
 from coinrun.storage.logs import MetricsTable, TensorBoardWriter
 from coinrun.training.display import Display
 from coinrun.training.start import Start
@@ -30,18 +29,20 @@ class Recorder:
         settings = self._settings = start.settings
         self._plan, self._folder, self._display = plan, folder, display
         resume_step = start.step if start.resumes else None
-        self._writers = open_writers(log_folder(settings), folder, len(plan.envs), resume_step)
+        write_status(folder, settings, start.step)
+        files.write(folder.config_url, _config(start))
+        self._writers = [TensorBoardWriter(folder.log_url(rank), resume_step) for rank in range(len(plan.envs))]
         self._table = MetricsTable(folder.metrics_url, resume_step)
         self._logs: list[TensorBoardWriter | MetricsTable] = [*self._writers, self._table]
         self._flushed_at = -math.inf
-        self.failure: StorageError | None = None  # of an extra checkpoint; `save` raises it once the run is safe
+        self.failure: StorageError | None = (
+            None  # of a log or an extra checkpoint; `save` raises it once the run is safe
+        )
         for writer in self._writers:
             writer.text(
                 "settings",
                 "\n".join(f"{key}: {value}" for key, value in (start.args | {"art": start.art["name"]}).items()),
             )
-        write_status(folder, settings, start.step)
-        files.write(folder.config_url, _config(start))
 
     def record(
         self, previous_step: int, agent: Checkpoint, metrics: dict[str, float], validation: Validation | None
@@ -59,12 +60,12 @@ class Recorder:
             self._folder.save_if_best(agent)
             for milestone in self._milestones(previous_step, step):
                 self._folder.keep(agent, milestone)
+            if validation or time.monotonic() - self._flushed_at > _FLUSH_SECONDS:
+                for log in self._logs:
+                    log.flush()
+                self._flushed_at = time.monotonic()
         except StorageError as error:
             self.failure = error
-        if validation or time.monotonic() - self._flushed_at > _FLUSH_SECONDS:
-            for log in self._logs:
-                log.flush()
-            self._flushed_at = time.monotonic()
         self._display.advance(step, metrics)
 
     def save(self, checkpoint: Checkpoint) -> None:

@@ -53,4 +53,6 @@ def test_two_ranks_train_with_the_default_settings(tmp_path):
         timeout=1500,
     )
     assert joblib.load(tmp_path / "saved_models" / "sav_demo_0")["step"] == 2 * 32 * 256
-    assert len(EventAccumulator(str(tmp_path / "tensorflow" / "demo_0")).Reload().Scalars("policy_loss")) == 1
+    assert (
+        len(EventAccumulator(str(tmp_path / "saved_models" / "logs" / "demo_0")).Reload().Scalars("policy_loss")) == 1
+    )

@@ -91,7 +91,7 @@ def test_a_file_system_that_is_no_bucket_works_too(tmp_path):
     run = RunFolder(f"memory://{tmp_path.name}/runs", "a")
     with run.claim():
         run.save(checkpoint_at(1))
-        assert RunFolder(run.set_aside([]), "a").load().step == 1
+        assert RunFolder(run.set_aside(), "a").load().step == 1
 
 
 def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):

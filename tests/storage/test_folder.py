@@ -116,23 +116,40 @@ def test_starting_again_moves_all_of_a_run_aside_and_nothing_else(place):
     assert {"sav_a_32M_0", "sav_a_8192steps_0", "sav_a_best_0", "sav_a_config.toml"} < set(names)
     saved(place, 9, run_id="a_1")
     files.write(f"{place}/logs/a_0/events", b"curves")
-    aside = run.set_aside([f"{place}/logs/a_0"])
+    aside = run.set_aside()
     assert files.list_names(aside) == ["logs", *names]
     assert files.read(f"{aside}/logs/a_0/events") == b"curves"
     assert files.list_names(f"{place}/logs") == []
     assert (latest_step(aside), latest_step(place, "a_1")) == (2, 9)
-    assert run.set_aside([]) is None
+    assert run.set_aside() is None
     run.save(checkpoint_at(5))
     assert not files.is_file(run.previous_url)
-    assert latest_step(run.set_aside([])) == 5
+    assert latest_step(run.set_aside()) == 5
     assert latest_step(aside) == 2
 
 
-def test_scratch_runs_do_not_pile_up(tmp_path):
-    assert everything_saved(str(tmp_path), "tmp").set_aside([]) is None
-    assert saved(tmp_path, 7, run_id="tmp").set_aside([]) is None
-    assert [path.name for path in tmp_path.rglob("sav_*")] == ["sav_tmp_0"]
-    assert latest_step(tmp_path / "earlier/tmp", "tmp") == 7
+def test_no_run_is_lost_however_often_the_default_id_is_used(tmp_path):
+    asides = [saved(tmp_path, step, run_id="tmp").set_aside() for step in (1, 2, 3)]
+    assert [latest_step(aside, "tmp") for aside in asides] == [1, 2, 3]
+
+
+def test_a_runs_logs_are_told_from_those_of_similar_runs(place):
+    for name in ("a_0", "a_1", "a_1_0", "a_1_1", "a_1_0_0"):
+        files.write(f"{place}/logs/{name}/events", b"curves")
+    assert files.list_names(f"{RunFolder(place, 'a-1').set_aside()}/logs") == ["a_1_0", "a_1_1"]
+    assert files.list_names(f"{place}/logs") == ["a_0", "a_1", "a_1_0_0"]
+
+
+def test_logs_that_belong_to_another_save_folder_are_left_alone(tmp_path):
+    files.write(f"{tmp_path}/boards/a_0/events", b"curves")
+    saved(tmp_path / "first", 1)
+    with RunFolder(f"{tmp_path}/first", "a", f"{tmp_path}/boards").claim():
+        pass
+    with (
+        pytest.raises(SettingsError, match="logs of a run 'a' that is not in"),
+        RunFolder(f"{tmp_path}/second", "a", f"{tmp_path}/boards").claim(),
+    ):
+        pass
 
 
 def test_only_a_better_score_replaces_the_best_even_in_a_later_job(place):
@@ -145,7 +162,7 @@ def test_only_a_better_score_replaces_the_best_even_in_a_later_job(place):
 def test_a_run_that_starts_again_has_no_best_score_to_beat(tmp_path):
     run = RunFolder(str(tmp_path), "a")
     assert [run.save_if_best(checkpoint_at(1, score)) for score in (5.0, 4.0)] == [True, False]
-    run.set_aside([])
+    run.set_aside()
     assert run.save_if_best(checkpoint_at(1, 4.0))
 
 
@@ -168,7 +185,7 @@ def test_a_run_id_must_be_a_name(run_id):
 def test_odd_run_ids_are_taken_literally(place, run_id):
     with RunFolder(place, run_id).claim() as run:
         run.save(checkpoint_at(1))
-        assert latest_step(run.set_aside([]), run_id) == 1
+        assert latest_step(run.set_aside(), run_id) == 1
 
 
 def test_a_checkpoint_is_found_by_run_file_name_or_path(place):

@@ -9,7 +9,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import coinrun
 from coinrun.cluster import host
 from coinrun.ppo.learner import Learner
+from coinrun.storage.checkpoint import Checkpoint, write_checkpoint
 from coinrun.storage.logs import read_metrics
+from coinrun.storage.restoring import recorded_args
 
 TERMS = ["policy_loss", "value_loss", "policy_entropy", "approxkl", "clipfrac", "l2_loss"]
 
@@ -40,6 +42,15 @@ def test_a_run_leaves_a_classic_checkpoint_logs_and_a_status(tiny, tmp_path, cap
     assert b"num_levels: 7" in writer.Tensors("settings")[0].tensor_proto.string_val[0]
     output = capsys.readouterr().out
     assert all(text in output for text in ("4 environments x 8 steps", "CPU", "steps/s", "left", "finished"))
+
+
+@pytest.mark.parametrize("resume", [True, False])
+def test_a_run_is_neither_adopted_nor_moved_by_another_with_the_same_file_names(resume, tiny, tmp_path):
+    settings = tiny(run_id="lr-1", total_timesteps=32)
+    write_checkpoint(str(tmp_path / "sav_lr_1_0"), Checkpoint(recorded_args(settings), [np.zeros(1)], step=32))
+    with pytest.raises(coinrun.SettingsError, match="is the run 'lr-1'"):
+        coinrun.train(settings.replace(run_id="lr_1", resume=resume))
+    assert [path.name for path in tmp_path.rglob("sav_*")] == ["sav_lr_1_0"]
 
 
 @pytest.mark.slow
