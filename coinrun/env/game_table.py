@@ -2,13 +2,8 @@
 
 import dataclasses
 
-
-@dataclasses.dataclass(frozen=True)
-class BlindPolicy:
-    """The best simple way that we have found to play a game without looking. Its score is the floor for an agent's."""
-
-    description: str  # it completes "Blind play ..."
-    actions: tuple[int, ...]  # each is as likely as any other
+from coinrun.env import blind_policies
+from coinrun.env.blind_policies import BlindPolicy
 
 
 @dataclasses.dataclass(frozen=True)
@@ -16,7 +11,8 @@ class Game:
     title: str
     gymnasium_id: str
     actions: tuple[str, ...] = ("wait", "right", "left", "jump", "right-jump", "left-jump", "down")
-    blind_policy: BlindPolicy = BlindPolicy("mixes right and right-jump at random", (4, 1))
+    blind_policy: BlindPolicy = blind_policies.STANDARD
+    moved_coin_policy: BlindPolicy = blind_policies.STANDARD_MOVED_COIN  # in a game that can move its coin
     keys: tuple[tuple[str, str], ...] = (
         ("Left, Right", "run"),
         ("Up", "hold, release: jump"),
@@ -43,12 +39,18 @@ GAME_TABLE = {
         is_wide=True,
         options=(*Game.options, "coin_placement", "random_coin_share"),
     ),
-    "platform": Game("CoinRun Platforms", "coinrun/Platforms-v0", solved_return=None, has_difficulties=False),
+    "platform": Game(
+        "CoinRun Platforms",
+        "coinrun/Platforms-v0",
+        blind_policy=blind_policies.PLATFORM,
+        solved_return=None,
+        has_difficulties=False,
+    ),
     "maze": Game(
         "CoinRun Maze",
         "coinrun/Maze-v0",
         actions=("wait", "right", "left", "up", "right-up", "left-up", "down"),
-        blind_policy=BlindPolicy("takes any action at random", tuple(range(7))),
+        blind_policy=blind_policies.MAZE,
         keys=(("Arrows", "move"),),
         time_limit=501,
         zoom=7.5,
@@ -61,7 +63,8 @@ GAME_TABLE = {
             *("left-down", "left", "left-jump", "down", "wait", "jump", "right-down", "right", "right-jump"),
             *["wait"] * 6,  # Procgen's other games have uses for these
         ),
-        blind_policy=BlindPolicy("mixes right and right-jump at random", (8, 7)),
+        blind_policy=blind_policies.PROCGEN,
+        moved_coin_policy=blind_policies.PROCGEN_MOVED_COIN,
         keys=(("Left, Right", "run"), ("Up", "jump"), ("Down", "drop through a crate")),
         time_limit=1000,
         seed_limit=2**31 - 4,  # the original's are int32; a multiple of 4 keeps the remainders that tell splits apart

@@ -9,8 +9,9 @@ from typing import Any
 from typing_extensions import Self
 
 from coinrun.env.art.looks import Looks, parse_looks
+from coinrun.env.blind_policies import BlindPolicy
 from coinrun.env.checks import brief, known_keywords, one_of, real_number, switch, whole_number
-from coinrun.env.game_table import GAME_TABLE, BlindPolicy, Game
+from coinrun.env.game_table import GAME_TABLE, Game
 from coinrun.env.levels.level_sets import LevelSet, listed_levels
 from coinrun.env.levels.seed_lists import MAX_SEED
 from coinrun.env.levels.written import written_among
@@ -114,7 +115,8 @@ class EnvOptions(SharedOptions):
 
     @property
     def blind_policy(self) -> BlindPolicy:
-        return self.traits.blind_policy
+        """Turning back pays once about a third of the coins are moved."""
+        return self.traits.moved_coin_policy if self._moved_coin_share > 1 / 3 else self.traits.blind_policy
 
     @property
     def observation_shape(self) -> tuple[int, ...]:
@@ -141,11 +143,15 @@ class EnvOptions(SharedOptions):
     @property
     def moves_coins(self) -> bool:
         """Whether some levels have their coin away from the goal."""
-        return self.coin_placement == "random" or bool(self.random_coin_share or self.random_percent)
+        return self._moved_coin_share > 0
 
     @property
     def moves_every_coin(self) -> bool:
-        return self.coin_placement == "random" or self.random_coin_share == 1 or self.random_percent == 100
+        return self._moved_coin_share == 1
+
+    @property
+    def _moved_coin_share(self) -> float:
+        return 1 if self.coin_placement == "random" else self.random_coin_share or (self.random_percent or 0) / 100
 
     @property
     def is_easy(self) -> bool:

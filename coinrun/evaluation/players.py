@@ -1,11 +1,11 @@
 """Who chooses the actions in an evaluation: an agent's policy, or any function of observations."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from coinrun.env.game_table import BlindPolicy
+from coinrun.env.blind_policies import BlindPolicy
 from coinrun.errors import ActionError, CheckpointError, SettingsError
 from coinrun.nets.agent import Agent
 
@@ -130,12 +130,18 @@ class BlindPlayer:
     needs_full_batch, has_fixed_batch = False, False
 
     def __init__(self, policy: BlindPolicy) -> None:
-        self._actions = policy.actions
+        self._moves = policy.moves
 
     def sit_down(self, num_envs: int) -> None:
-        pass
+        self._actions: dict[int, Iterator[int]] = {}  # by slot
 
     def decide(
         self, observations: np.ndarray, starts: np.ndarray, slots: np.ndarray, rngs: Sequence[np.random.Generator]
     ) -> Decision:
-        return Decision(np.array([self._actions[int(rng.random() * len(self._actions))] for rng in rngs]))
+        for place in np.flatnonzero(starts):
+            self._actions[slots[place]] = self._episode(rngs[place])
+        return Decision(np.array([next(self._actions[slot]) for slot in slots.tolist()]))
+
+    def _episode(self, rng: np.random.Generator) -> Iterator[int]:
+        while True:
+            yield from self._moves[int(rng.random() * len(self._moves))]

@@ -122,7 +122,7 @@ def test_variants_overlay_and_differ_from_the_first_that_is_named(runs):
 
 @pytest.mark.parametrize(
     ("changes", "expected"),
-    [({}, 62), ({"high_difficulty": True}, 24), ({"test": True, "column": "test_solved_mean"}, 24)],
+    [({}, 68), ({"high_difficulty": True}, 35), ({"test": True, "column": "test_solved_mean"}, 35)],
 )
 def test_blind_play_is_scored_on_the_kind_of_level_that_the_test_score_is(runs, changes, expected):
     runs.add("a", [0.1, 0.2], **changes)

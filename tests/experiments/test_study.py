@@ -4,14 +4,10 @@ import signal
 import subprocess
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import coinrun
 from coinrun import enjoy, study
-from coinrun.env.options import EnvOptions
-from coinrun.evaluation.evaluator import blind_score
-from coinrun.evaluation.selection import training_episodes
 from coinrun.experiments.cells import read_cells
 from tests.commands import TINY, command_line, environment, run
 from tests.experiments.outputs import markdown_rows
@@ -26,17 +22,6 @@ def main(*flags):
 @pytest.fixture
 def results(tmp_path):
     return shutil.copytree(Path(__file__).parent / "fixtures" / "study_format1", tmp_path / "study")
-
-
-@pytest.mark.parametrize(
-    ("changes", "expected"), [({}, 0.62), ({"high_difficulty": True}, 0.24), ({"num_levels": 20}, 0.72)]
-)
-def test_blind_play_scores_as_it_does_in_the_2018_game(changes, expected):
-    options = EnvOptions(**changes)
-    episodes = training_episodes(options.level_set, 2000, seed=0)
-    score = blind_score(options, episodes)
-    assert np.array_equal(score.episodes["level_seed"], episodes.level_seeds)
-    assert score.solved == pytest.approx(expected, abs=0.04)
 
 
 def test_the_figure_is_drawn_from_format_1_results_alone(results):

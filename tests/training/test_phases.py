@@ -7,6 +7,8 @@ from keras import ops
 
 import coinrun
 from coinrun import enjoy
+from coinrun.env.blind_policies import BlindPolicy
+from coinrun.env.options import EnvOptions
 from coinrun.storage.checkpoint import read_checkpoint
 from tests import commands
 from tests.marks import long
@@ -127,7 +129,7 @@ def test_what_could_not_take_effect_is_refused(process, cause, tiny):
 
 
 class Stubborn(coinrun.Method):
-    """Waits until its fourth update, and from then on plays as the blind baseline does."""
+    """Waits until its fourth update, and from then on tosses a coin between right and right-jump."""
 
     def build(self, settings, model):
         self.updates = keras.Variable(0.0, trainable=False)
@@ -140,7 +142,9 @@ class Stubborn(coinrun.Method):
         return forward(observations / 2)[0] + 99 * np.eye(7)[actions]
 
 
-def test_a_method_has_a_say_in_how_its_agent_plays_and_must_be_given_again(tiny, tmp_path, capsys):
+def test_a_method_has_a_say_in_how_its_agent_plays_and_must_be_given_again(tiny, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(EnvOptions, "blind_policy", BlindPolicy("plays as Stubborn does", ((4,), (1,))))
+
     def score(player):
         return coinrun.evaluate(player, episodes=20, time_limit=60, greedy=True)
 
@@ -150,7 +154,7 @@ def test_a_method_has_a_say_in_how_its_agent_plays_and_must_be_given_again(tiny,
     assert first.solved == 0 < blind == score(last).solved == score(coinrun.load_agent(path, method=Stubborn())).solved
     with pytest.raises(coinrun.CheckpointError, match="give it again"):
         score(coinrun.load_agent(path))
-    flags = f"--test-eval --test-distribution same --greedy --time-limit 60 --method {__name__}:Stubborn"
+    flags = f"--test-eval --test-distribution same --greedy --time-limit 60 -rep 1 --method {__name__}:Stubborn"
     enjoy.main(["--restore-id", str(path), *flags.split()])
     assert f"{blind:.1%} (95%" in capsys.readouterr().out
 
