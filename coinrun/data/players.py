@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from coinrun.env.levels.generation import DEFAULT_BUDGET, winning_actions
+from coinrun.env.levels.generation import DEFAULT_BUDGET, search
 from coinrun.env.options import EnvOptions
 from coinrun.errors import SettingsError
 
@@ -49,8 +49,11 @@ def solving_player(options: EnvOptions, random_share: float) -> Player:
 
 
 def _solution_with_slips(options: EnvOptions, level: int, share: float, rng: np.random.Generator) -> list[int]:
-    """The solver plans again after each random action. While it sees no win, all its actions are random."""
-    actions = winning_actions(options, level, DEFAULT_BUDGET)
+    """The solver plans again after each random action. While it sees no win, all its actions are random.
+
+    It keeps to the quick search, so that a dataset that was begun in any release goes on as it would have.
+    """
+    actions = search(options, level, DEFAULT_BUDGET, quick_only=True).actions
     if not actions or not share:
         return actions
     random_actions = rng.integers(options.num_actions, size=options.last_step).tolist()
@@ -59,6 +62,8 @@ def _solution_with_slips(options: EnvOptions, level: int, share: float, rng: np.
         if step >= len(actions):
             break
         played = [*actions[:step], random_actions[step]]
-        plan = winning_actions(options, level, _REPLANNING_BUDGET, played) if next_slip > step + 1 else []
+        plan = (
+            search(options, level, _REPLANNING_BUDGET, played, quick_only=True).actions if next_slip > step + 1 else []
+        )
         actions = played + (plan or random_actions[step + 1 :])
     return actions

@@ -7,11 +7,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from coinrun.env.checks import whole_number
 from coinrun.env.engine import Restart
 from coinrun.env.episodes import Ending
 from coinrun.env.games import Games
+from coinrun.env.levels.generation import MAX_BUDGET
 from coinrun.env.levels.grid import COIN
+from coinrun.env.levels.rescue import RESCUE_BUDGET, last_chance
+from coinrun.env.levels.written import level_id
 from coinrun.env.options import EnvOptions
+from coinrun.errors import SettingsError, warn
 
 _OF_THE_PLAYER = ("x", "y", "vx", "vy", "charge", "climbing", "facing_left")
 
@@ -29,10 +34,27 @@ class RecordedEpisode(_Fields):
     """`actions[t]` was chosen on seeing `frames[t]`; it paid `rewards[t]` and led to `frames[t + 1]`."""
 
     extras: Mapping[str, np.ndarray] = types.MappingProxyType({})  # no field, as programs unpack the six
+    _played_in: tuple[EnvOptions, int] | None = None  # the rules and the level
 
     @property
     def solved(self) -> bool:
         return self.ending == Ending.COIN
+
+    def rescue(self, budget: int = RESCUE_BUDGET) -> tuple[int, list[int]] | None:
+        """For a death, the last step from which a win exists, and actions that win after `actions[:step]`.
+
+        None if the player did not die, or never had a chance. It warns if a search of `budget` positions gave up.
+        """
+        if not self._played_in:
+            raise SettingsError("only an episode from an evaluation's replay knows its rules, and can be rescued")
+        budget = whole_number("budget", budget, 1, MAX_BUDGET)
+        if self.ending not in (Ending.MONSTER, Ending.LAVA):
+            return None
+        found = last_chance(*self._played_in, self.actions.tolist(), budget)
+        if found.gave_up:
+            where = "without a win" if found.step is None else f"on the steps after {found.step}"
+            warn(f"the search gave up {where}, so a larger budget may find more")
+        return None if found.step is None else (found.step, found.actions)
 
     def _with(self, extras: Mapping[str, np.ndarray]) -> "RecordedEpisode":
         if extras:
@@ -52,7 +74,9 @@ def record(game: Games, level_seed: int, noise_seed: int, actions: Sequence[int]
         rewards[steps - 1] = reward[0]
         if ending[0]:
             played = frames[: steps + 1, 0], moves[:steps], rewards[:steps]
-            return RecordedEpisode(level_seed, noise_seed, *played, Ending(ending[0]))
+            episode = RecordedEpisode(level_seed, noise_seed, *played, Ending(ending[0]))
+            episode._played_in = game.options, level_id("level_seed", level_seed)
+            return episode
     raise AssertionError(f"the actions do not finish level {level_seed}")
 
 

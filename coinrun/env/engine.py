@@ -20,6 +20,7 @@ Status = enum.IntEnum("Status", "OK BAD_ARGUMENT BAD_ACTION BAD_STATE NO_RESOURC
 Technique = enum.IntEnum("Technique", "GENERAL STAMPS PORTABLE_STAMPS", start=0)
 Subject = enum.IntEnum("Subject", "CAMERA MAP SYMBOLS CENTRED", start=0)
 Restart = enum.IntEnum("Restart", "NEVER SAME_STEP NEXT_STEP", start=0)
+Verdict = enum.IntEnum("Verdict", "GAVE_UP WON NO_WAY", start=0)
 
 
 class Rules(ctypes.Structure):
@@ -75,7 +76,7 @@ MONSTER = _record(x="f4", y="f4", vx="f4", kind="i4", look="i4")
 
 _SOME_SLOTS = (c_void_p, c_void_p, c_int32)
 _ARGUMENTS = {
-    "coinrun_solve": (c_void_p, c_uint32, c_void_p, c_void_p, c_int32, c_void_p, c_int32, c_void_p),
+    "coinrun_solve": (c_void_p, c_uint32, c_void_p, c_void_p, c_int32, c_void_p, c_int32, c_void_p, c_int32, c_void_p),
     "coinrun_art_create": (c_int32, c_int32, c_void_p),
     "coinrun_art_destroy": (c_void_p,),
     "coinrun_art_load": (c_void_p, c_int32, c_void_p, c_int32, c_int32),

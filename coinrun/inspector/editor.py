@@ -9,7 +9,7 @@ from coinrun.env.art.looks import COUNTS
 from coinrun.env.checks import one_of, whole_numbers
 from coinrun.env.episodes import Ending
 from coinrun.env.levels import grid
-from coinrun.env.levels.generation import level_under, winning_actions
+from coinrun.env.levels.generation import level_under, search
 from coinrun.env.levels.level import Level
 from coinrun.env.levels.soundness import background_looks, monster_looks
 from coinrun.env.levels.written import LevelId
@@ -63,7 +63,7 @@ class Editor:
 
     def solve(self, request: Json) -> Json:
         level = LevelId(self._level(request))
-        return {"steps": len(winning_actions(self._rules_for(level.level), level, _SOLVER_BUDGET))}
+        return {"steps": len(search(self._rules_for(level.level), level, _SOLVER_BUDGET).actions)}
 
     def tries(self, request: Json) -> Json:
         level, seats = LevelId(self._level(request)), self._inspection.seats

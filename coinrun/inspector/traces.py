@@ -9,7 +9,7 @@ import numpy as np
 
 from coinrun.env.episodes import Ending
 from coinrun.env.games import Games
-from coinrun.env.levels.generation import winning_actions
+from coinrun.env.levels.rescue import last_chance
 from coinrun.env.levels.written import level_id
 from coinrun.env.options import EnvOptions
 from coinrun.evaluation.evaluator import Evaluator
@@ -18,9 +18,6 @@ from coinrun.evaluation.selection import Episodes
 from coinrun.evaluation.spec import EvaluationSpec
 from coinrun.nets.agent import Agent
 from coinrun.settings.settings import frame_filter
-
-_RESCUE_BUDGET = 40_000
-_MOST_STEPS_BACK = 60
 
 
 @dataclasses.dataclass(frozen=True)
@@ -78,13 +75,9 @@ class Trace:
 
     def last_chance(self) -> int | None:
         """The last step from which the solver finds a win, if the agent died."""
-        if self.ending not in (Ending.MONSTER, Ending.LAVA):
+        if self.ending not in (Ending.MONSTER, Ending.LAVA) or self.options.sticky_actions:
             return None
-        played = [int(games.last_actions[0]) for games in self.replay(len(self.steps), self.options.undrawn)][1:]
-        steps = range(len(played) - 1, max(len(played) - _MOST_STEPS_BACK, -1), -1)
-        return next(
-            (step for step in steps if winning_actions(self.options, self.level, _RESCUE_BUDGET, played[:step])), None
-        )
+        return last_chance(self.options, self.level, self.actions).step
 
 
 def replay(options: EnvOptions, level: int, noise: int, actions: Any) -> Iterator[Games]:

@@ -91,8 +91,8 @@ std::unique_ptr<Art> make_art(Game game, coinrun_technique technique) {
 }
 
 template <typename Played>
-std::vector<uint8_t> solve_level(Rules rules, uint32_t seed, const coinrun_world* world,
-                                 const coinrun_monster* monsters, int budget, const uint8_t* actions, int played) {
+Solution solve_level(Rules rules, uint32_t seed, const coinrun_world* world, const coinrun_monster* monsters,
+                     int budget, const uint8_t* actions, int played, bool quick_only) {
     rules.sticky_actions = 0;
     Played episode;
     decltype(Played::level) written;
@@ -101,9 +101,11 @@ std::vector<uint8_t> solve_level(Rules rules, uint32_t seed, const coinrun_world
     for (int step = 0; step < played; ++step) {
         require(actions[step] < traits(rules.game).actions);
         episode.step(rules, actions[step]);
-        if (episode.ending != Ending::kNone) return {};
+        if (episode.ending != Ending::kNone) return {Verdict::kNoWay, {}};
     }
-    return solve(episode, rules.time_limit, budget);
+    const Actions found = solve_quickly(episode, rules.time_limit, budget);
+    if (!found.empty()) return {Verdict::kWon, found};
+    return quick_only ? Solution{Verdict::kGaveUp, {}} : solve_fully(episode, rules.time_limit, budget);
 }
 
 void check_slots(const coinrun_batch* batch, const int32_t* slots, int32_t count) {
@@ -124,15 +126,16 @@ int32_t coinrun_interface(void) { return COINRUN_INTERFACE; }
 
 coinrun_status coinrun_solve(const coinrun_rules* rules, uint32_t seed, const coinrun_world* written,
                              const coinrun_monster* monsters, int32_t budget, uint8_t* actions, int32_t played,
-                             int32_t* count) {
+                             int32_t* count, int32_t quick_only, int32_t* verdict) {
     return guarded([&] {
-        require(actions && count && budget > 0);
+        require(actions && count && verdict && budget > 0);
         const Rules checked = checked_rules(rules);
         require(within(played, 0, checked.time_limit));
         const auto solver = checked.game == Game::kProcgen ? solve_level<procgen::Episode> : solve_level<Episode>;
-        const std::vector<uint8_t> found = solver(checked, seed, written, monsters, budget, actions, played);
-        std::copy(found.begin(), found.end(), actions + played);
-        *count = int32_t(found.size());
+        const Solution found = solver(checked, seed, written, monsters, budget, actions, played, quick_only);
+        std::copy(found.actions.begin(), found.actions.end(), actions + played);
+        *count = int32_t(found.actions.size());
+        *verdict = int32_t(found.verdict);
     });
 }
 

@@ -174,8 +174,8 @@ void play_damaged_levels(int game, std::initializer_list<coinrun_view> views) {
         SUCCEEDS(coinrun_batch_save(owned.batch, &slot, 1, &saved));
         CHECK(coinrun_batch_restore(owned.batch, &slot, 1, &saved) != COINRUN_BAD_ARGUMENT);
         std::vector<uint8_t> actions(rules.time_limit);
-        int32_t count = 0;
-        SUCCEEDS(coinrun_solve(&rules, 0, &world, monsters.data(), 200, actions.data(), 0, &count));
+        int32_t count = 0, verdict = 0;
+        SUCCEEDS(coinrun_solve(&rules, 0, &world, monsters.data(), 200, actions.data(), 0, &count, false, &verdict));
     }
     CHECK(refused > kLevels / 10 && refused < kLevels * 9 / 10);
 }
@@ -187,11 +187,12 @@ uint64_t solutions(std::initializer_list<int> games) {
         for (uint32_t seed = 0; seed < 6; ++seed) {
             rules.random_coin_share = (game == 0 || game == kProcgen) && seed % 2;
             std::vector<uint8_t> actions(rules.time_limit);
-            int32_t count = 0;
-            SUCCEEDS(coinrun_solve(&rules, seed, nullptr, nullptr, 80'000, actions.data(), 0, &count));
+            int32_t count = 0, verdict = 0;
+            SUCCEEDS(coinrun_solve(&rules, seed, nullptr, nullptr, 80'000, actions.data(), 0, &count, false, &verdict));
             hash.add(actions.data(), count);
             const int32_t played = count / 2;
-            SUCCEEDS(coinrun_solve(&rules, seed, nullptr, nullptr, 80'000, actions.data(), played, &count));
+            SUCCEEDS(
+                coinrun_solve(&rules, seed, nullptr, nullptr, 80'000, actions.data(), played, &count, false, &verdict));
             CHECK(played == 0 || count > 0);
         }
     }

@@ -140,7 +140,61 @@ void step_in_maze(Player& player, const Tiles& tiles, Push push, Touched& touche
     touched.add({int(player.x), int(player.y)});
 }
 
+int count_in_row(const Tiles& tiles, bool (*kind)(Tile), int first, int last, int row) {
+    int count = 0;
+    for (int column = first; column <= last; ++column) count += kind(tiles.at(column, row));
+    return count;
+}
+
 }  // namespace
+
+bool Fall::is_near(const Tiles& tiles, Tile tile) const {
+    for (int row = int(y) - 2; row <= int(y) + 1; ++row)
+        for (int column = int(left) - 1; column <= int(right) + 2; ++column)
+            if (tiles.at(column, row) == tile) return true;
+    return false;
+}
+
+Fall::State Fall::step(const Tiles& tiles) {
+    if (is_near(tiles, kLadder)) return State::kUnknown;
+    vy_ = limited(vy_ - kGravity, kJumpSpeed);
+    least_vx_ = limited(least_vx_, kTopSpeed);
+    most_vx_ = limited(most_vx_, kTopSpeed);
+    State state = half_step(tiles);
+    if (state == State::kFalling || state == State::kLanded) state = half_step(tiles);
+    least_vx_ = (1 - kAirGrip) * least_vx_ - kAirGrip;
+    most_vx_ = (1 - kAirGrip) * most_vx_ + kAirGrip;
+    return state;
+}
+
+Fall::State Fall::half_step(const Tiles& tiles) {
+    if (vy_ < 0) {
+        y += vy_ / 2;
+        const int first = int(left + 0.1), last = int(right + 0.9);
+        if (count_in_row(tiles, is_solid, first, last, int(y)) > last - first) {
+            y = float(int(y) + 1);
+            vy_ = 0;
+        } else if (count_in_row(tiles, is_footing, first, last, int(y))) {
+            return State::kUnknown;
+        }
+    }
+    const int row = int(y), first = int(left), last = int(std::ceil(right));
+    if (count_in_row(tiles, is_lava, first, int(right), row) > int(right) - first) return State::kBurnt;
+    if (count_in_row(tiles, is_solid, first, last, row)) return State::kUnknown;
+    left += least_vx_ / 2;
+    right += most_vx_ / 2;
+    if (tiles.solid(first - 1, row) && left < float(first)) {  // a wall stops the player, who may then turn back
+        left = float(first);
+        right = std::max(right, left);
+        most_vx_ = std::max(most_vx_, 0.f);
+    }
+    if (tiles.solid(last + 1, row) && right >= float(last)) {
+        right = float(last);
+        left = std::min(left, right);
+        least_vx_ = std::min(least_vx_, 0.f);
+    }
+    return vy_ < 0 ? State::kFalling : State::kLanded;
+}
 
 Touched move_player(Player& player, Game game, const Tiles& tiles, int action) {
     Touched touched;

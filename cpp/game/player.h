@@ -28,4 +28,25 @@ class Touched {
 
 Touched move_player(Player& player, Game game, const Tiles& tiles, int action);
 
+// Bounds on where a falling player can be, however it steers. They are worked out with the same operations as its
+// moves, which keep their order, so they hold to the last bit.
+class Fall {
+  public:
+    enum class State { kFalling, kLanded, kBurnt, kUnknown };  // unknown, once steering may make a difference in kind
+
+    explicit Fall(const Player& player) : y(player.y), left(player.x), right(player.x), vy_(player.vy) {
+        least_vx_ = most_vx_ = player.vx;
+    }
+
+    State step(const Tiles& tiles);                     // while it is falling
+    bool is_near(const Tiles& tiles, Tile tile) const;  // whether the next step might touch one
+
+    float y, left, right;
+
+  private:
+    State half_step(const Tiles& tiles);
+
+    float vy_, least_vx_, most_vx_;
+};
+
 }  // namespace coinrun

@@ -167,7 +167,112 @@ Contact contact_of(const Bodies& bodies, const Level& level) {
     return contact;
 }
 
+// Bounds on where the centre of a falling player can be, and the columns that its body can reach.
+class Fall {
+  public:
+    Fall(const Player& player, const Level& level)
+        : level_(level),
+          y_(player.y),
+          vy_(player.vy),
+          left_(player.x),
+          right_(player.x),
+          least_vx_(player.vx),
+          most_vx_(player.vx),
+          first_(rounded_down(player.x)),
+          last_(first_) {}
+
+    bool is_fatal() {
+        while (vy_ < 0) {
+            const int top = rounded_down(y_ + kPlayerHalfHeight);
+            vy_ = std::max(vy_ - kGravity, -kJumpSpeed);
+            y_ += vy_;
+            const int bottom = rounded_down(y_ - kPlayerHalfHeight - kSlack);
+            spread(bottom, top);
+            if (!drop(bottom, top)) return false;
+            if (is_in_lava() || is_on_saws()) return true;
+        }
+        return false;
+    }
+
+  private:
+    static constexpr float kSlack = 0.002f;  // far above the rounding of a whole fall
+    static constexpr float kReach = kHalf * 0.98f;
+
+    bool is_wall(int column, int bottom, int top) const {
+        for (int row = bottom; row <= top; ++row)
+            if (!level_.tiles.solid(column, row)) return false;
+        return true;
+    }
+
+    void spread(int bottom, int top) {
+        const float pull = kAirGrip * kTopSpeed;
+        least_vx_ = (1 - kAirGrip) * least_vx_ - pull;
+        most_vx_ = (1 - kAirGrip) * most_vx_ + pull;
+        if (least_vx_ < pull + kSlack) least_vx_ = std::min(least_vx_, 0.f);  // a slow player stops
+        if (most_vx_ > -pull - kSlack) most_vx_ = std::max(most_vx_, 0.f);
+        const float leftmost = left_ + std::min(least_vx_, 0.f) - kReach - kSlack;
+        const float rightmost = right_ + std::max(most_vx_, 0.f) + kReach + kSlack;
+        while (leftmost < float(first_) && !is_wall(first_ - 1, bottom, top)) --first_;
+        while (rightmost >= float(last_ + 1) && !is_wall(last_ + 1, bottom, top)) ++last_;
+        left_ += least_vx_;
+        right_ += most_vx_;
+        if (leftmost < float(first_)) {  // a wall slows the player, and puts it back against itself
+            left_ = float(first_) + kReach;
+            right_ = std::max(right_, float(first_) + kHalf);
+            most_vx_ = std::max(most_vx_, 0.f);
+        }
+        if (rightmost >= float(last_ + 1)) {
+            right_ = float(last_ + 1) - kReach;
+            left_ = std::min(left_, float(last_ + 1) - kHalf);
+            least_vx_ = std::min(least_vx_, 0.f);
+        }
+    }
+
+    // Returns whether every way of steering ends the step at one height, with no coin.
+    bool drop(int bottom, int top) {
+        for (const Thing& crate : level_.crates)
+            if (crate.x > left_ - 2 && crate.x < right_ + 2 && std::abs(crate.y - y_) < 3) return false;
+        for (int row = top; row >= bottom; --row) {
+            int solid = 0;
+            for (int column = first_; column <= last_; ++column) solid += level_.tiles.solid(column, row);
+            if (std::abs(level_.coin.y - row) <= 1 && level_.coin.x >= first_ - 1 && level_.coin.x <= last_ + 1)
+                return false;
+            if (solid == 0) continue;
+            const float standing = float(row + 1) + kPlayerHalfHeight;
+            if (solid <= last_ - first_ || row == top || y_ > standing - 0.02f) return false;  // it may not yet land
+            y_ = standing;
+            vy_ = 0;
+            break;
+        }
+        return true;
+    }
+
+    bool is_in_lava() const {
+        const int row = int(y_ - kPlayerHalfHeight + 0.02f);
+        for (int column = int(left_); column <= int(right_); ++column)
+            if (!is_lava(level_.tiles.at(column, row))) return false;
+        return true;
+    }
+
+    bool is_on_saws() const {
+        for (float x = left_, before = -1; x != before;) {
+            before = x;
+            for (const Thing& saw : level_.saws)
+                if (std::abs(saw.y - y_) < kHalf + kPlayerHalfHeight - kSlack && saw.x - 1 + kSlack <= x)
+                    x = std::max(x, saw.x + 1 - kSlack);
+            if (x > right_) return true;
+        }
+        return false;
+    }
+
+    const Level& level_;
+    float y_, vy_, left_, right_, least_vx_, most_vx_;
+    int first_, last_;
+};
+
 }  // namespace
+
+bool falls_to_death(const Player& player, const Level& level) { return Fall(player, level).is_fatal(); }
 
 Bodies starting_bodies(const Level& level) {
     Bodies bodies;

@@ -42,4 +42,7 @@ Bodies starting_bodies(const Level& level);
 bool is_supported(const Player& player, const Tiles& tiles);
 Contact advance(Bodies& bodies, const Level& level, int action);
 
+// Whether the player is sure to fall into lava or on to saws, however it steers.
+bool falls_to_death(const Player& player, const Level& level);
+
 }  // namespace coinrun::procgen

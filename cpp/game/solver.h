@@ -6,9 +6,24 @@
 
 namespace coinrun {
 
-// Returns actions that win from where `episode` stands within the time limit, or none if they were not found
-// among `budget` positions. The same arguments always give the same answer.
-std::vector<uint8_t> solve(const Episode& episode, int time_limit, int budget);
-std::vector<uint8_t> solve(const procgen::Episode& episode, int time_limit, int budget);
+using Actions = std::vector<uint8_t>;
+
+enum class Verdict { kGaveUp, kWon, kNoWay };
+
+struct Solution {
+    Verdict verdict;
+    Actions actions;
+};
+
+// Each looks for actions that win from where `episode` stands within the time limit, and takes the positions that it
+// tries from `budget`. The same arguments always give the same answer.
+
+// Returns none if it finds none, which proves nothing. Stored episodes and datasets rely on its very answers.
+Actions solve_quickly(const Episode& episode, int time_limit, int& budget);
+Actions solve_quickly(const procgen::Episode& episode, int time_limit, int& budget);
+
+// Gives up only when the budget is spent.
+Solution solve_fully(const Episode& episode, int time_limit, int& budget);
+Solution solve_fully(const procgen::Episode& episode, int time_limit, int& budget);
 
 }  // namespace coinrun

@@ -47,7 +47,8 @@ void move_coin(Level& level, uint32_t seed) {
         spots.pop_back();
         level.tiles.set(spot.x, spot.y, kCoin);
         trial.start(Game::kStandard, level);
-        if (!solve(trial, Rules{}.time_limit, kCoinSearchBudget).empty()) return;
+        int budget = kCoinSearchBudget;
+        if (!solve_quickly(trial, Rules{}.time_limit, budget).empty()) return;
         level.tiles.set(spot.x, spot.y, kEmpty);
     }
     level.tiles.set(level.goal.x, level.goal.y, kCoin);

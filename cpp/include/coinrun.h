@@ -66,13 +66,15 @@ typedef struct coinrun_monster {
     int32_t kind, look;
 } coinrun_monster;
 
-// Searches for actions that win the level, expanding at most `budget` positions. `actions` has room for
+typedef enum coinrun_verdict { COINRUN_GAVE_UP, COINRUN_WON, COINRUN_NO_WAY } coinrun_verdict;
+
+// Searches for actions that win the level, trying at most `budget` positions. `actions` has room for
 // `rules->time_limit` of them, and those that are found follow the first `played`, which is usually 0. `*count`
 // becomes their number, or 0 if there are none. Sticky actions are ignored. The level is `written`, unless that is
-// null.
+// null. With `quick_only` it leaves out the full search, which alone can show that there is no way.
 COINRUN_API coinrun_status coinrun_solve(const coinrun_rules* rules, uint32_t seed, const coinrun_world* written,
                                          const coinrun_monster* monsters, int32_t budget, uint8_t* actions,
-                                         int32_t played, int32_t* count);
+                                         int32_t played, int32_t* count, int32_t quick_only, int32_t* verdict);
 
 // ------------------------------------------------------------------------------------------------------------ Art
 

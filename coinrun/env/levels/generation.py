@@ -2,7 +2,7 @@
 
 import ctypes
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,11 @@ from coinrun.errors import SettingsError
 
 DEFAULT_BUDGET = 1_000_000
 MAX_BUDGET = 10_000_000  # which can take about 1 GB
+
+
+class Solution(NamedTuple):
+    verdict: engine.Verdict
+    actions: list[int]  # none, unless it won
 
 
 def generate_level(game: str, seed: int, high_difficulty: bool = False, **options: Any) -> Level:
@@ -66,15 +71,21 @@ def solve(
         seed = game
         game = seed.game
     checked = EnvOptions.from_keywords(game=game, high_difficulty=high_difficulty, **options)
-    return winning_actions(checked, level_id("seed", seed), whole_number("budget", budget, 1, MAX_BUDGET)) or None
+    return search(checked, level_id("seed", seed), whole_number("budget", budget, 1, MAX_BUDGET)).actions or None
 
 
-def winning_actions(options: EnvOptions, seed: int, budget: int, played: Sequence[int] = ()) -> list[int]:
-    """Those that follow `played`; none if no win is found, or if the episode is over."""
-    rules, count = ctypes.byref(engine.rules_of(options)), ctypes.c_int32()
+def search(
+    options: EnvOptions, seed: int, budget: int, played: Sequence[int] = (), *, quick_only: bool = False
+) -> Solution:
+    """For actions that follow `played`. The quick search may miss a way, but its answers never change."""
+    rules, count, verdict = ctypes.byref(engine.rules_of(options)), ctypes.c_int32(), ctypes.c_int32()
     actions = (ctypes.c_uint8 * options.last_step)(*played)
     seed = level_id("seed", seed)
     world, monsters = engine_form(seed.level, options.game) if isinstance(seed, LevelId) else (None, None)
     level = (seed % 2**32, engine.address(world), engine.address(monsters))
-    engine.check(engine.library().coinrun_solve(rules, *level, budget, actions, len(played), ctypes.byref(count)))
-    return list(actions[len(played) : len(played) + count.value])
+    engine.check(
+        engine.library().coinrun_solve(
+            rules, *level, budget, actions, len(played), ctypes.byref(count), quick_only, ctypes.byref(verdict)
+        )
+    )
+    return Solution(engine.Verdict(verdict.value), list(actions[len(played) : len(played) + count.value]))
