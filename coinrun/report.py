@@ -4,28 +4,24 @@ from collections.abc import Sequence
 
 from coinrun import _command
 from coinrun.experiments.figure_flags import add_figure_flags, page_of
+from coinrun.experiments.output.destination import Destination
 from coinrun.experiments.results import METRICS
 from coinrun.experiments.variants import checked_name
 from coinrun.settings.settings import save_folder
-from coinrun.storage.folder import find_checkpoint
-from coinrun.view.outputs import FIGURE_FORMATS, file_format
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     settings, flags = _parser().parse(arguments)
-    file_format(flags.out, FIGURE_FORMATS)
-    page, labels = page_of(flags), list(map(checked_name, flags.label))
-    from coinrun.experiments.curves import read_run, report_results
+    out, page, labels = Destination(flags.out), page_of(flags), list(map(checked_name, flags.label))
+    from coinrun.experiments.curves import report_results
     from coinrun.experiments.output.report import publish_report
+    from coinrun.experiments.runs import read_runs
 
-    runs = {}
-    for name in flags.runs:
-        checkpoint = find_checkpoint(name, save_folder(settings))
-        runs[checkpoint.source] = read_run(name, checkpoint)
-    has_solved = all("solved_mean" in run.metrics for run in runs.values())
+    runs = read_runs(flags.runs, save_folder(settings), flags.trust_parent_names)
+    has_solved = all("solved_mean" in run.metrics for run in runs)
     metric = METRICS[flags.metric or ("solved" if has_solved else "return")]
-    results = report_results(list(runs.values()), metric, labels, settings.allow_code_change)
-    print(publish_report(results, metric, flags.out, page))
+    results = report_results(runs, metric, labels, settings.allow_code_change)
+    print(publish_report(results, metric, out, page))
 
 
 def _parser() -> _command.Parser:
@@ -38,7 +34,10 @@ def _parser() -> _command.Parser:
         help="the .png, .pdf or .svg; the table goes beside it as .md and .csv (default: %(default)s)")
     add("--metric", choices=tuple(METRICS), help="the score to draw (default: solved, if every run logged it)")
     add("--label", action="append", default=[], metavar="NAME",
-        help="a name for the first runs' settings; repeat it for the others, in order (default: preset and flags)")
+        help="a name for the first runs' settings; repeat it for the others, in order (default: their name in a "
+        "study, or preset and flags)")
+    add("--trust-parent-names", action="store_true",
+        help="pool warm starts by their parent's name, where an older checkpoint does not record its weights")
     # fmt: on
     add_figure_flags(parser)
     parser.add_settings(["save_dir", "allow_code_change"])

@@ -8,22 +8,22 @@ from typing import Any
 
 from coinrun import _command
 from coinrun.cluster.communicator import Communicator, join
-from coinrun.errors import SettingsError
+from coinrun.errors import SettingsError, naming_what_to_install
 from coinrun.experiments.cells import Cell, read_cells
 from coinrun.experiments.conditions import planned_condition, spell_out
 from coinrun.experiments.figure_flags import add_figure_flags, page_of
 from coinrun.experiments.grid import Study, require_one_version
+from coinrun.experiments.output.destination import Destination
+from coinrun.experiments.processes import stop_with_the_parent
 from coinrun.experiments.results import METRICS, MIN_SEEDS
 from coinrun.experiments.testing import read_tests
-from coinrun.experiments.variants import NOT_FOR_A_STUDY, read_variants
+from coinrun.experiments.variants import NOT_FOR_A_STUDY, Variant, read_variants
 from coinrun.settings.flags import whole_number
 from coinrun.settings.idle_flags import HARDWARE, idle_in_training, refuse_if_idle, warn_if_idle
 from coinrun.settings.presets import PRESETS
 from coinrun.settings.run_ids import file_stem
 from coinrun.settings.settings import FLAGS, MAX_EPISODES, Settings, given_values, save_folder, spelling
 from coinrun.storage import files
-from coinrun.storage.restoring import recorded_args, recorded_art, shown_art
-from coinrun.view.outputs import FIGURE_FORMATS, file_format
 
 _SIZES, _SEEDS, _EPISODES = (20, 100, 500, 4000, 0), 2, 1000
 _DEFAULTS: dict[str, Any] = {"preset": "quick", "run_id": "study"}
@@ -55,7 +55,8 @@ def run_study(**flags: Any) -> list[dict[str, Any]]:
     `vary={"method": ["none", "drac"]}` and `test_on={"hard": "--highd"}`. With `draw=True` it only reads the results,
     and writes nothing unless given `out`. While any cell is unfinished, and on ranks but the first, there are no rows.
     """
-    return _conduct(_command.as_words(flags), is_command=False)
+    with naming_what_to_install():
+        return _conduct(_command.as_words(flags), is_command=False)
 
 
 def _conduct(arguments: Sequence[str], is_command: bool) -> list[dict[str, Any]]:
@@ -63,8 +64,12 @@ def _conduct(arguments: Sequence[str], is_command: bool) -> list[dict[str, Any]]
     settings = Settings(**_DEFAULTS | given_values(typed))
     _check(settings, flags)
     study, page, comm = _study(settings, flags), page_of(flags), join()
+    out = Destination(flags.out or files.join(study.folder, "study.png"))
+    publishes = is_command or flags.out or not flags.draw
     if not flags.worker:
         comm.on_root(lambda: _check_idle_flags(study, flags))
+        if publishes:
+            comm.on_root(out.require_free)
     cells = (
         comm.on_root(lambda: _stored_cells(study, settings, flags))
         if flags.draw
@@ -73,14 +78,15 @@ def _conduct(arguments: Sequence[str], is_command: bool) -> list[dict[str, Any]]
     if not cells or not comm.is_root:
         return []
     from coinrun.experiments.comparison import study_results
+    from coinrun.experiments.floors import with_current_floors
     from coinrun.experiments.output.study import publish_study
     from coinrun.experiments.output.tables import plain_rows
 
     require_one_version([cell.condition for cell in cells], settings.allow_code_change)
-    metric, url = METRICS[flags.metric], flags.out or files.join(study.folder, "study.png")
-    results = study_results(cells, metric)
-    if is_command or flags.out or not flags.draw:
-        print(publish_study(results, metric, cells[0].episodes, url, page))
+    metric = METRICS[flags.metric]
+    results = study_results([with_current_floors(cell, study.tests) for cell in cells], metric)
+    if publishes:
+        print(publish_study(results, metric, cells[0].scorings[0].episodes, out, page))
     return plain_rows(results, metric)
 
 
@@ -133,8 +139,6 @@ def _check(settings: Settings, flags: argparse.Namespace) -> None:
     for name, most in _LIMITS.items():
         if (count := getattr(flags, name)) is not None and not 1 <= count <= most:
             raise SettingsError(f"--{name} must be from 1 to {most:,}, not {count:,}")
-    if flags.out:
-        file_format(flags.out, FIGURE_FORMATS)
 
 
 def _study(settings: Settings, flags: argparse.Namespace) -> Study:
@@ -146,7 +150,7 @@ def _study(settings: Settings, flags: argparse.Namespace) -> Study:
     folder = flags.results or files.join(save_folder(settings), file_stem(settings.run_id))
     tests = read_tests(flags.test_on, [settings for _, settings in variants], _training_flags)
     seeds = range(first_seed, first_seed + (flags.seeds or _SEEDS))
-    return Study(variants, sizes, seeds, flags.episodes or _EPISODES, folder, tests)
+    return Study(variants, sizes, seeds, flags.episodes or _EPISODES, folder, [Variant(), *tests])
 
 
 def _check_idle_flags(study: Study, flags: argparse.Namespace) -> None:
@@ -188,17 +192,29 @@ def _stored_cells(study: Study, settings: Settings, flags: argparse.Namespace) -
     first_seed = getattr(flags, "seed", 0)
     cells = [cell for cell in cells if cell.seed >= first_seed and (not flags.seeds or cell.seed in study.seeds)]
     cells = [cell for cell in cells if not flags.sizes or cell.size in study.sizes]
-    cells = [cell for cell in cells if flags.episodes in (None, cell.episodes) and not study.missing_tests(cell)]
+    cells = [cell for cell in cells if _episodes([cell], study, flags)]
     if not cells:
         raise SettingsError(f"{study.folder} holds no results with those --sizes, --seeds, --episodes and --test-on")
     named = vars(flags).keys() | PRESETS.get(getattr(flags, "preset", ""), {}).keys()
-    asked = planned_condition(recorded_args(settings), recorded_art(shown_art(settings)))
+    asked = planned_condition(settings)
     for keyword in sorted(asked.keys() & named - {"num_levels", "test_distribution"}):
         if all(cell.condition[keyword] != asked[keyword] and keyword not in cell.variant.changes for cell in cells):
             raise SettingsError(f"{study.folder} holds no results with {spell_out(asked, [keyword])}")
-    cells = list(map(study.with_its_tests, cells)) if study.tests else cells
-    if not (flags.vary or flags.variant):
-        return cells
+    if flags.vary or flags.variant:
+        cells = _of_the_variants(cells, study)
+    if not (counts := _episodes(cells, study, flags)):
+        listed = ", ".join(map(str, sorted(set().union(*(_episodes([cell], study, flags) for cell in cells)))))
+        raise SettingsError(f"these cells were scored on different numbers of episodes ({listed}): give --episodes")
+    return [cell.narrowed(max(counts), study.tests if flags.test_on else None) for cell in cells]
+
+
+def _episodes(cells: Sequence[Cell], study: Study, flags: argparse.Namespace) -> set[int]:
+    """The numbers of episodes at which each of the cells has each of the study's tests."""
+    counts = set.intersection(*(cell.episodes_of(test) for cell in cells for test in study.tests))
+    return counts & {flags.episodes} if flags.episodes else counts
+
+
+def _of_the_variants(cells: Sequence[Cell], study: Study) -> list[Cell]:
     chosen = []
     for variant, _ in study.variants:
         own = [dataclasses.replace(cell, variant=variant) for cell in cells if cell.variant.prefix == variant.prefix]
@@ -219,6 +235,7 @@ def _run(
         raise SettingsError(f"--index must be from 0 to {len(tasks) - 1}, not {flags.index}")
     job = Job(study, settings, comm)
     if flags.worker:
+        stop_with_the_parent()
         job.run_cell(tasks[flags.index])
         return []
     if flags.out:

@@ -4,36 +4,45 @@ import dataclasses
 import json
 import re
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 from coinrun.env.json_text import parse_json
+from coinrun.env.observations import OBSERVATIONS
 from coinrun.errors import StorageError
 from coinrun.experiments.conditions import Condition, completed
+from coinrun.experiments.testing import stored_test
 from coinrun.experiments.variants import Variant
 from coinrun.storage import files
 
-FORMAT = 3  # 1 had no variant and no cost, and 2 no other tests
-SPLITS = ("train", "test", "blind")  # blind play is scored on the test levels
+FORMAT = 4  # 1 had no variant and no cost, 2 no other tests, and 3 no agent and only one number of episodes
 EXTRA_SHARES = ("solved_new_layouts", "seen_layouts", "reached_goal")  # a summary may lack them, or hold null
 
 
 @dataclasses.dataclass(frozen=True)
-class OtherTest:
-    """An agent's score under one --test-on."""
+class Scoring:
+    """An agent's scores under one test, at one number of episodes."""
 
-    variant: Variant
-    scores: dict[str, dict[str, Any]]  # test and blind
+    test: Variant  # the usual test has no changes
+    scores: dict[str, dict[str, Any]]  # test, blind and, if it exists there, train; as in the summary of `enjoy --json`
+    blind_policy: str = "mixes right and right-jump at random"  # as it did in every game, in formats 1 to 3
+
+    @property
+    def episodes(self) -> int:
+        return self.scores["test"]["episodes"]
 
 
 @dataclasses.dataclass(frozen=True)
 class Cell:
+    """One agent, and all of its scores."""
+
     condition: Condition
     seed: int
     step: int
-    scores: dict[str, dict[str, Any]]  # of each split, as in the summary of `enjoy --json`
+    scorings: list[Scoring]
     variant: Variant = dataclasses.field(default_factory=Variant)
     core_seconds: float | None = None  # what it cost, if one job ran all of it
-    other_tests: dict[str, OtherTest] = dataclasses.field(default_factory=dict)  # by their variant's prefix
+    agent: str | None = None  # its checkpoint's digest
 
     @property
     def name(self) -> str:
@@ -43,9 +52,16 @@ class Cell:
     def size(self) -> int:
         return self.condition["num_levels"]
 
-    @property
-    def episodes(self) -> int:
-        return self.scores["test"]["episodes"]
+    def episodes_of(self, test: Variant) -> set[int]:
+        prefix = stored_test(test).prefix
+        return {scoring.episodes for scoring in self.scorings if scoring.test.prefix == prefix}
+
+    def narrowed(self, episodes: int, tests: Sequence[Variant] | None) -> "Cell":
+        """With its scores at that number of episodes alone and, if given, of those tests, under their present names."""
+        kept = {scoring.test.prefix: scoring for scoring in self.scorings if scoring.episodes == episodes}
+        if tests is not None:
+            kept = {test.prefix: dataclasses.replace(kept[test.prefix], test=test) for test in map(stored_test, tests)}
+        return dataclasses.replace(self, scorings=list(kept.values()))
 
 
 def cell_name(variant: Variant, size: int, seed: int) -> str:
@@ -68,14 +84,12 @@ def _read_cell(url: str) -> Cell:
     data = files.read(url)
     try:
         contents = parse_json(data)
-        if (version := contents.pop("format")) not in (1, 2, FORMAT):
+        if (version := contents.pop("format")) not in range(1, FORMAT + 1):
             raise StorageError(f"{url} has format {version}, and this release reads up to {FORMAT}")
         contents["condition"] = completed(contents["condition"])
         contents["variant"] = Variant(**contents.get("variant", {}))
-        contents["other_tests"] = {
-            prefix: OtherTest(Variant(**test["variant"]), test["scores"])
-            for prefix, test in contents.get("other_tests", {}).items()
-        }
+        scorings = contents["scorings"] if version == FORMAT else _older_scorings(contents)
+        contents["scorings"] = [Scoring(**scoring | {"test": Variant(**scoring["test"])}) for scoring in scorings]
         cell = Cell(**contents)
         _check(cell)
     except (ValueError, KeyError, TypeError, AttributeError) as error:
@@ -84,27 +98,44 @@ def _read_cell(url: str) -> Cell:
     return cell
 
 
+def _older_scorings(contents: dict[str, Any]) -> list[dict[str, Any]]:
+    others = contents.pop("other_tests", {}).values()
+    usual = {"test": {}, "scores": contents.pop("scores")}
+    return [usual, *({"test": other["variant"], "scores": other["scores"]} for other in others)]
+
+
 def _check(cell: Cell) -> None:
     counts = {"num_levels": cell.size, "seed": cell.seed, "step": cell.step}
     for name, count in counts.items():
         _require_number(name, count, kinds=(int,))
-    summaries = [(split, cell.scores[split]) for split in SPLITS]
-    summaries += [(split, test.scores[split]) for test in cell.other_tests.values() for split in SPLITS[1:]]
-    for split, summary in summaries:
+    for scoring in cell.scorings:
+        _check_scoring(scoring)
+    if not cell.episodes_of(Variant()):
+        raise ValueError("it lacks the usual test")
+    if cell.core_seconds is not None:
+        _require_number("core_seconds", cell.core_seconds)
+    _check_variant(cell.variant)
+    if not isinstance(cell.condition["art"], str) or cell.condition["observation"] not in OBSERVATIONS:
+        raise ValueError("its art or its observation has no known name")
+
+
+def _check_scoring(scoring: Scoring) -> None:
+    _check_variant(scoring.test)
+    has_train = "train" in scoring.scores or not scoring.test.changes
+    for split in ("train", "test", "blind") if has_train else ("test", "blind"):
+        summary = scoring.scores[split]
         for end in summary.get("solved_interval", ()):
             _require_number(f"{split} solved_interval", end, most=1)
         _require_number(f"{split} episodes", summary["episodes"], least=1, kinds=(int,))
         _require_number(f"{split} mean_score", summary["mean_score"])
         for key in ("solved", *(key for key in EXTRA_SHARES if summary.get(key) is not None)):
             _require_number(f"{split} {key}", summary[key], most=1)
-    if cell.core_seconds is not None:
-        _require_number("core_seconds", cell.core_seconds)
-    for variant in (cell.variant, *(test.variant for test in cell.other_tests.values())):
-        _require_number("position", variant.position, kinds=(int,))
-        if not isinstance(variant.name, str) or not isinstance(variant.changes, dict):
-            raise ValueError("its variant needs a name and a table of changes")
-    if not isinstance(cell.condition["art"], str):
-        raise ValueError("its art has no name")
+
+
+def _check_variant(variant: Variant) -> None:
+    _require_number("position", variant.position, kinds=(int,))
+    if not isinstance(variant.name, str) or not isinstance(variant.changes, dict):
+        raise ValueError("its variant needs a name and a table of changes")
 
 
 def _require_number(

@@ -15,20 +15,21 @@ from coinrun.experiments.grid import unexplained_keys
 from coinrun.experiments.results import SOLVED, Estimate, Metric, Result, Series
 from coinrun.experiments.statistics import estimate, of_a_difference, with_differences
 from coinrun.experiments.variants import Variant
+from coinrun.settings.settings import overridden
 
 
 def study_results(cells: Collection[Cell], metric: Metric) -> list[Result]:
-    """In the order of the tests, and then of the variants. A test that some cell lacks is left out."""
+    """Of cells with one number of episodes, by test and then variant. A test that some cell lacks is left out."""
     _require_one_study(cells)
     ordered = sorted(cells, key=lambda cell: (cell.variant.position, cell.variant.prefix, cell.seed))
     names = _names([cell.variant for cell in ordered])
     rows = collections.defaultdict(list)
     for cell in ordered:
         rows[names[cell.variant.prefix], cell.size].append(cell)
-    tests = {prefix: test.variant for cell in ordered for prefix, test in cell.other_tests.items()}
-    test_names, results = _names(list(tests.values())), []
-    for prefix, test in {"": Variant(), **dict(sorted(tests.items(), key=lambda item: item[1].position))}.items():
-        if prefix and not all(prefix in cell.other_tests for cell in cells):
+    tests = {scoring.test.prefix: scoring.test for cell in ordered for scoring in cell.scorings}
+    test_names, results = _names([test for test in tests.values() if test.changes]), []
+    for test in sorted(tests.values(), key=lambda test: (bool(test.changes), test.position)):
+        if not all(any(each.test.prefix == test.prefix for each in cell.scorings) for cell in cells):
             warn(f"the test {test.name!r} is left out, as some cells lack it; run the study with it to score them")
             continue
         test = dataclasses.replace(test, name=test_names.get(test.prefix, ""))
@@ -38,7 +39,7 @@ def study_results(cells: Collection[Cell], metric: Metric) -> list[Result]:
 
 def _require_one_study(cells: Collection[Cell]) -> None:
     def kind(cell: Cell) -> tuple[Variant, Condition]:
-        return cell.variant, without_digests(without_size(cell.condition)) | {"episodes": cell.episodes}
+        return cell.variant, without_digests(without_size(cell.condition))
 
     kinds = {repr(kind(cell)): kind(cell) for cell in cells}.values()
     for pair in itertools.combinations(kinds, 2):
@@ -64,25 +65,29 @@ def _names(variants: Sequence[Variant]) -> dict[str, str]:
 
 
 def _result(name: str, cells: Sequence[Cell], metric: Metric, test: Variant) -> Result:
-    first = cells[0]
-    of_seeds = [cell.scores | (cell.other_tests[test.prefix].scores if test.changes else {}) for cell in cells]
+    first, tested = cells[0], overridden(cells[0].condition, test.changes)
+    of_seeds = [scoring.scores for cell in cells for scoring in cell.scorings if scoring.test.prefix == test.prefix]
+    has_train = all("train" in scores for scores in of_seeds)
 
     def of_each_seed(split: str, key: str = metric.summary_key) -> list[float]:
         return [scores[split].get(key) for scores in of_seeds]  # type: ignore[misc]
 
     def score(split: str) -> Estimate:
-        ends, scale = of_seeds[0][split].get("solved_interval"), metric.per_solved(first.condition | test.changes)
+        ends, scale = of_seeds[0][split].get("solved_interval"), metric.per_solved(tested)
         return estimate(of_each_seed(split), limits, (scale * ends[0], scale * ends[1]) if ends and scale else None)
 
-    limits = metric.limits_in(first.condition, of_each_seed("train") + of_each_seed("test"))
-    gaps = np.subtract(of_each_seed("train"), of_each_seed("test")).tolist()
-    extras = {"gap": estimate(gaps, of_a_difference(limits))}
+    splits = {Series.TRAIN: "train", Series.TEST: "test"} if has_train else {Series.TEST: "test"}
+    limits = metric.limits_in(tested, [value for split in splits.values() for value in of_each_seed(split)])
+    extras = {}
+    if has_train:
+        gaps = np.subtract(of_each_seed("train"), of_each_seed("test")).tolist()
+        extras["gap"] = estimate(gaps, of_a_difference(limits))
     for key in EXTRA_SHARES:
         if None not in (shares := of_each_seed("test", key)):
             extras[key] = estimate(shares, SOLVED.limits)
     if GAME_TABLE[first.condition["game_type"]].is_procgen:
         extras["normalised"] = estimate([(score - 5) / 5 for score in of_each_seed("test", "mean_score")], (-1, 1))
-    scores, blind = {Series.TRAIN: score("train"), Series.TEST: score("test")}, float(np.mean(of_each_seed("blind")))
+    scores, blind = {series: score(split) for series, split in splits.items()}, float(np.mean(of_each_seed("blind")))
     return Result(
         name,
         first.size,

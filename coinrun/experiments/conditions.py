@@ -5,9 +5,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from coinrun.env.game_table import GAME_TABLE
-from coinrun.settings.settings import DEFAULTS, FLAGS, spelling
+from coinrun.env.observations import OBSERVATIONS
+from coinrun.settings.settings import DEFAULTS, FLAGS, Settings, env_options, overridden, spelling
 from coinrun.settings.user_code import CODE_PARTS
 from coinrun.storage.checkpoint import Checkpoint
+from coinrun.storage.restoring import recorded_args, recorded_art, shown_art
 
 Condition = dict[str, Any]
 
@@ -15,8 +17,12 @@ _DEFAULT_CONDITION = {keyword: DEFAULTS[keyword] for keyword, flag in FLAGS.item
 DIGESTS = tuple(f"{what}_digest" for what in CODE_PARTS)  # in a checkpoint's provenance
 
 
-def planned_condition(args: Mapping[str, Any], art: Mapping[str, str] | None) -> Condition:
-    """The part that is known before training, from a checkpoint's `args` and `art`."""
+def planned_condition(settings: Settings) -> Condition:
+    """The part that is known before training."""
+    return _recorded_condition(recorded_args(settings), recorded_art(shown_art(settings)))
+
+
+def _recorded_condition(args: Mapping[str, Any], art: Mapping[str, str] | None) -> Condition:
     condition = {keyword: args.get(keyword, default) for keyword, default in _DEFAULT_CONDITION.items()}
     if seeds := condition["levels"]:
         condition["levels"] = listed_levels(seeds)
@@ -32,8 +38,8 @@ def condition_of(checkpoint: Checkpoint) -> Condition:
     # Older checkpoints do not record the batch, but they had no curriculum to lengthen their first update.
     first_update = int(checkpoint.datapoints[0][0]) if checkpoint.version and checkpoint.datapoints else None
     batch = int(provenance["batch"]) if "batch" in provenance else first_update
-    code = {key: provenance[key] for key in (*CODE_PARTS, *DIGESTS) if provenance.get(key)}
-    return planned_condition(checkpoint.args, checkpoint.art) | {"batch": batch} | code
+    code = {key: provenance[key] for key in (*CODE_PARTS, *DIGESTS, "teaching") if provenance.get(key)}
+    return _recorded_condition(checkpoint.args, checkpoint.art) | {"batch": batch} | code
 
 
 def without_digests(condition: Condition) -> Condition:
@@ -55,6 +61,11 @@ def game_of(condition: Condition) -> Condition:
     return {key: value for key, value in condition.items() if key in FLAGS and FLAGS[key].decides}
 
 
+def blind_policy(condition: Condition, test_changes: Condition) -> str:
+    """What blind play does under a test, in words."""
+    return env_options(Settings(**game_of(overridden(condition, test_changes)))).blind_policy.description
+
+
 def without_size(condition: Condition) -> Condition:
     return {key: value for key, value in condition.items() if key != "num_levels"}
 
@@ -62,6 +73,16 @@ def without_size(condition: Condition) -> Condition:
 def differing_keys(conditions: Sequence[Condition]) -> list[str]:
     keys = dict.fromkeys(key for condition in conditions for key in condition)
     return [key for key in keys if any(other.get(key) != conditions[0].get(key) for other in conditions)]
+
+
+def telling_keys(conditions: Sequence[Condition]) -> list[str]:
+    """Those that differ, with digests of code only if nothing else tells some two apart."""
+    plain = distinct([without_digests(condition) for condition in conditions])
+    return differing_keys(plain if len(plain) == len(distinct(conditions)) else conditions)
+
+
+def distinct(conditions: Sequence[Condition]) -> list[Condition]:
+    return [condition for place, condition in enumerate(conditions) if conditions.index(condition) == place]
 
 
 def spell_out(condition: Condition, keys: Sequence[str]) -> str:
@@ -83,7 +104,8 @@ def describe_training(condition: Condition) -> str:
         parts.append(f"{condition['distribution_mode'] or 'hard'} mode")
     elif GAME_TABLE[game].has_difficulties:
         parts.append("high difficulty only" if condition["high_difficulty"] else "all difficulties")
-    parts.append(f"{network} network")
+    seen = condition["observation"]
+    parts.append(f"{network} network on {f'symbols ({seen})' if OBSERVATIONS[seen].subject else 'pixels'}")
     if condition["restore_id"]:
         parts.append(f"warm start from {condition['restore_id']}")
     return ", ".join(parts)

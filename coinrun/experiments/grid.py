@@ -7,12 +7,10 @@ import itertools
 from collections.abc import Collection, Sequence
 
 from coinrun.errors import SettingsError, warn
-from coinrun.experiments.cells import Cell, OtherTest, cell_name, read_cells
+from coinrun.experiments.cells import Cell, cell_name, read_cells
 from coinrun.experiments.conditions import Condition, differing_keys, planned_condition, spell_out, without_size
-from coinrun.experiments.testing import stored_test
 from coinrun.experiments.variants import Variant
 from coinrun.settings.settings import Settings
-from coinrun.storage.restoring import recorded_args, recorded_art, shown_art
 
 _SET_THE_BATCH = {"num_envs", "total_envs", "num_steps", "test"}
 
@@ -47,7 +45,7 @@ class Study:
     seeds: range
     episodes: int
     folder: str
-    tests: Sequence[Variant] = ()
+    tests: Sequence[Variant]  # the usual one, which has no changes, and then those of --test-on
 
     @functools.cached_property
     def tasks(self) -> list[Task]:
@@ -56,32 +54,26 @@ class Study:
         return [Task(index, *variant, size, seed) for index, (seed, size, variant) in enumerate(grid)]
 
     def scored_cells(self) -> dict[str, Cell]:
-        """Its own cells in the folder, by name. They may lack some of its tests."""
+        """Its own cells in the folder, by name. They may lack some of its tests, or its number of episodes."""
         stored = read_cells(self.folder)
         self.require_no_other_study(list(stored.values()))
         return {
             task.name: dataclasses.replace(stored[task.name], variant=task.variant)
             for task in self.tasks
-            if task.name in stored and stored[task.name].episodes == self.episodes
+            if task.name in stored
         }
 
     def finished_cells(self) -> dict[str, Cell]:
-        """With its own tests alone, and under the names that those and the variants have now."""
+        """With its own episodes and tests alone, and under the names that those and the variants have now."""
         cells = self.scored_cells().items()
-        return {name: self.with_its_tests(cell) for name, cell in cells if not self.missing_tests(cell)}
+        return {name: cell.narrowed(self.episodes, self.tests) for name, cell in cells if not self.missing_tests(cell)}
 
     def missing_tests(self, cell: Cell) -> list[Variant]:
-        return [test for test in self.tests if stored_test(test).prefix not in cell.other_tests]
-
-    def with_its_tests(self, cell: Cell) -> Cell:
-        tests = {
-            test.prefix: OtherTest(test, cell.other_tests[test.prefix].scores) for test in map(stored_test, self.tests)
-        }
-        return dataclasses.replace(cell, other_tests=tests)
+        return [test for test in self.tests if self.episodes not in cell.episodes_of(test)]
 
     def require_no_other_study(self, cells: Collection[Cell]) -> None:
         for variant, settings in self.variants:
-            asked = without_size(planned_condition(recorded_args(settings), recorded_art(shown_art(settings))))
+            asked = without_size(planned_condition(settings))
             for cell in cells:
                 held = {key: cell.condition[key] for key in asked}
                 if keys := unexplained_keys((variant, asked), (cell.variant, held)):

@@ -2,12 +2,13 @@
 
 import concurrent.futures
 import os
+import signal
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Sequence
-from typing import IO, NamedTuple, TextIO
+from typing import NamedTuple, TextIO
 
 from typing_extensions import Self
 
@@ -18,8 +19,18 @@ _PATIENCE_SECONDS = 0.2
 
 class _Child(NamedTuple):
     number: int
-    process: subprocess.Popen[str]
+    process: subprocess.Popen[bytes]
     readers: list[concurrent.futures.Future[None]]
+
+
+def stop_with_the_parent() -> None:
+    """For a command that `Processes` started. Its input ends when the parent does, even of SIGKILL."""
+
+    def watch() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 class Processes:
@@ -38,7 +49,7 @@ class Processes:
         for child in self._running.values():
             child.process.terminate()
         for child in self._running.values():
-            child.process.wait()
+            child.process.communicate()
         self._readers.shutdown()
 
     @property
@@ -49,10 +60,14 @@ class Processes:
         slot = min(set(range(self._jobs)) - self._running.keys())
         share = gpus.share_of_gpus(slot, self._jobs)
         environment = os.environ | ({gpus.VISIBLE: ",".join(share)} if share else {})
-        pipe = subprocess.PIPE
-        process = subprocess.Popen(command, stdout=pipe, stderr=pipe, env=environment, text=True, errors="replace")
-        assert process.stdout and process.stderr
-        streams = ((process.stdout, sys.stdout), (process.stderr, sys.stderr))
+        sources, (out, err) = zip(os.pipe(), os.pipe(), strict=True)
+        # The child holds the reading ends too, or with no parent its next line would end it before it could save.
+        process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=out, stderr=err, pass_fds=sources, env=environment
+        )
+        os.close(out)
+        os.close(err)
+        streams = zip(sources, (sys.stdout, sys.stderr), strict=True)
         readers = [self._readers.submit(self._pass_on, source, target, number) for source, target in streams]
         self._running[slot] = _Child(number, process, readers)
 
@@ -61,13 +76,16 @@ class Processes:
         time.sleep(_PATIENCE_SECONDS)
         statuses = {}
         for slot, (number, process, readers) in list(self._running.items()):
-            if all(reader.done() for reader in readers) and process.poll() is not None:
+            # A reader's result raises its error, as in `| head`.
+            done = [reader.result() for reader in readers if reader.done()]
+            if len(done) == len(readers):
+                process.communicate()
                 statuses[number] = process.returncode
                 del self._running[slot]
         return statuses
 
-    def _pass_on(self, source: IO[str], target: TextIO, number: int) -> None:
-        with source:
-            for line in source:
+    def _pass_on(self, source: int, target: TextIO, number: int) -> None:
+        with open(source, errors="replace") as lines:
+            for line in lines:
                 with self._printing:
                     print(f"[{number}] {line.rstrip()}", file=target, flush=True)

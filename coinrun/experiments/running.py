@@ -13,17 +13,17 @@ from coinrun.cluster.communicator import Communicator
 from coinrun.cluster.interruption import Interruption
 from coinrun.errors import CoinRunError, SettingsError, TrainingError
 from coinrun.experiments import costs
-from coinrun.experiments.cells import Cell, OtherTest, write_cell
-from coinrun.experiments.conditions import DIGESTS, condition_of
+from coinrun.experiments.cell_agents import own_checkpoint, require_same_scores
+from coinrun.experiments.cells import Cell, Scoring, write_cell
+from coinrun.experiments.conditions import DIGESTS, blind_policy, condition_of
 from coinrun.experiments.grid import Study, Task, require_one_version
 from coinrun.experiments.processes import Processes
 from coinrun.experiments.scoring import CellScorer
-from coinrun.experiments.testing import stored_test
+from coinrun.experiments.testing import require_testable, stored_test
 from coinrun.nets.backend import require_installed, usual_backend
 from coinrun.ppo.hooks import Hooks
 from coinrun.settings.catalogue import CURRICULA
-from coinrun.settings.settings import NO_METHOD, Settings, save_folder
-from coinrun.storage.folder import find_checkpoint
+from coinrun.settings.settings import NO_METHOD, Settings
 from coinrun.training.launch import launch, rehearse
 from coinrun.training.plan import make_plan
 
@@ -62,28 +62,30 @@ class Job:
         """Whether it got to its end."""
         began, settings, study = time.monotonic(), task.settings, self.study
         cell = self.comm.on_root(study.scored_cells).get(task.name)
-        is_fresh = self.comm.on_root(lambda: costs.steps_done(task) == 0)
+        checkpoint = self.comm.on_root(lambda: own_checkpoint(task, cell))
+        is_fresh = checkpoint is None
         if (minutes := self._minutes_left()) is not None:
             if minutes <= 0:
                 return False
             settings = settings.replace(max_minutes=minutes)
-        if cell:  # it lacks only a test, and must not be trained again
-            checkpoint = self.comm.on_root(lambda: find_checkpoint(task.run_id, save_folder(settings)))
-        else:
-            checkpoint, _, signal = launch(settings, Hooks())
+        if not (cell and checkpoint):  # else it lacks only some scores, and must not be trained again
+            checkpoint, _, signal = launch(settings, Hooks(variant=task.variant.name))
             if signal:
                 sys.exit(128 + signal)
         if checkpoint.step < settings.total_timesteps:
             return False
+        if cell and not cell.agent:
+            require_same_scores(task, cell, CellScorer(settings, checkpoint, cell.scorings[0].episodes, self.comm))
+        cell = cell or Cell(condition_of(checkpoint), task.seed, checkpoint.step, [], task.variant)
         scorer = CellScorer(settings, checkpoint, study.episodes, self.comm)
-        if not cell:
-            scores = scorer.train() | scorer.test()
-            cost = round((time.monotonic() - began) * self._cores(jobs=1), 1) if is_fresh else None
-            cell = Cell(condition_of(checkpoint), task.seed, checkpoint.step, scores, task.variant, cost)
         for test in study.missing_tests(cell):
-            cell.other_tests[stored_test(test).prefix] = OtherTest(stored_test(test), scorer.test(**test.changes))
+            scores = scorer.train(**test.changes) | scorer.test(**test.changes)
+            cell.scorings.append(Scoring(stored_test(test), scores, blind_policy(cell.condition, test.changes)))
+        cost = round((time.monotonic() - began) * self._cores(jobs=1), 1) if is_fresh else cell.core_seconds
+        cell = dataclasses.replace(cell, core_seconds=cost, agent=checkpoint.digest)
         self.comm.on_root(lambda: write_cell(study.folder, cell))
-        solved = {split: summary["solved"] for split, summary in cell.scores.items()}
+        usual = cell.narrowed(study.episodes, study.tests).scorings[0]
+        solved = {split: summary["solved"] for split, summary in usual.scores.items()}
         self._say(f"{task.run_id} solves " + ", ".join(f"{split} {share:.1%}" for split, share in solved.items()))
         return True
 
@@ -139,17 +141,22 @@ class Job:
         # Results that are all there must still be those of the code as it is now.
         edited = [task for task in asked if task.name in finished and finished[task.name].condition.keys() & DIGESTS]
         for task in {(task.variant.position, task.size): task for task in tasks}.values():
-            with _named_after(task):
+            with _named(task.variant.name):
                 make_plan(task.settings, self.comm.size)
                 require_installed(task.settings.backend or usual_backend())
-        conditions = [cell.condition for cell in self.comm.on_root(self.study.scored_cells).values()]
+            for test in self.study.tests:
+                with _named(task.variant.name), _named(test.name and f"--test-on {test.name}"):
+                    require_testable(task.settings, test.changes)
+        scored = self.comm.on_root(self.study.scored_cells)
+        self.comm.on_root(lambda: _require_own_agents(tasks, scored))
+        conditions = [cell.condition for cell in scored.values()]
         backend = (tasks or asked)[0].settings.backend or usual_backend()
         for task in {task.variant.position: task for task in (*edited, *tasks)}.values():
             settings = task.settings.replace(device="cpu") if in_workers else task.settings
             if (settings.method != NO_METHOD or settings.network or settings.level_sampler in CURRICULA) and (
                 settings.backend or backend
             ) == backend:
-                with _named_after(task):
+                with _named(task.variant.name):
                     digests = rehearse(settings.replace(backend=backend), self.comm)
                 conditions.append({"method": settings.method, "network": settings.network} | digests)
         self.comm.on_root(lambda: require_one_version(conditions, self.settings.allow_code_change))
@@ -184,12 +191,17 @@ class Job:
             print(text, flush=True)
 
 
+def _require_own_agents(tasks: Sequence[Task], scored: dict[str, Cell]) -> None:
+    for task in tasks:
+        own_checkpoint(task, scored.get(task.name))
+
+
 @contextlib.contextmanager
-def _named_after(task: Task) -> Iterator[None]:
+def _named(name: str) -> Iterator[None]:
     try:
         yield
     except SettingsError as error:
-        raise SettingsError(f"{task.variant.name}: {error}" if task.variant.name else str(error)) from None
+        raise SettingsError(f"{name}: {error}" if name else str(error)) from None
 
 
 def _counted(count: int, noun: str) -> str:

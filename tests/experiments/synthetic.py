@@ -2,9 +2,8 @@
 
 from coinrun import study
 from coinrun.evaluation.scores import wilson_interval
-from coinrun.experiments.cells import Cell, OtherTest, write_cell
-from coinrun.experiments.conditions import planned_condition
-from coinrun.storage.restoring import recorded_args, recorded_art, shown_art
+from coinrun.experiments.cells import Cell, Scoring, write_cell
+from coinrun.experiments.conditions import blind_policy, planned_condition
 
 
 def plan(*words):
@@ -20,15 +19,16 @@ def summary(solved, **extras):
 def fill(planned, test_score, train_score=lambda task: 0.9, core_seconds=None, **extras):
     for task in planned.tasks:
         settings = task.settings
-        condition = planned_condition(recorded_args(settings), recorded_art(shown_art(settings))) | {"batch": 2048}
-        scores = {
+        condition = planned_condition(settings) | {"batch": 2048}
+        usual = {
             "train": summary(train_score(task)),
             "test": summary(test_score(task), **extras),
             "blind": summary(0.24 if settings.high_difficulty else 0.62),
         }
-        cell = Cell(condition, task.seed, settings.total_timesteps, scores, task.variant, core_seconds)
-        for test in planned.tests:
-            cell.other_tests[test.prefix] = OtherTest(
-                test, {"test": summary(test_score(task) / 2), "blind": summary(0.1)}
-            )
+        other = {"test": summary(test_score(task) / 2), "blind": summary(0.1)}
+        scorings = [
+            Scoring(test, other if test.changes else usual, blind_policy(condition, test.changes))
+            for test in planned.tests
+        ]
+        cell = Cell(condition, task.seed, settings.total_timesteps, scorings, task.variant, core_seconds)
         write_cell(planned.folder, cell)

@@ -1,5 +1,6 @@
 """The figure and tables of a study with variants."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -8,10 +9,12 @@ from matplotlib.figure import Figure
 
 import coinrun
 from coinrun import study
+from coinrun.env import blind_policies
 from coinrun.experiments.comparison import study_results
 from coinrun.experiments.figure_flags import Page
 from coinrun.experiments.output import figures, overlay
 from coinrun.experiments.results import SOLVED
+from coinrun.experiments.testing import stored_test
 from tests.experiments.outputs import csv_rows, markdown_rows, svg_texts
 from tests.experiments.synthetic import fill, plan
 
@@ -31,6 +34,11 @@ def draw(tmp_path):
         return markdown_rows(tmp_path / "out.md")
 
     return draw
+
+
+def floor(**options):
+    result = coinrun.evaluate(lambda seen: np.zeros(len(seen), int), split="test", **options)
+    return f"{result.blind_solved:.1%}"
 
 
 def redraw(folder, *words):
@@ -119,7 +127,7 @@ def test_a_curriculum_is_not_compared_with_runs_on_another_number_of_ranks(tmp_p
 
 def test_format_2_results_are_read(tmp_path):
     rows = redraw(tmp_path, "--results", str(Path(__file__).parent / "fixtures" / "study_format2"))
-    assert [(row["variant"], row["blind"]) for row in rows] == [("L2", "25.0%")]
+    assert [(row["variant"], row["training levels"], row["seeds"]) for row in rows] == [("L2", "3", "1")]
 
 
 def test_scores_are_drawn_at_their_own_sizes_and_train_differs_from_test_without_colour(tmp_path):
@@ -169,6 +177,7 @@ def test_each_other_test_has_its_rows_differences_and_blind_play(draw, tmp_path)
         ("moved", "30.0%", "", "10.0%"),
         ("moved", "40.0%", "+10.0 points", "10.0%"),
     ]
+    assert [bool(row["train"] or row["gap"]) for row in rows] == [True, True, False, False]
     assert "tested on moved" in svg_texts(tmp_path / "out.svg")
     plain = coinrun.run_study(draw=True, save_dir=tmp_path)
     assert (plain[3]["test_on"], plain[3]["test"], plain[3]["seeds"]) == ("moved", pytest.approx(0.4), 3)
@@ -204,6 +213,48 @@ def test_a_varied_method_gets_the_commands_constants():
     assert [(each.method, each.method_options) for _, each in variants] == [("none", None), ("drac", "weight=0.5")]
 
 
-def test_format_3_results_are_read(tmp_path):
+def test_format_3_results_are_read_and_lend_no_train_score_to_another_test(tmp_path):
     rows = redraw(tmp_path, "--results", str(Path(__file__).parent / "fixtures" / "study_format3"))
-    assert [row["tested on"] for row in rows] == ["same distribution", "hard"]
+    found = [(row["tested on"], row["train"][:4], row["gap"][:4]) for row in rows]
+    assert found == [("same distribution", "0.0%", "+0.0"), ("hard", "", "")]
+    floors = [floor(num_levels=3, time_limit=60, episodes=20, high_difficulty=high) for high in (False, True)]
+    assert [row["blind"] for row in rows] == floors
+
+
+def test_format_4_results_are_read():
+    folder = Path(__file__).parent / "fixtures" / "study_format4"
+    rows = coinrun.run_study(draw=True, results=folder, episodes=20)
+    found = [(row["test_on"], str(row["train"])) for row in rows]
+    assert found == [("same distribution", "0.15"), ("hard", "nan"), ("sticky", "0.05")]
+    assert [row["train"] for row in coinrun.run_study(draw=True, results=folder)] == [0.1]
+
+
+def test_an_older_cell_of_the_maze_gets_todays_floor(tmp_path):
+    cell = json.loads((Path(__file__).parent / "fixtures" / "study_format3" / "levels3_seed0.json").read_text())
+    cell["condition"] |= {"game_type": "maze", "time_limit": None}
+    cell["scores"]["test"]["episodes"] = 300
+    listed = stored_test(plan("--test-on", "few=--levels 100-119").tests[1])
+    (other,) = cell["other_tests"].values()
+    cell["other_tests"] = {listed.prefix: {"variant": vars(listed), "scores": other["scores"] | cell["scores"]}}
+    (tmp_path / "levels3_seed0.json").write_text(json.dumps(cell))
+    usual, few = redraw(tmp_path, "--results", str(tmp_path))
+    assert (usual["blind"], few["blind"]) == (floor(game_type="maze", num_levels=3, episodes=300), "unknown")
+    assert f"Blind play {blind_policies.MAZE.description}." in (tmp_path / "out.md").read_text()
+    _, few = coinrun.run_study(draw=True, results=tmp_path, test_on={"few": "--levels 100-119"})
+    assert few["blind"] > 0.2
+
+
+def test_each_rows_blind_play_is_described(draw, tmp_path):
+    draw("--vary", "game-type=standard,maze")
+    assert f"For game-type=maze, blind play {blind_policies.MAZE.description}." in (tmp_path / "out.md").read_text()
+    draw("--run-id", "other", "--test-on", "moved=--coin-placement random")
+    moved = blind_policies.STANDARD_MOVED_COIN.description
+    assert f"For the agent tested on moved, blind play {moved}." in (tmp_path / "out.md").read_text()
+
+
+@pytest.mark.parametrize("name", ["study.png", "study.md", "study.csv"])
+def test_a_study_finds_the_users_file_before_it_trains(tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(coinrun.StorageError, match=f"will not replace .*{name}, which"):
+        coinrun.run_study(results=tmp_path, save_dir=tmp_path)
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(name, "mine")]

@@ -1,4 +1,5 @@
 import re
+import shutil
 
 import numpy as np
 import pytest
@@ -6,7 +7,7 @@ from PIL import Image
 
 import coinrun
 from coinrun import CoinRunWarning, report
-from coinrun.storage.checkpoint import Checkpoint
+from coinrun.storage.checkpoint import Checkpoint, write_checkpoint
 from coinrun.storage.folder import RunFolder
 from coinrun.storage.logs import MetricsTable
 from coinrun.storage.restoring import recorded_args
@@ -29,9 +30,8 @@ class Runs:
             table.append({"step": update * batch, "rew_mean": 9, "solved_mean": 0.9, column: score})
         table.close()
         art = {"name": art, "digest": art, "path": ""}
-        folder.save(
-            Checkpoint(recorded_args(settings), [np.zeros(1, np.float32)], [[batch, 9]], art, provenance=provenance)
-        )
+        weights = [np.array(list(name.encode()), np.float32)]
+        folder.save(Checkpoint(recorded_args(settings), weights, [[batch, 9]], art, provenance=provenance))
 
     def report(self, *words):
         """The rows of the table, and the texts in the figure."""
@@ -47,7 +47,9 @@ def runs(tmp_path):
 def test_seeds_are_averaged_and_a_run_named_twice_counts_once(runs):
     for name, last in {"a": 0.5, "b": 0.6, "c": 0.7}.items():
         runs.add(name, [0.1, last])
-    (row,), texts = runs.report("a", "b", "c", "a")
+    shutil.copy(runs.folder / "sav_a_0", runs.folder / "sav_copy_0")
+    (row,), texts = runs.report("a", "b", "c", "a", f"{runs.folder}/./sav_b_0", "copy")
+    assert row["runs"] == "a, b, c"
     assert row[HELD_OUT] == "60.0% (35.2% to 84.8%)"
     assert row["training levels, while learning"] == "90.0% (all seeds equal)"
     assert HELD_OUT in texts
@@ -68,6 +70,7 @@ def test_seeds_are_averaged_and_a_run_named_twice_counts_once(runs):
         ({"provenance": {"sampler": "my:Ladder"}}, "sampler my:Ladder"),
         ({"provenance": {"method": "my:Idea"}}, "method my:Idea"),
         ({"provenance": {"loss_digest": "1234"}}, "loss code 1234"),
+        ({"provenance": {"teaching": "imitation"}}, "teaching imitation"),
     ],
 )
 def test_runs_with_other_settings_are_not_seeds(runs, change, named):
@@ -219,6 +222,90 @@ def test_runs_are_named_by_their_presets_or_labels(runs):
     assert {"x", "y"} <= set(runs.report("a", "b", "--label", "x", "--label", "y")[1])
     with pytest.raises(coinrun.SettingsError, match="2 different settings"):
         runs.report("a", "b", "--label", "x")
+
+
+def test_warm_starts_are_pooled_by_their_parents_weights_and_not_its_name(runs):
+    for name, (parent, digest) in {"a": ("base", "1"), "b": ("base", "2"), "c": ("copy", "1")}.items():
+        runs.add(name, [0.1, 0.2], restore_id=parent, provenance={"parent": digest * 16})
+    assert [(row["runs"], row["warm start from"]) for row in runs.report("a", "b", "c")[0]] == [
+        ("a, c", "base or copy (weights 11111111)"),
+        ("b", "base (weights 22222222)"),
+    ]
+
+
+def test_older_warm_starts_are_pooled_only_on_the_users_word(runs):
+    for name in "ab":
+        runs.add(name, [0.1, 0.2], restore_id="base")
+    for name in "cd":
+        runs.add(name, [0.1, 0.2], restore_id="base", provenance={"parent": name * 16})
+    assert [row["runs"] for row in runs.report("a", "b", "c")[0]] == ["a", "b", "c"]
+    assert [row["runs"] for row in runs.report("a", "b", "c", "--trust-parent-names")[0]] == ["a, b, c"]
+    assert [row["runs"] for row in runs.report("a", "b", "c", "d", "--trust-parent-names")[0]] == ["a, b", "c", "d"]
+    with pytest.raises(coinrun.SettingsError, match="--trust-parent-names has no effect"):
+        runs.report("c", "--trust-parent-names")
+
+
+def test_two_runs_of_one_name_in_different_folders_are_two_seeds(runs):
+    runs.add("a", [0.1, 0.2], seed=1)
+    Runs(runs.folder / "other").add("a", [0.1, 0.4], seed=2)
+    (row,), _ = runs.report("a", str(runs.folder / "other" / "sav_a_0"))
+    assert row[HELD_OUT] == "30.0% (too few seeds: 20.0%, 40.0%)"
+
+
+def test_snapshots_of_a_run_without_a_seed_count_as_one(runs):
+    for name, (first, updates) in {"a": (1, 20), "a_early": (1, 10), "b": (2, 20)}.items():
+        datapoints = [[100 * update, first] for update in range(1, updates + 1)]
+        write_checkpoint(str(runs.folder / name), Checkpoint({}, [np.full(1, updates, np.float32)], datapoints))
+    with pytest.warns(CoinRunWarning, match="count as one"):
+        (row,), _ = runs.report("a", "a_early", "b")
+    assert row["seeds"] == "2"
+
+
+def test_another_runs_metrics_are_not_drawn_for_a_checkpoint(runs):
+    runs.add("a", [0.1, 0.2])
+    RunFolder(str(runs.folder), "a").save(Checkpoint({"seed": 1}, [np.zeros(1, np.float32)], [[100, 3]]))
+    with pytest.warns(CoinRunWarning, match="sav_a_metrics.csv is of another run"):
+        (row,), _ = runs.report("a")
+    assert (row["training levels, while learning"][:4], HELD_OUT in row) == ("3.00", False)
+
+
+def test_runs_have_their_studys_names_and_a_digest_only_where_nothing_else_tells_them_apart(runs):
+    def add(name, method, digest, variant="", **changes):
+        provenance = {"method": method, "method_digest": digest} | ({"variant": variant} if variant else {})
+        runs.add(name, [0.1, 0.2], provenance=provenance, **changes)
+
+    add("a", "my:A", "1", "Mine")
+    add("b", "my:B", "2")
+    add("c", "my:B", "3")
+    add("d", "my:A", "1", "Mine", gamma=0.5)
+    rows, texts = runs.report("a", "b")
+    assert {"Mine", "--method my:B"} <= set(texts)
+    assert [row["settings"] for row in rows] == ["--method my:A", "--method my:B"]
+    runs.report("a", "b", "c", "d")
+    assert [row["variant"] for row in csv_rows(runs.folder / "out.csv")] == [
+        "Mine, --gamma 0.999, --method my:A",
+        "'--method my:B, method code 2",
+        "'--method my:B, method code 3",
+        "Mine, --gamma 0.5",
+    ]
+
+
+def test_a_report_replaces_its_own_files_and_no_others(runs):
+    runs.add("a", [0.1, 0.2])
+    runs.add("b", [0.1, 0.2])
+    runs.report("a")
+    assert runs.report("b")[0][0]["runs"] == "b"
+    paths = [runs.folder / name for name in ("out.svg", "out.md", "out.csv")]
+    for path in paths:
+        ours = path.read_bytes()
+        path.write_bytes(ours + b"my note")
+        before = [each.read_bytes() for each in paths]
+        with pytest.raises(coinrun.StorageError, match=f"will not replace {re.escape(str(path))}, which"):
+            runs.report("a")
+        assert [each.read_bytes() for each in paths] == before
+        path.write_bytes(ours)
+    report.main(["a", "--save-dir", str(runs.folder), "--out", str(runs.folder / "out.pdf")])
+    assert runs.report("b")[0][0]["runs"] == "b"
 
 
 def test_a_long_curve_is_averaged_over_bins_and_each_final_score_says_what_it_rests_on(runs):

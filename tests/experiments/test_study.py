@@ -1,4 +1,6 @@
 import json
+import os
+import select
 import shutil
 import signal
 import subprocess
@@ -9,6 +11,7 @@ import pytest
 import coinrun
 from coinrun import enjoy, study
 from coinrun.experiments.cells import read_cells
+from coinrun.storage.folder import RunFolder
 from tests.commands import TINY, command_line, environment, run
 from tests.experiments.outputs import markdown_rows
 
@@ -31,7 +34,7 @@ def test_the_figure_is_drawn_from_format_1_results_alone(results):
         ("5", "2", "2.5% (too few seeds: 5.0%, 0.0%)", "+2.5 points (too few seeds)"),
         ("unbounded", "1", "0.0% (one seed; episodes 0.0% to 16.1%)", "+0.0 points (too few seeds)"),
     ]
-    assert "blind play on the test levels: 65.0%" in (results / "again.svg").read_text()
+    assert f"blind play on the test levels: {rows[0]['blind']}" in (results / "again.svg").read_text()
 
 
 def test_format_1_results_count_as_done_though_they_lack_newer_settings(results, capsys):
@@ -47,8 +50,8 @@ def test_format_1_results_count_as_done_though_they_lack_newer_settings(results,
     ("old", "new", "cause"),
     [
         ('"gamma": 0.99', '"gamma": 0.5', "not of one study.*--gamma 0.5"),
-        ('"episodes": 20', '"episodes": 30', "not of one study.*episodes 30"),
-        ('"format": 1', '"format": 4', "has format 4"),
+        ('"episodes": 20', '"episodes": 30', "different numbers of episodes .20, 30.: give --episodes"),
+        ('"format": 1', '"format": 5', "has format 5"),
         ('"solved": 0.65', '"solved": NaN', "levels5_seed1.json is damaged"),
         ('"solved": 0.65', '"solved": 65', "damaged .blind solved cannot be 65"),
         ('"solved": 0.65', '"solved": -0.1', "damaged .blind solved cannot be -0.1"),
@@ -79,6 +82,8 @@ def test_results_that_do_not_belong_are_refused(results, old, new, cause):
         (["--num-levels", 5], "drop --num-levels"),
         (["--out", "a.jpg"], r"\.png or \.pdf or \.svg"),
         (["--jobs", 0], "--jobs"),
+        (["--run-id", "other", "--test-on", "near=--levels 19-30"], "--test-on near: .*training levels"),
+        (["--run-id", "other", "--test-on", "own=--levels 0-19", "--sizes", 20], "--test-on own: .*training levels"),
         (["--vary", "gamma=0.5,0.9"], "holds a study with.*another --run-id"),
         (["--vary", "gamma=0.5,0.9", "--index", 20], "from 0 to 19"),
         (["--vary", "dropout=0,0.1", "--run-id", "other"], "dropout=0.1: --dropout works only in"),
@@ -109,12 +114,14 @@ def test_a_study_runs_by_index_resumes_and_scores_as_enjoy_does(tmp_path, capsys
     assert "resumed at step 32" in printed
     assert not (tmp_path / "sav_study_levels3_seed2_0").exists()
     assert set(cells) == {f"levels{size}_seed{seed}" for size in (3, 0) for seed in (1, 2)}
-    assert len({json.dumps(cell.scores["blind"]) for cell in cells.values()}) == 1
+    assert len({json.dumps(cell.scorings[0].scores["blind"]) for cell in cells.values()}) == 1
     assert (folder / "study.png").exists()
     for split in ("train", "test"):
         scoring = [f"--{split}-eval", "--test-distribution", "same", "--episodes", "12", "--json", str(tmp_path / "e")]
         enjoy.main(["-resid", str(tmp_path / "sav_study_levels3_seed1_0"), "--device", "cpu", *scoring])
-        assert cells["levels3_seed1"].scores[split].items() <= json.loads((tmp_path / "e").read_text()).items()
+        assert (
+            cells["levels3_seed1"].scorings[0].scores[split].items() <= json.loads((tmp_path / "e").read_text()).items()
+        )
 
 
 @pytest.mark.slow
@@ -138,26 +145,36 @@ def test_variants_run_in_turn_or_side_by_side_and_one_that_fails_stops_no_other(
 
 
 @pytest.mark.slow
-def test_a_signal_makes_each_running_cell_save(tmp_path):
-    line = command_line("coinrun.study", *SMALL, "--total-timesteps", 1e9, "--jobs", 2, "--save-dir", tmp_path)
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_however_a_study_is_killed_each_running_cell_saves_and_ends(tmp_path, number):
+    endless = ["--total-timesteps", 1e9, "--save-interval", 0]
+    line = command_line("coinrun.study", *SMALL, *endless, "--jobs", 2, "--save-dir", tmp_path)
     with subprocess.Popen(line, env=environment(), stdout=subprocess.PIPE, text=True) as process:
         training = set()
         for printed in process.stdout:
             training |= {printed.split()[0]} if "steps/s" in printed else set()
             if len(training) == 2:
                 break
-        process.send_signal(signal.SIGTERM)
+        children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+        workers = [os.pidfd_open(int(child)) for child in children]
+        process.send_signal(number)
         rest = process.stdout.read()
-    assert process.returncode == 128 + signal.SIGTERM
-    assert rest.count("saved step") == 2
-    assert "cell 2" not in rest
+    for worker in workers:
+        if not select.select([worker], [], [], 120)[0]:
+            signal.pidfd_send_signal(worker, signal.SIGKILL)  # it then has no checkpoint
+        os.close(worker)
+    assert len(workers) == 2 and "cell 2" not in rest
+    assert process.returncode == (128 + number if number == signal.SIGTERM else -number)
+    for size in (3, 0):
+        with RunFolder(str(tmp_path), f"study_levels{size}_seed1").claim() as folder:
+            assert folder.load().step > 0
 
 
 @pytest.mark.slow
 def test_a_study_runs_under_mpiexec(tmp_path):
     done = run("coinrun.study", *SMALL, "--seeds", 1, "--save-dir", tmp_path, ranks=2)
     cells = read_cells(str(tmp_path / "study")).values()
-    assert [(cell.condition["batch"], cell.episodes) for cell in cells] == [(64, 12)] * 2
+    assert [(cell.condition["batch"], cell.scorings[0].episodes) for cell in cells] == [(64, 12)] * 2
     assert done.stdout.count("| unbounded |") == 1
 
 
@@ -191,18 +208,17 @@ def test_a_study_varies_the_back_end(tmp_path):
     assert ", tensorflow, float32" in printed and ", jax, float32" in printed and "| backend=jax |" in printed
 
 
-@pytest.mark.slow
-def test_a_finished_study_gains_a_test_without_training_and_scores_it_as_enjoy_does(tmp_path, capsys):
-    flags = {"preset": "symbolic-v2", "total_envs": 8, "total_timesteps": 256, "time_limit": 60, "save_dir": tmp_path}
-    flags |= {"vary": {"gamma": [0.5]}, "sizes": [3], "seeds": 1, "episodes": 40}
-    (before,) = coinrun.run_study(**flags)
-    capsys.readouterr()
-    usual, hard = coinrun.run_study(**flags, test_on={"hard": "--highd"})
-    assert "saved step" not in capsys.readouterr().out
-    (agent,) = tmp_path.glob("sav_*seed0_0")
-    expected = coinrun.evaluate(coinrun.load_agent(agent), episodes=40, high_difficulty=True)
-    assert (hard["test"], hard["blind"], usual["test"]) == (expected.solved, expected.blind_solved, before["test"])
-    assert hard["blind"] < usual["blind"]
-    agent.unlink()
-    with pytest.raises(coinrun.CheckpointError):
-        coinrun.run_study(**flags, test_on={"sticky": "--sticky-actions 0.25"})
+def test_run_study_names_what_to_install_in_the_light_distribution(tmp_path):
+    (tmp_path / "program.py").write_text(LIGHT)
+    assert "pip install" in run("program", cwd=tmp_path).stdout
+
+
+LIGHT = """
+import sys
+sys.modules.update(dict.fromkeys(["rich", "scipy", "matplotlib", "tensorflow", "keras", "jax", "joblib"]))
+import coinrun
+try:
+    coinrun.run_study()
+except coinrun.CoinRunError as error:
+    print(error)
+"""

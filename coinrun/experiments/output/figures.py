@@ -14,9 +14,8 @@ from matplotlib.ticker import FuncFormatter
 
 from coinrun.experiments.figure_flags import Page
 from coinrun.experiments.output import tables
+from coinrun.experiments.output.destination import Destination
 from coinrun.experiments.results import Metric, Result, Series
-from coinrun.storage import files
-from coinrun.view.outputs import FIGURE_FORMATS, file_format
 
 MUTED = "#6b7280"
 _INK = "#222222"
@@ -142,11 +141,9 @@ def scale_scores(axes: Axes, metric: Metric, limits: tuple[float, float] | None,
         axes.set(**{f"{direction}lim": limits})
 
 
-def publish(figure: Figure, markdown: str, csv: str, url: str) -> str:
+def publish(figure: Figure, markdown: str, csv: str, out: Destination) -> str:
     """Writes the figure, and the tables beside it. Returns what to tell the user."""
-    picture, stem, kind = io.BytesIO(), url.rpartition(".")[0], file_format(url, FIGURE_FORMATS)
-    figure.savefig(picture, format=kind, metadata=_NO_DATE[kind])
-    named = {url: picture.getvalue(), f"{stem}.md": markdown.encode(), f"{stem}.csv": csv.encode()}
-    for name, contents in named.items():
-        files.write(name, contents)
-    return f"\n{markdown}\nwrote {', '.join(named)}"
+    picture = io.BytesIO()
+    figure.savefig(picture, format=out.format, metadata=_NO_DATE[out.format])
+    out.write(picture.getvalue(), markdown.encode(), csv.encode())
+    return f"\n{markdown}\nwrote {', '.join(out.urls)}"

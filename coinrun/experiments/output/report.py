@@ -7,9 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from coinrun.experiments.conditions import differing_keys, spell_out, without_size
+from coinrun.experiments.conditions import spell_out, telling_keys, without_size
 from coinrun.experiments.figure_flags import Page
 from coinrun.experiments.output import figures, overlay, tables
+from coinrun.experiments.output.destination import Destination
 from coinrun.experiments.output.figures import Legend
 from coinrun.experiments.results import Curve, Metric, Result, size_order
 
@@ -20,19 +21,21 @@ _MARKERS_ON_A_CURVE = 6
 _BAND_OPACITY = 0.14
 
 
-def publish_report(results: Sequence[Result], metric: Metric, url: str, page: Page) -> str:
-    keys = differing_keys([without_size(result.condition) for result in results])
+def publish_report(results: Sequence[Result], metric: Metric, out: Destination, page: Page) -> str:
+    keys = telling_keys([without_size(result.condition) for result in results])
     setting, method = tables.describe_setting(results), tables.describe_intervals(results)
     bases = _describe_bases(results)
     note = (
         f"{metric.title.capitalize()} at the last step that all of a row's runs logged; {method}. {bases}. Trained on: "
-        f"{setting}.{tables.describe_differences(results)} Blind play mixes right and right-jump at random, on unseen "
-        "levels of the test score's kind."
+        f"{setting}.{tables.describe_differences(results)} {tables.describe_blind_play(results)} It is scored on "
+        "unseen levels of the test score's kind."
     )
-    rows = [_row(result, keys, metric) for result in tables.in_table_order(results)]
+    # Names that are only flags would repeat the column of settings.
+    are_named = not all(result.variant.startswith(("-", "no -")) for result in results)
+    rows = [_row(result, keys, metric, are_named) for result in tables.in_table_order(results)]
     with figures.style():
         figure = _figure(results, metric, [setting, method, bases], page)
-        return figures.publish(figure, tables.markdown_table(rows, note), tables.csv_table(results, metric), url)
+        return figures.publish(figure, tables.markdown_table(rows, note), tables.csv_table(results, metric), out)
 
 
 def _describe_bases(results: Sequence[Result]) -> str:
@@ -43,10 +46,10 @@ def _describe_bases(results: Sequence[Result]) -> str:
     return "Final scores rest on: " + "; ".join(f"{' or '.join(each)} ({name})" for name, each in bases.items())
 
 
-def _row(result: Result, keys: list[str], metric: Metric) -> dict[str, str]:
+def _row(result: Result, keys: list[str], metric: Metric, is_named: bool) -> dict[str, str]:
     listed = result.condition["levels"]
     row = {
-        "variant": result.variant if result.variant and not result.variant.startswith(("-", "no -")) else "",
+        "variant": result.variant if is_named else "",
         "runs": ", ".join(result.runs),
         "levels": f"a list {listed}" if listed else tables.size_name(result.size),
         "settings": spell_out(result.condition, keys),

@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from coinrun.experiments.conditions import describe_training
+from coinrun.experiments.conditions import blind_policy, describe_training
 from coinrun.experiments.results import MIN_SEEDS, TOO_FEW_SEEDS, Estimate, Metric, Result, size_order
 from coinrun.experiments.testing import USUAL_TEST
 
@@ -63,7 +63,24 @@ def describe_differences(results: Sequence[Result]) -> str:
     return f" A difference is that of the test score from the first variant's, {results[0].variant}."
 
 
+def describe_blind_play(results: Sequence[Result]) -> str:
+    """It depends on the game, and on where the coin is."""
+    rows: dict[str, list[Result]] = {}
+    for result in results:
+        rows.setdefault(blind_policy(result.condition, result.tested_with), []).append(result)
+    if len(rows) == 1:
+        return f"Blind play {next(iter(rows))}."
+    return " ".join(f"For {_name_rows(own, results)}, blind play {policy}." for policy, own in rows.items())
+
+
+def _name_rows(some: Sequence[Result], results: Sequence[Result]) -> str:
+    names = (" tested on ".join(filter(None, [row.variant or "the agent", test_name(row, results)])) for row in some)
+    return " and ".join(dict.fromkeys(names))
+
+
 def number_text(number: float, metric: Metric) -> str:
+    if math.isnan(number):
+        return "unknown"
     return f"{number:.1%}" if metric.is_share else f"{number:.2f}"
 
 
@@ -101,13 +118,14 @@ def markdown_table(rows: Sequence[Mapping[str, str]], note: str) -> str:
 
 def plain_rows(results: Sequence[Result], metric: Metric) -> list[dict[str, Any]]:
     """The rows of the CSV, with numbers as numbers and NaN where there is none."""
-    return [_plain_row(result, test_name(result, results), metric) for result in in_table_order(results)]
+    rows = [_plain_row(result, test_name(result, results), metric) for result in in_table_order(results)]
+    return [dict.fromkeys(_columns(rows), math.nan) | row for row in rows]
 
 
 def csv_table(results: Sequence[Result], metric: Metric) -> str:
     rows = [{name: _as_cell(value) for name, value in row.items()} for row in plain_rows(results, metric)]
     text = io.StringIO()
-    writer = csv.DictWriter(text, _columns(rows), lineterminator="\n")
+    writer = csv.DictWriter(text, rows[0], lineterminator="\n")
     writer.writeheader()
     writer.writerows(rows)
     return text.getvalue()
