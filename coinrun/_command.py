@@ -7,7 +7,6 @@ import functools
 import gc
 import io
 import os
-import re
 import signal
 import sys
 import warnings
@@ -15,7 +14,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, NoReturn
 
 from coinrun.cluster.communicator import fail
-from coinrun.env.levels.level_sets import listed_levels, plain_levels
+from coinrun.env.levels.level_sets import are_numbers, listed_levels, plain_levels
 from coinrun.env.levels.written import written_among
 from coinrun.errors import CoinRunWarning, SettingsError, naming_what_to_install
 from coinrun.settings import classic_flags
@@ -95,7 +94,7 @@ class Parser(argparse.ArgumentParser):
             arguments = classic_flags.spelled_out(sys.argv[1:] if arguments is None else arguments)
         parsed = vars(self.parse_args(arguments))
         if words := parsed.get("levels", []) + parsed.pop("listed", []):
-            are_seeds = not re.search(r"[^\W\d]|[/\\]", "".join(words))  # which may be a range with spaces
+            are_seeds = all(map(are_numbers, words))  # which may be a range with spaces
             parsed["levels"] = listed_levels(" ".join(words) if are_seeds else words)
         return argparse.Namespace(**classic_flags.tightened(parsed) if self._is_classic else parsed)
 
@@ -108,7 +107,8 @@ def as_words(keywords: Mapping[str, Any]) -> list[str]:
 def _as_words(keyword: str, value: Any) -> list[str]:
     flag = spelling(keyword) if keyword in FLAGS else "--" + keyword.replace("_", "-")
     if keyword == "levels" and value is not None:
-        return [flag, *map(str, plain_levels(listed_levels(value)))]
+        levels = plain_levels(listed_levels(value))
+        return [flag, *(f"{each}," if isinstance(each, int) else each for each in levels)]  # no folder is named "7,"
     if value is None or isinstance(value, bool):
         is_number = keyword in FLAGS and FLAGS[keyword].kind is not bool and value is not None
         return [f"{flag}={value:d}"] if is_number else [flag] * bool(value)

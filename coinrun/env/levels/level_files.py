@@ -1,5 +1,8 @@
 """Reads a .level file, or a folder of them."""
 
+import itertools
+import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from coinrun.env.levels.level import Level
@@ -12,25 +15,41 @@ SUFFIX = ".level"
 
 
 def holds_levels(path: Path) -> bool:
-    return path.is_dir() or _is_level_file(path)
+    """Whether it is a folder with a .level file somewhere in it."""
+    try:
+        return path.is_dir() and any(_level_files_in(path, set()))
+    except OSError:
+        return False
 
 
 def read_level_files(path: Path) -> list[int]:
-    """A folder's in the order of their names. A level with no name of its own takes its file's."""
+    """A folder's, with its subfolders', in the order of their paths. A level with no name takes its file's."""
     try:
-        paths = sorted(filter(_is_level_file, path.iterdir())) if path.is_dir() else [path]
+        if is_level_file(path.name) and not path.is_dir():
+            return [LevelId(_read(path))]
+        paths = list(itertools.islice(_level_files_in(path, set()), MAX_WRITTEN + 1))
         if not 1 <= len(paths) <= MAX_WRITTEN:
-            raise SettingsError(
-                f"the folder {path} must hold from 1 to {MAX_WRITTEN:,} {SUFFIX} files, not {len(paths):,}"
-            )
+            found = "more" if paths else 0
+            raise SettingsError(f"the folder {path} must hold from 1 to {MAX_WRITTEN:,} {SUFFIX} files, not {found}")
         return [LevelId(_read(each)) for each in paths]
     except OSError as error:
         raise SettingsError(f"the levels in {error.filename} cannot be read: {error.strerror}") from None
 
 
-def _is_level_file(path: Path) -> bool:
-    """Notepad adds .txt, and macOS leaves hidden twins on other disks."""
-    return path.name.lower().removesuffix(".txt").endswith(SUFFIX) and not path.name.startswith("._")
+def is_level_file(name: str) -> bool:
+    """Notepad adds .txt."""
+    return name.lower().removesuffix(".txt").endswith(SUFFIX)
+
+
+def _level_files_in(folder: Path, visited: set[str]) -> Iterator[Path]:
+    """Hidden folders hold stale copies, as Jupyter's does, and macOS leaves hidden twins on other disks."""
+    visited.add(os.path.realpath(folder))  # a link may lead back
+    for path in sorted(folder.iterdir()):
+        if not path.is_dir():
+            if is_level_file(path.name) and not path.name.startswith("._"):
+                yield path
+        elif not path.name.startswith(".") and os.path.realpath(path) not in visited:
+            yield from _level_files_in(path, visited)
 
 
 def _read(path: Path) -> Level:

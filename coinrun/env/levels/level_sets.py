@@ -12,7 +12,7 @@ import numpy as np
 
 from coinrun.env.checks import brief
 from coinrun.env.levels.level import Level
-from coinrun.env.levels.level_files import SUFFIX, holds_levels, read_level_files
+from coinrun.env.levels.level_files import SUFFIX, holds_levels, is_level_file, read_level_files
 from coinrun.env.levels.seed_files import read_seed_file
 from coinrun.env.levels.seed_lists import MAX_LISTED, MAX_SEED, parse_numbers
 from coinrun.env.levels.written import MAX_WRITTEN, LevelId, id_of_text, level_ids, level_name, written_among
@@ -51,6 +51,12 @@ class LevelSet:
         seeds.flags.writeable = False
         return seeds
 
+    def has_the_levels_of(self, other: "LevelSet") -> bool:
+        """However each names them."""
+        if self.seeds is None or other.seeds is None:
+            return self.span == other.span
+        return self == other or np.array_equal(np.sort(self.seeds), np.sort(other.seeds))
+
     def describe(self) -> str:
         if self.levels is not None:
             if len(self.levels) == 1:
@@ -72,10 +78,11 @@ def parse_levels(text_or_path: str | os.PathLike[str]) -> tuple[int, ...]:
     A repeated level counts once.
     """
     text = os.fspath(text_or_path)
-    if isinstance(text_or_path, str) and not re.search(r"[^\W\d]|[/\\]", text):
+    if isinstance(text_or_path, str) and are_numbers(text):
         seeds, source = parse_numbers(text, "levels"), brief(text)
     elif os.path.exists(path := os.path.expanduser(text)):  # noqa: PTH110, PTH111 (these two never raise)
-        seeds, source = (read_level_files if holds_levels(Path(path)) else read_seed_file)(Path(path)), text
+        is_list = not (Path(path).is_dir() or is_level_file(path))
+        seeds, source = (read_seed_file if is_list else read_level_files)(Path(path)), text
     elif "," in text and all(part.strip().lower().endswith(SUFFIX) for part in text.split(",")):
         return listed_levels([part.strip() for part in text.split(",")])
     else:
@@ -83,6 +90,19 @@ def parse_levels(text_or_path: str | os.PathLike[str]) -> tuple[int, ...]:
     if not seeds:
         raise SettingsError(f"levels must name at least one seed, but {source} has none")
     return tuple(dict.fromkeys(seeds))
+
+
+def are_numbers(text: str) -> bool:
+    """Whether it is to be read as seeds, and not as a path. A folder may be named for a year or a date."""
+    if re.search(r"[^\W\d]|[/\\]", text):
+        return False
+    if not (os.path.exists(text) and (Path(text).is_file() or holds_levels(Path(text)))):  # noqa: PTH110
+        return True
+    try:
+        parse_numbers(text, "levels")
+    except SettingsError:
+        return False
+    raise SettingsError(f"levels: {text} may be seeds or a path: write ./{text} for the path, or '{text},' for seeds")
 
 
 def listed_levels(levels: Any) -> tuple[int, ...]:

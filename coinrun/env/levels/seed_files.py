@@ -6,16 +6,22 @@ there. A `#` starts a comment in that column, or on a line that does not reach i
 
 A list has seeds and ranges between commas, semicolons, spaces or lines. It may have a title, `#` comments and one
 pair of brackets. Its lines may not look like columns, be numbered, or hold only a number such as `1,234`.
+
+In either form, a seed's place may be taken by the path of a .level file, or of a folder with a `/` at its end. Paths
+start from the file's own folder, and share no line of a list with seeds.
 """
 
 import csv
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from coinrun.env.checks import brief
+from coinrun.env.levels.level_files import holds_levels, is_level_file, read_level_files
 from coinrun.env.levels.seed_lists import DASH, GROUPED, MAX_LISTED, MAX_SEED, parse_numbers, words
+from coinrun.env.levels.written import MAX_WRITTEN
 from coinrun.errors import SettingsError
 
 MAX_FILE_BYTES = 32 * 2**20
@@ -27,8 +33,10 @@ _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]).*")  # but not a spreadsheet's #N/
 _LETTER = re.compile(r"[^\W\d_eE]")  # an e may belong to a number
 _VALUE = re.compile(r"\d|#|\bnan\b|\bn/a\b", re.IGNORECASE)
 _SUMMARY = re.compile(r"(grand |sub)?totals?( ?\(.*\))?:?|(sum|mean|average|avg|median|count):?", re.IGNORECASE)
+_NAMES_A_PATH = re.compile(r"""(\.level(\.txt)?|\w[/\\])(?=$|[\s,;|"'\])}])""", re.IGNORECASE)
+_ITEM = re.compile(r"\"([^\"]+)\"|'([^']+)'|([^\s,;|\[\]\"']+)")
 
-_Entries = Iterator[tuple[int, str]]  # a line's number, from 1, and its seeds as text
+_Entries = Iterator[tuple[int, str]]  # a line's number, from 1, and its seeds or paths as text
 
 
 class _Header(NamedTuple):
@@ -46,13 +54,60 @@ def read_seed_file(path: Path) -> list[int]:
     seeds: list[int] = []
     try:
         header = _find_header(lines)
+        _refuse_bare_folders(lines, header, path.parent)
         entries = _table_entries(lines, header) if header and len(header.names) > 1 else _list_entries(lines, header)
+        written = 0
         for number, text in entries:
-            seeds += parse_numbers(text, f"{path}, line {number}", MAX_LISTED - len(seeds))
+            if _NAMES_A_PATH.search(text):
+                levels = _read_paths(number, text, path.parent)
+                seeds += levels
+                written += len(levels)
+                if written > MAX_WRITTEN:
+                    raise _LineError(number, f"a level set holds at most {MAX_WRITTEN:,} written levels")
+            else:
+                seeds += parse_numbers(text, f"{path}, line {number}", MAX_LISTED - len(seeds))
     except _LineError as error:
         number, problem = error.args
         raise SettingsError(f"{path}, line {number}: {problem}") from None
     return seeds
+
+
+def _read_paths(number: int, text: str, folder: Path) -> list[int]:
+    """A line is one path, which may have spaces, or else several items."""
+
+    def path_of(item: str) -> Path:
+        return folder / os.path.expanduser(item.replace("\\", "/"))  # noqa: PTH111 (Path's may raise)
+
+    whole = text.strip(",;| \t")
+    items = [whole] if os.path.exists(path_of(whole)) else map("".join, _ITEM.findall(text))  # noqa: PTH110
+    levels: list[int] = []
+    try:
+        for item in items:
+            if is_level_file(item) or item.endswith(("/", "\\")):
+                levels += read_level_files(path_of(item))
+            else:
+                raise SettingsError(f"there is no {path_of(whole)}; a line with a path holds only paths")
+    except SettingsError as error:
+        raise _LineError(number, str(error)) from None
+    return levels
+
+
+def _refuse_bare_folders(lines: list[str], header: _Header | None, folder: Path) -> None:
+    """Without its `/`, a folder's name would pass for a title or a seed."""
+    beside = {path.name for path in folder.glob("*")}
+    for number, line in enumerate(lines, 1):
+        text = _without_comment(line).strip()
+        may_be_a_folder = (text in beside or "/" in text) and not (header and number == header.number)
+        if may_be_a_folder and not _NAMES_A_PATH.search(text) and holds_levels(folder / text):
+            raise _LineError(number, f"{text} is also a folder of levels: write '{text}/' for that, or else '{text},'")
+
+
+def _without_comment(line: str) -> str:
+    """A # within a file's name starts none."""
+    if "#" not in line:
+        return line
+    text = re.sub(r"(^|\s)#.*", "", line)
+    return text if _NAMES_A_PATH.search(text) else _COMMENT.sub("", line)
 
 
 def _read_lines(path: Path) -> list[str]:
@@ -72,7 +127,7 @@ def _find_header(lines: list[str]) -> _Header | None:
     """The first line, above any line of numbers, that has a cell named for seeds or levels."""
     for number, line in enumerate(lines, 1):
         text = _COMMENT.sub("", line)
-        if words(text) and not _LETTER.search(text):
+        if (words(text) and not _LETTER.search(text)) or _NAMES_A_PATH.search(_without_comment(line)):
             break
         for delimiter in _DELIMITERS:
             is_comment = not text.strip() and not line.startswith("#" + delimiter)  # a column may be named #
@@ -96,12 +151,12 @@ def _table_entries(lines: list[str], header: _Header) -> _Entries:
         is_comment = _COMMENT.match(cells[0]) and not 0 < column < len(cells)  # else a # is just text in another column
         if is_comment:
             continue
-        seed = _COMMENT.sub("", cells[column]) if column < len(cells) else ""
+        seed = _without_comment(cells[column]).strip() if column < len(cells) else ""
         if column > 0 and _SUMMARY.fullmatch(cells[0]):
             raise _LineError(number, f"the row {cells[0]!r} may sum up the others: remove it, or rename it")
         if not seed or any(cells[width:]):
             raise _LineError(number, f"expected {width} columns, with a seed in column {column + 1}")
-        if len(words(seed)) != 1:
+        if len(words(seed)) != 1 and not _NAMES_A_PATH.search(seed):
             raise _LineError(number, f"expected one seed or range with no thousands separators, not {brief(seed)}")
         yield number, seed
 
@@ -130,20 +185,21 @@ def _rows(lines: list[str], header: _Header) -> Iterator[tuple[int, list[str]]]:
 
 
 def _list_entries(lines: list[str], header: _Header | None) -> _Entries:
-    texts = ((number, _COMMENT.sub("", line).strip()) for number, line in enumerate(lines, 1))
+    texts = ((number, _without_comment(line).strip()) for number, line in enumerate(lines, 1))
     entries = [(number, text) for number, text in texts if words(text)]
     if header:
         body = [(number, text) for number, text in entries if number > header.number]
     else:
-        has_title = entries and not _VALUE.search(entries[0][1])
+        has_title = entries and not _VALUE.search(entries[0][1]) and not _NAMES_A_PATH.search(entries[0][1])
         body = entries[1:] if has_title else entries
-    _refuse_numbering(body)
-    openings = [number for number, text in body for _ in re.finditer(r"[\[({]", text)]
+    numbers = [(number, text) for number, text in body if not _NAMES_A_PATH.search(text)]
+    _refuse_numbering(numbers)
+    openings = [number for number, text in numbers for _ in re.finditer(r"[\[({]", text)]
     if len(openings) > 1:
         raise _LineError(openings[1], "a second list begins here, and only one flat list can be read")
-    if body and not openings:
-        _refuse_grouped_numbers(body, is_alone=len(entries) == 1)
-        _refuse_columns(body, above=lines[: body[0][0] - 1])
+    if numbers and not openings:
+        _refuse_grouped_numbers(numbers, is_alone=len(entries) == 1)
+        _refuse_columns(numbers, above=lines[: body[0][0] - 1])
     yield from body
 
 
