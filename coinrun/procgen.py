@@ -187,6 +187,12 @@ class ProcgenGym3Env:
         for games in self._batch.all_games:
             games.close()
 
+    def _reseed(self, seed: int) -> None:
+        old, options = self._batch.all_games[0], self.options
+        picking = (options["start_level"], options["num_levels"], options["use_sequential_levels"])
+        self._batch = ProcgenBatch(Games(old.options, self.num, old.threads), seed, *picking)
+        options["rand_seed"] = seed
+
 
 class _Objects:
     env: Any
@@ -214,12 +220,18 @@ class ProcgenEnv(_Objects):
     def reset(self) -> _Frames:
         return _without_resetting(self.env)
 
-    def seed(self, level: int, index: int = -1) -> None:
-        """As in level-replay's fork: restarts that game on that level and keeps it there. Any other index means all.
+    def seed(self, seed: int | None = None, index: int | None = None, *, level: int | None = None) -> None:
+        """`seed(n)` starts afresh on the same level set, as if `n` had been the rand_seed.
 
-        From then on, as there, `info["level_seed"]` names the level of the step that was just played.
+        `seed(level, index)` is level-replay's: it restarts that game on that level and keeps it there, and any other
+        index means all. From then on, as there, `info["level_seed"]` names the level of the step that was just played.
         """
-        level, index = whole_number("level", level, 0, MAX_INT32), whole_number("index", index, -MAX_INT32, MAX_INT32)
+        if index is None and level is None:
+            if seed is not None:
+                self.env._reseed(whole_number("seed", seed, -MAX_INT32 - 1, 2**64))
+            return
+        level = whole_number("level", seed if level is None else level, 0, MAX_INT32)
+        index = whole_number("index", -1 if index is None else index, -MAX_INT32, MAX_INT32)
         self.env._batch.seed(level, [index] if 0 <= index < self.num_envs else range(self.num_envs))
 
     def observe(self) -> _Frames:

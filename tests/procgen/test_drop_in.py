@@ -186,12 +186,22 @@ def test_it_has_procgens_other_names():
 
 def test_a_level_is_chosen_on_a_live_environment_as_in_level_replay():
     env, level_5 = make(3, num_levels=2), make(start_level=5, num_levels=1).reset()["rgb"][0]
-    env.seed(9)
+    env.seed(9, -1)
     env.seed(5, 1)
     assert [(frame == level_5).all() for frame in env.observe()["rgb"]] == [False, True, False]
     assert [info["level_seed"] for info in play(env, [7, -1, 7])[-1][3]] == [9, 5, 9]
     np.testing.assert_array_equal(env.tiles()[1], coinrun.generate_level("procgen", 5).tiles)
     assert (env.players()["clock"].tolist(), len(env.monsters())) == ([1] * 3, 3)
+
+
+@pytest.mark.parametrize("seed", [1, 777, 2**32 + 777])
+def test_one_argument_reseeds_and_keeps_the_level_set(seed):
+    env, twin = (make(8, num_levels=200, start_level=50, rand_seed=each) for each in (0, seed % 2**32))
+    env.seed(5, 0)
+    env.seed(seed)
+    env.seed(None)
+    own, expected = ([info["level_seed"] for _ in range(5) for info in each.step([-1] * 8)[3]] for each in (env, twin))
+    assert own == expected and len(set(own)) > 20 and set(own) <= set(range(50, 250))
 
 
 def test_gym_makes_it_by_its_module_and_seeds_it():
