@@ -17,16 +17,17 @@ from coinrun.data.recipe import SHORTEST_FOR_A_LAYOUT, Recipe
 from coinrun.data.recording import begun_with, fill_folder
 from coinrun.data.shards import FORMATS
 from coinrun.env.checks import brief
+from coinrun.env.options import EnvOptions
 from coinrun.errors import SettingsError, naming_what_to_install
 from coinrun.evaluation.evaluator import ActionLog, Evaluator
 from coinrun.evaluation.players import AgentPlayer, FunctionPlayer
 from coinrun.evaluation.selection import Episodes
+from coinrun.evaluation.splits import NoSuchLevelsError, TrainingLevels, Wanted, choose_levels
 from coinrun.nets.agent import Agent, named_checkpoint, open_agent
 from coinrun.settings.flags import whole_number
 from coinrun.settings.idle_flags import HARDWARE, check_environment_flags, refuse_if_idle, warn_if_idle
 from coinrun.settings.settings import ENVIRONMENT_GROUPS, FLAGS, Settings, env_options, given_values
 from coinrun.settings.user_code import import_named, name_of
-from coinrun.storage.ancestry import trained_seeds
 from coinrun.storage.checkpoint import Checkpoint
 from coinrun.storage.restoring import restored_settings
 
@@ -82,7 +83,7 @@ def _with_an_agent(settings: Settings, flags: argparse.Namespace, begun: Json) -
     settings = restored_settings(Settings(**given), checkpoint)
     shown = {"observation": begun.get("environment", {}).get("observation", "pixels")} | picture
     described = _describe(checkpoint, flags.greedy)
-    recipe = _recipe(settings.replace(**shown), flags, described, trained_seeds(checkpoint), begun)
+    recipe = _recipe(settings.replace(**shown), flags, described, TrainingLevels.of(checkpoint).sets, begun)
     agent = agent or with_its_method(open_agent(settings, checkpoint, Communicator()), settings.method)
     ahead = 0 if agent._network.convolves or env_options(settings).has_pixels else _AHEAD
     return recipe, _evaluated(AgentPlayer(agent, flags.greedy), settings, recipe), ahead
@@ -96,7 +97,7 @@ def _without_an_agent(settings: Settings, flags: argparse.Namespace, begun: Json
     )
     warn_if_idle(given, ["save_dir", *HARDWARE], "without an agent")
     if is_built_in:
-        recipe = _recipe(settings, flags, {"kind": flags.player}, None, begun)
+        recipe = _recipe(settings, flags, {"kind": flags.player}, [], begun)
         return recipe, _PLAYERS[flags.player](recipe.options, recipe.random_share), 0
     from coinrun.training.code_digest import code_digest
 
@@ -109,7 +110,7 @@ def _without_an_agent(settings: Settings, flags: argparse.Namespace, begun: Json
         "code": code_digest(function, {}),
     }
     described |= {"frame_stack": settings.frame_stack, "use_black_white": settings.use_black_white}
-    recipe = _recipe(settings, flags, described, None, begun)
+    recipe = _recipe(settings, flags, described, [], begun)
     return recipe, _evaluated(FunctionPlayer(function), settings, recipe), 0
 
 
@@ -158,7 +159,7 @@ def _parser() -> _command.Parser:
 
 
 def _recipe(
-    settings: Settings, flags: argparse.Namespace, player: Json, trained_on: np.ndarray | None, begun: Json
+    settings: Settings, flags: argparse.Namespace, player: Json, agents_sets: list[EnvOptions], begun: Json
 ) -> Recipe:
     layout = flags.format if flags.format in LAYOUTS else None
     if flags.branch_steps != 1 and not flags.branches:
@@ -173,7 +174,7 @@ def _recipe(
         shard_episodes=flags.shard_episodes,
         file_format="npz" if layout else flags.format,
         seed=settings.seed or 0,
-        trained_on=trained_on,
+        avoided=_avoided(settings, agents_sets) if flags.test_episodes or flags.validation_episodes else None,
         random_share=flags.random_share,
         min_steps=SHORTEST_FOR_A_LAYOUT * bool(layout) if flags.min_steps is None else flags.min_steps,
         mp4=flags.mp4,
@@ -184,6 +185,18 @@ def _recipe(
         branch_steps=flags.branch_steps,
         seed_limit=begun.get("seed_limit", env_options(settings).traits.seed_limit),
     )
+
+
+def _avoided(settings: Settings, agents_sets: list[EnvOptions]) -> np.ndarray | None:
+    """The seeds that the test and validation splits, which are of the train split's distribution, keep away from."""
+    try:
+        levels = choose_levels(Wanted.VALIDATION, settings, TrainingLevels(env_options(settings), agents_sets))
+    except NoSuchLevelsError as error:
+        raise SettingsError(
+            f"--test-episodes and --validation-episodes need other levels like the train split's, and {error}: "
+            "record each set of levels into a folder of its own"
+        ) from None
+    return levels.avoided_seeds
 
 
 def _describe(checkpoint: Checkpoint, greedy: bool) -> Json:

@@ -16,9 +16,9 @@ from coinrun.evaluation.evaluator import MOST_REPLAYABLE, Evaluator
 from coinrun.evaluation.players import AgentPlayer, Decision, ReplayingPlayer
 from coinrun.evaluation.results import evaluation_of, result_rows
 from coinrun.evaluation.scores import Score
-from coinrun.evaluation.scoring import spec_of
+from coinrun.evaluation.scoring import USUAL_EPISODES, spec_of
 from coinrun.evaluation.selection import Episodes
-from coinrun.evaluation.skill_scores import USUAL_EPISODES, score_skills, skill_rows
+from coinrun.evaluation.skill_scores import EPISODES_PER_SKILL, score_skills, skill_rows
 from coinrun.evaluation.spec import EvaluationSpec
 from coinrun.nets.agent import named_checkpoint, open_agent
 from coinrun.ppo.returns import log_softmax
@@ -40,6 +40,7 @@ from coinrun.settings.settings import (
     given_values,
 )
 from coinrun.storage import files
+from coinrun.storage.replacing import require_replaceable
 from coinrun.training.agents import with_its_method
 from coinrun.view.outputs import VIDEO_FORMATS, file_format
 from coinrun.view.rows import show_rows
@@ -58,7 +59,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     def load() -> EvaluationSpec:
         checkpoint = named_checkpoint(settings)
         if flags.json:
-            files.require_writable(flags.json)
+            require_replaceable(flags.json, "score")
+        if flags.video:
+            require_replaceable(flags.video, file_format(flags.video, VIDEO_FORMATS))
         spec = spec_of(settings, checkpoint, flags.greedy)
         _check_idle_flags(spec, flags)
         return spec
@@ -66,8 +69,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if flags.skills:
         _score_skills(comm.on_root(load), flags, comm)
     elif _is_scoring(settings, flags):
-        plays_as_the_paper = settings.preset == "paper" and "rep" not in given_values(settings)
-        _score(comm.on_root(load), flags, comm, PAPER_EPISODES if plays_as_the_paper else None)
+        _score(comm.on_root(load), flags, comm)
     elif comm.is_root:
         _watch(load(), flags, comm)
 
@@ -77,13 +79,13 @@ def _parser() -> _command.Parser:
     group = parser.add_argument_group("what to do")
     parser.add_pretrained()
     group.add_argument("--episodes", type=whole_number, metavar="N",
-                       help=f"episodes in all (default: {_VIDEO_EPISODES} in a video, --num-eval x --rep per rank in "
-                       f"a score or {PAPER_EPISODES:,} with --preset paper, and until it is closed "
-                       "in a window)")  # fmt: skip
+                       help=f"episodes in all (default: {_VIDEO_EPISODES} in a video, until it is closed in a "
+                       f"window, and in a score {USUAL_EPISODES:,}, or {PAPER_EPISODES:,} with --preset paper, or "
+                       "--num-eval x --rep per rank if either is given)")  # fmt: skip
     group.add_argument(
         "--skills",
         action="store_true",
-        help=f"score it on each family of small levels, with {USUAL_EPISODES} --episodes of each",
+        help=f"score it on each family of small levels, with {EPISODES_PER_SKILL} --episodes of each",
     )
     group.add_argument("--greedy", action="store_true", help="play the likeliest action, not a sampled one")
     group.add_argument("--json", metavar="FILE", help="write the score and each episode to this file")
@@ -212,7 +214,7 @@ def _watch(spec: EvaluationSpec, flags: argparse.Namespace, comm: Communicator) 
 
 
 def _score_skills(spec: EvaluationSpec, flags: argparse.Namespace, comm: Communicator) -> None:
-    count = _episode_count(flags, USUAL_EPISODES)
+    count = _episode_count(flags, EPISODES_PER_SKILL)
     scores = score_skills(spec, _open_player(spec, comm), count, comm)
     if comm.is_root:
         show_rows(spec.header() | {"levels": f"the skills suite, {count:,} episodes of each family"})
@@ -221,9 +223,16 @@ def _score_skills(spec: EvaluationSpec, flags: argparse.Namespace, comm: Communi
             files.write(flags.json, (json.dumps(scores, indent=1) + "\n").encode())
 
 
-def _score(spec: EvaluationSpec, flags: argparse.Namespace, comm: Communicator, usual_count: int | None) -> None:
+def _usual_count(settings: Settings, flags: argparse.Namespace, ranks: int) -> int:
+    """It goes by what was typed, since the agent's own preset and --num-eval are no request for a number."""
+    if vars(flags).get("preset") == "paper" and "rep" not in flags:
+        return PAPER_EPISODES
+    return settings.num_eval * settings.rep * ranks if "num_eval" in flags or "rep" in flags else USUAL_EPISODES
+
+
+def _score(spec: EvaluationSpec, flags: argparse.Namespace, comm: Communicator) -> None:
     settings = spec.settings
-    count = _episode_count(flags, usual_count or settings.num_eval * settings.rep * comm.size)
+    count = _episode_count(flags, _usual_count(settings, flags, comm.size))
     episodes = spec.episodes(count)
     player = _open_player(spec, comm)
     if comm.is_root:
@@ -233,7 +242,8 @@ def _score(spec: EvaluationSpec, flags: argparse.Namespace, comm: Communicator, 
                 "this 2018 file has no running averages, so batch norm uses batch statistics "
                 "and --num-eval affects the score"
             )
-    score = Evaluator(player, spec.options, settings.num_eval, settings).score(episodes, comm)
+    num_envs = settings.num_eval if "num_eval" in flags or player.needs_full_batch else player.efficient_batch
+    score = Evaluator(player, spec.options, num_envs, settings).score(episodes, comm)
     if not comm.is_root or not score:
         return
     result = evaluation_of(spec, episodes, score)

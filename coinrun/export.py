@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from coinrun import _command
 from coinrun.nets.export import describe, export_format, export_model
-from coinrun.storage import files
+from coinrun.storage.replacing import require_replaceable
 from coinrun.view.rows import show_rows
 
 
@@ -14,11 +14,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_pretrained()
     parser.add_settings(("files", "--network"))
     settings, flags = parser.parse(arguments)
-    backend = "tensorflow" if export_format(flags.out) == ".onnx" else None
+    kind = export_format(flags.out).removeprefix(".")
+    backend = "tensorflow" if kind == "onnx" else None
     from coinrun.nets.agent import agent_of, named_checkpoint
 
     checkpoint = named_checkpoint(settings)
-    files.require_writable(flags.out)
+    require_replaceable(flags.out, kind)
     agent = agent_of(checkpoint, settings.network, backend, "cpu")
     about = describe(agent)
     export_model(agent.model, about, flags.out)

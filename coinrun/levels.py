@@ -13,9 +13,12 @@ from coinrun.settings.flags import whole_number
 from coinrun.settings.idle_flags import check_environment_flags
 from coinrun.settings.settings import COIN_PLACES, env_options
 from coinrun.storage import files
+from coinrun.storage.replacing import require_replaceable
 from coinrun.view.outputs import file_format
 
 _USUAL_COUNT = 12
+_USUAL_OUT = "levels.png"
+_SIGNATURE = b"Software\0coinrun levels"
 _WIDTHS = (128, 4096)
 _MAX_PIXELS = 100_000_000
 _SHOWN = (
@@ -30,7 +33,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         raise SettingsError(f"--seed has no effect on a map; `coinrun levels {settings.seed}` draws that level")
     options = env_options(settings)
     check_environment_flags(vars(flags), options)
-    file_format(flags.out, ["png"])
+    out = _sheet_file(flags.out)
     if not _WIDTHS[0] <= flags.width <= _WIDTHS[1]:
         raise SettingsError(f"--width must be from {_WIDTHS[0]} to {_WIDTHS[1]}, not {flags.width}")
     count = len(options.levels or range(_USUAL_COUNT)) if flags.count is None else flags.count
@@ -48,11 +51,24 @@ def main(arguments: Sequence[str] | None = None) -> None:
                 raise SettingsError(f"{url} holds another level, perhaps your edit: move it, or name another folder")
             files.write(url, level.to_text().encode())
         print(f"wrote {len(seeds):,} {SUFFIX} file{'s' * (len(seeds) > 1)} in {flags.text}")
+    from PIL.PngImagePlugin import PngInfo
+
     from coinrun.view.sheet import contact_sheet
 
-    contact_sheet(options, seeds, flags.width, heading).save(file, "PNG")
-    files.write(flags.out, file.getvalue())
-    print(f"wrote {flags.out}: {heading}")
+    (notes := PngInfo()).add(b"tEXt", _SIGNATURE)
+    contact_sheet(options, seeds, flags.width, heading).save(file, "PNG", pnginfo=notes)
+    files.write(out, file.getvalue())
+    print(f"wrote {out}: {heading}")
+
+
+def _sheet_file(named: str | None) -> str:
+    """A picture that the user names may be replaced. One that only happens to have the usual name may not."""
+    if named is not None:
+        require_replaceable(named, file_format(named, ["png"]))
+        return named
+    if files.is_file(_USUAL_OUT) and _SIGNATURE not in files.read(_USUAL_OUT):
+        raise SettingsError(f"{_USUAL_OUT} may be a picture of your own: name the file to write with --out")
+    return _USUAL_OUT
 
 
 def _parser() -> _command.Parser:
@@ -64,7 +80,7 @@ def _parser() -> _command.Parser:
     add("--count", type=whole_number, metavar="N",
         help=f"how many levels to draw (default: all that are listed, or {_USUAL_COUNT} of a set)")
     add("--width", type=whole_number, default=400, metavar="N", help="pixels across each map (default: %(default)s)")
-    add("--out", default="levels.png", metavar="FILE", help="the .png to write (default: %(default)s)")
+    add("--out", metavar="FILE", help=f"the .png to write (default: {_USUAL_OUT})")
     add("--text", metavar="DIR", help="write each level into this folder too, as a .level file to edit")
     # fmt: on
     parser.add_settings(_SHOWN)

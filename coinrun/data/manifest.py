@@ -60,9 +60,9 @@ def first_unlisted(manifest: Json) -> str | None:
     return next((shard.name for shard in planned if shard.name not in manifest["shards"]), None)
 
 
-def write_manifest(folder: Path, settings: Json, shards: dict[str, Json]) -> Json:
-    """`shards` maps file names to their split, counts and digests."""
-    manifest = _summed_up(settings, shards)
+def write_manifest(folder: Path, settings: Json, shards: dict[str, Json], has_layout: bool = False) -> Json:
+    """`shards` maps file names to their split, counts and digests. `has_layout` is of Jafar's or Jasmine's files."""
+    manifest = _summed_up(settings, shards, has_layout)
     files.write(str(folder / NAME), json.dumps(manifest, indent=1).encode() + b"\n")
     files.remove(str(folder / JOURNAL))
     return manifest
@@ -91,7 +91,7 @@ def read_manifest(folder: Path) -> Json:
     return manifest
 
 
-def _summed_up(settings: Json, shards: dict[str, Json]) -> Json:
+def _summed_up(settings: Json, shards: dict[str, Json], has_layout: bool = False) -> Json:
     counts = {
         split: {count: sum(entry[count] for entry in shards.values() if entry["split"] == split) for count in COUNTS}
         for split in settings["episodes"]
@@ -99,7 +99,7 @@ def _summed_up(settings: Json, shards: dict[str, Json]) -> Json:
     played = {split: counts[split]["episodes"] + counts[split]["skipped"] for split in counts}
     return {
         "format": FORMAT_VERSION if any(map(settings.get, ("written_levels", "states", "branches"))) else 1,
-        "complete": played == settings["episodes"],
+        "complete": played == settings["episodes"] and (has_layout or not settings.get("layout")),
         "counts": counts,
         "settings": settings,
         "shards": dict(sorted(shards.items())),

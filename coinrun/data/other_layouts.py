@@ -1,8 +1,9 @@
-"""A finished dataset again, as two world-model projects' loaders read it. We write pickles, and read none."""
+"""A dataset's shards again, as two world-model projects' loaders read it. We write pickles, and read none."""
 
 import io
 import itertools
 import json
+import math
 import pickle
 from collections.abc import Iterator
 from pathlib import Path
@@ -51,12 +52,18 @@ def write_jasmine(dataset: Dataset, folder: Path) -> None:
 
 
 def _records(dataset: Dataset, split: str) -> Iterator[bytes]:
-    """An episode's last frame has no action, so it is left out."""
-    for episode in dataset.episodes(split):
-        for first in range(0, len(episode.actions), _RECORD_FRAMES):
-            actions = episode.actions[first : first + _RECORD_FRAMES].astype(np.int32)
-            frames = episode.frames[first : first + len(actions)]
-            yield pickle.dumps({"raw_video": frames.tobytes(), "sequence_length": len(actions), "actions": actions}, 4)
+    """An episode is cut into equal parts, as the loader skips a short one. Its last frame has no action to go with."""
+    for number, episode in enumerate(dataset.episodes(split)):
+        steps = len(episode.actions)
+        for part in np.array_split(np.arange(steps), math.ceil(steps / _RECORD_FRAMES)):
+            record = {
+                "raw_video": episode.frames[part].tobytes(),
+                "sequence_length": len(part),
+                "actions": episode.actions[part].astype(np.int32),
+                "episode": number,
+                "offset": int(part[0]),
+            }
+            yield pickle.dumps(record, 4)
 
 
 def _save(path: Path, array: np.ndarray) -> None:

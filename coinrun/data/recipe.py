@@ -33,6 +33,7 @@ _LATER_SETTINGS = (
     "seed_limit",
 )
 _LAYOUT_SHARES = ("train",) * 8 + ("test", "validation")
+_PROCGEN_LAYOUT_VERSION = 2  # 1 told layouts apart by the order of their crates, so its splits cannot be continued
 _MOST_DRAWS = 1000
 SHORTEST_FOR_A_LAYOUT = 16
 MAX_SHARD_EPISODES = 10_000
@@ -48,7 +49,7 @@ class Recipe:
     shard_episodes: int
     file_format: str
     seed: int
-    trained_on: np.ndarray | None = None  # an agent's own levels, which the other splits also avoid
+    avoided: np.ndarray | None = None  # the seeds that the other splits keep away from
     validation_episodes: int = 0
     random_share: float = 0.0
     min_steps: int = 0
@@ -107,6 +108,8 @@ class Recipe:
             "train_levels": levels,
             **{name: getattr(self, name) for name in _LATER_SETTINGS},
         }
+        if self.split_by == "layout" and self.options.traits.is_procgen:
+            settings["layout_version"] = _PROCGEN_LAYOUT_VERSION
         if written := written_among(self.options.levels):
             settings["written_levels"] = {int(each): each.level.to_text() for each in written}
         return json.loads(json.dumps(settings))
@@ -166,7 +169,7 @@ class Recipe:
         """Beside a validation split, test levels are multiples of 4, and validation levels the other even numbers."""
         chosen = np.empty(0, np.uint32)
         while len(chosen) < count:
-            drawn = held_out_seeds(rng, count, (self.options.level_set.seeds, self.trained_on), False, self.seed_limit)
+            drawn = held_out_seeds(rng, count, [self.avoided], False, self.seed_limit)
             if self.validation_episodes:
                 drawn = drawn[drawn % 4 == (0 if split == "test" else 2)]
             chosen = np.concatenate([chosen, drawn])
@@ -177,4 +180,4 @@ def unstated_settings() -> Json:
     """What a manifest means by leaving out a setting that is newer than it is."""
     added = {name: getattr(Recipe, name) for name in _LATER_SETTINGS}
     environment = {field.name: field.default for field in dataclasses.fields(EnvOptions)}
-    return added | {"episodes": {"validation": 0}, "environment": environment}
+    return added | {"episodes": {"validation": 0}, "environment": environment, "layout_version": 1}

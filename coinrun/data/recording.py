@@ -53,11 +53,10 @@ def fill_folder(
                 whole[shard.name] = _record_shard(folder, recipe, shard, play, game)
                 manifest.add_shard(folder, shard.name, whole[shard.name])
                 on_shard(shard.name, whole[shard.name])
-        written = manifest.write_manifest(folder, settings, whole)
         if recipe.layout:
             with files.explained("write to", str(folder)):
                 LAYOUTS[recipe.layout](Dataset(folder), folder)
-        return written
+        return manifest.write_manifest(folder, settings, whole, has_layout=True)
 
 
 def begun_with(folder: Path) -> Json:

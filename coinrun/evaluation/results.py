@@ -73,10 +73,10 @@ class Evaluation:
 def summary(spec: EvaluationSpec, score: Score) -> dict[str, Any]:
     """The score's own summary, with the figures that need to know what was played."""
     seen = None
-    if spec.split != "train" and spec.knows_training_levels:
-        seen = seen_layouts(spec.options, score.episodes["level_seed"], *spec.training_sets)
+    if spec.levels.split != "train" and spec.training.are_known:
+        seen = seen_layouts(spec.options, score.episodes["level_seed"], *spec.training.sets)
     levels = spec.options.level_set.seeds
-    is_whole = spec.split != "test" and levels is not None and len(score.episodes) >= len(levels)
+    is_whole = spec.levels.split != "test" and levels is not None and len(score.episodes) >= len(levels)
     return score.summary() | {
         "solved_interval": list(score.interval_on_its_levels if is_whole else score.interval),
         "whole_level_set": is_whole,

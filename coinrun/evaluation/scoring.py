@@ -28,6 +28,7 @@ from coinrun.settings.settings import (
 from coinrun.storage.checkpoint import Checkpoint
 from coinrun.storage.restoring import restored_settings
 
+USUAL_EPISODES = 1000  # which put the 95% interval within about 3 points either way
 _OPTIONS = [keyword for keyword, flag in FLAGS.items() if flag.group in ENVIRONMENT_GROUPS]
 _OPTIONS += ["frame_stack", "use_black_white", "test_distribution"]
 
@@ -35,7 +36,7 @@ _OPTIONS += ["frame_stack", "use_black_white", "test_distribution"]
 def evaluate(
     player: Agent | Callable[[np.ndarray], Any],
     *,
-    episodes: int = 1000,
+    episodes: int = USUAL_EPISODES,
     seed: int = 0,
     split: str | None = None,
     greedy: bool = False,
@@ -80,14 +81,15 @@ def evaluate(
 
 def spec_of(asked: Settings, checkpoint: Checkpoint, greedy: bool) -> EvaluationSpec:
     """The checkpoint's agent under its own conditions, but for those that were asked for."""
-    given = given_values(asked)
     settings = restored_settings(asked, checkpoint)
-    # 2018 scripts pass --num-levels and --set-seed beside --test-eval, and mean levels outside that set.
-    spec = EvaluationSpec(
-        settings, checkpoint, greedy, names_test_levels=bool(given.get("levels") or given.get("start_level"))
-    )
+    given = {keyword: value for keyword, value in given_values(asked).items() if keyword in LEVEL_SET}
+    names_levels = bool(given)
+    if settings.test_eval:  # 2018 scripts pass --num-levels and --set-seed beside it, and mean levels outside that set
+        names_a_range = given.get("start_level") or ("start_level" in given and given.get("num_levels"))
+        names_levels = bool(given.get("levels") or names_a_range)
+    spec = EvaluationSpec(settings, checkpoint, greedy, names_levels)
     named = env_options(settings).level_set
-    if settings.test_eval and not spec.names_test_levels and settings.num_levels and named != spec.trained.level_set:
+    if settings.test_eval and not names_levels and settings.num_levels and named != spec.training.options.level_set:
         warn(f"--test-eval plays levels outside {named.describe()}; --levels or --start-level names a set to play")
     return spec
 

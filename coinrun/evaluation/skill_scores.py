@@ -16,7 +16,7 @@ from coinrun.evaluation.selection import Episodes, training_episodes
 from coinrun.evaluation.spec import EvaluationSpec
 from coinrun.settings.settings import env_options
 
-USUAL_EPISODES = 200  # of each skill
+EPISODES_PER_SKILL = 200
 JSON_FORMAT = 1
 _LABELS = ("checkpoint", "step", "provenance", "options", "art", "greedy", "seed")
 

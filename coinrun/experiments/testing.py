@@ -67,7 +67,7 @@ def tested_settings(settings: Settings, changes: Mapping[str, Any]) -> Settings:
 
 def spec_of_test(settings: Settings, checkpoint: Checkpoint, changes: Mapping[str, Any]) -> EvaluationSpec:
     tested = tested_settings(settings, changes).replace(test_eval=True)
-    return EvaluationSpec(tested, checkpoint, names_test_levels=names_levels(changes))
+    return EvaluationSpec(tested, checkpoint, names_levels=names_levels(changes))
 
 
 def untrained(settings: Settings, parent: Checkpoint | None = None) -> Checkpoint:

@@ -10,6 +10,7 @@ from coinrun.cluster.communicator import Communicator
 from coinrun.env.episodes import Ending
 from coinrun.env.games import Games
 from coinrun.env.levels.held_out import OutsideSampler
+from coinrun.env.options import EnvOptions
 from coinrun.errors import SettingsError
 from coinrun.nets.weights import flat
 from coinrun.ppo import sampling
@@ -28,10 +29,12 @@ from coinrun.ppo.rollout_envs import GameEnvs, RolloutEnvs
 from coinrun.ppo.rollouts import Experience, Rollouts
 from coinrun.ppo.trainer import Trainer
 from coinrun.settings.generators import Purpose, generator, sequence
-from coinrun.settings.settings import Settings, minibatch_size, training_options, unseen_options
+from coinrun.settings.settings import Settings, minibatch_size, training_options
 
 RECENT_EPISODES = 100
 _MOST_ENGINE_THREADS = 4  # a step of a few hundred games is too short to share further
+
+TestGames = tuple[EnvOptions, np.ndarray | None]  # what test ranks play, and the seeds that they keep away from
 
 
 class Position(NamedTuple):
@@ -49,9 +52,8 @@ class PPO:
         hooks: Hooks,
         start: Position,
         groups: int,
-        trained_on: np.ndarray | None,
+        test_games: TestGames | None,
     ) -> None:
-        """Test ranks keep away from the levels in `trained_on`."""
         self.position = start
         self._settings, self._plan, self._comm, self._learner = settings, plan, comm, learner
         self._backend = learner.network.backend
@@ -68,7 +70,7 @@ class PPO:
         self.replay = LevelReplay(levels) if replays and levels is not None else None
         self._carried_scores = np.zeros(self._envs)
         self._recent = np.zeros((0, 3))  # return, length, solved
-        env_groups = [hooks.envs] if hooks.envs else list(self._game_envs(groups, trained_on))
+        env_groups = [hooks.envs] if hooks.envs else list(self._game_envs(groups, test_games))
         self._rollouts = Rollouts(settings, env_groups, learner)
 
     def update(self, abandon: Callable[[], bool]) -> dict[str, float] | None:
@@ -143,13 +145,14 @@ class PPO:
                 raise SettingsError(f"a method's end_update logs {name!r}, which is already the name of a loss term")
         return {name: float(value) for name, value in logged.items()}
 
-    def _game_envs(self, groups: int, trained_on: np.ndarray | None) -> Iterator[RolloutEnvs]:
+    def _game_envs(self, groups: int, test_games: TestGames | None) -> Iterator[RolloutEnvs]:
         settings = self._settings
         cores = settings.threads or self._comm.cores
         threads = min(max(cores // groups, 1), _MOST_ENGINE_THREADS) if self._backend.resident else 1
         options, sampler = training_options(settings), self.replay or self._sampler
-        if not self._trains:
-            options, sampler = unseen_options(settings), None if trained_on is None else OutsideSampler(trained_on)
+        if test_games and not self._trains:
+            options, avoided = test_games
+            sampler = None if avoided is None else OutsideSampler(avoided)
         for group, envs in enumerate(even_shares(self._envs, min(groups, self._envs))):
             games = Games(options, envs, threads, sampler)
             games.seed(sequence(settings.seed or 0, Purpose.GAMES, self._comm.rank, self.position.updates, group))

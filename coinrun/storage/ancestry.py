@@ -7,10 +7,12 @@ import numpy as np
 from coinrun.env.levels.written import packed, unpacked, written_among
 from coinrun.env.options import EnvOptions
 from coinrun.errors import CheckpointError
+from coinrun.settings.catalogue import CURRICULA
 from coinrun.settings.settings import FLAGS, LEVEL_SET, Settings, env_options
 from coinrun.storage.checkpoint import Checkpoint
 from coinrun.storage.restoring import trained_settings
 
+_CURRICULA = {module: f"coinrun.methods.{module}:{name}" for module, name in CURRICULA.items()}
 _KEYWORDS = (*LEVEL_SET, *(keyword for keyword, flag in FLAGS.items() if flag.decides == "levels"))
 
 
@@ -28,11 +30,20 @@ def ancestry_of_child(parent: Checkpoint) -> list[dict[str, Any] | None]:
         own["levels"] = np.array(settings.levels, np.int64)
     if written := written_among(settings.levels):
         own["written_levels"] = np.frombuffer(packed(written), np.uint8)
-    return [
-        *ancestry_of(parent),
-        own,
-        *[None] * ("sampler" in (parent.provenance or {}) or settings.level_sampler == "accel"),
-    ]
+    has_unknown_levels = bool(own_sampler(parent)) or edits_levels(parent)
+    return [*ancestry_of(parent), own, *[None] * has_unknown_levels]
+
+
+def own_sampler(checkpoint: Checkpoint) -> str | None:
+    """The name of a user's sampler, which chose levels that the settings do not name."""
+    name = (checkpoint.provenance or {}).get("sampler")
+    return None if name in _CURRICULA.values() else name
+
+
+def edits_levels(checkpoint: Checkpoint) -> bool:
+    """Whether its curriculum made more levels out of those that the settings name."""
+    given_as_object = (checkpoint.provenance or {}).get("sampler") == _CURRICULA["accel"]
+    return given_as_object or checkpoint.args.get("level_sampler") == "accel"
 
 
 def earlier_levels(checkpoint: Checkpoint) -> list[EnvOptions | None]:
@@ -40,13 +51,6 @@ def earlier_levels(checkpoint: Checkpoint) -> list[EnvOptions | None]:
         return list(dict.fromkeys(_options(dict(entry)) if entry else None for entry in ancestry_of(checkpoint)))
     except (TypeError, ValueError) as error:
         raise CheckpointError(f"{checkpoint.source} holds an ancestry that cannot be: {error}") from None
-
-
-def trained_seeds(checkpoint: Checkpoint) -> np.ndarray | None:
-    """Those of every finite level set that is known, the agent's own included."""
-    known = filter(None, [*earlier_levels(checkpoint), env_options(trained_settings(checkpoint))])
-    finite = [options.level_set.seeds for options in known if options.level_set.seeds is not None]
-    return np.concatenate(finite) if finite else None
 
 
 def _options(entry: dict[str, Any]) -> EnvOptions:

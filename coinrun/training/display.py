@@ -79,10 +79,13 @@ class Display:
             else:
                 print(line, flush=True)
             self._printed_at = now
-        if "heldout_solved" in metrics:
-            print(
-                f"step {step:,}: solves {metrics['train_solved']:.1%} of training levels and "
-                f"{metrics['heldout_solved']:.1%} of held-out levels of the same distribution, "
-                f"in {self._eval_episodes:,} episodes each",
-                flush=True,
-            )
+        if "train_solved" in metrics:
+            print(f"step {step:,}: {self._scores(metrics)}", flush=True)
+
+    def _scores(self, metrics: Mapping[str, float]) -> str:
+        trained = f"solves {metrics['train_solved']:.1%} of training levels"
+        episodes = f"in {self._eval_episodes:,} episodes"
+        if "heldout_solved" not in metrics:
+            return f"{trained}, {episodes}; written levels have no held-out ones, so none chooses a _best"
+        held_out = f"{metrics['heldout_solved']:.1%} of held-out levels of the same distribution"
+        return f"{trained} and {held_out}, {episodes} each"

@@ -6,6 +6,8 @@ from coinrun.nets.backend import Backend
 from coinrun.ppo.rank_plan import RankPlan
 from coinrun.settings.settings import Settings, env_options, log_folder, unseen_options
 from coinrun.settings.wording import changed_options, describe_distribution
+from coinrun.storage.ancestry import own_sampler
+from coinrun.storage.checkpoint import Checkpoint
 from coinrun.storage.folder import RunFolder
 from coinrun.training.start import Start
 
@@ -26,9 +28,11 @@ def header(start: Start, plan: RankPlan, folder: RunFolder, network: "Network", 
     if settings.test:
         ranks += f"; the odd ones only play unseen levels ({describe_distribution(unseen_options(settings))})"
     cpu = f"CPU (threads per rank: {threads}){', working as a GPU would' * backend.resident}"
+    sampler = own_sampler(Checkpoint(start.args, [], provenance=start.provenance))
+    levels = f"levels that the sampler {sampler} chooses" if sampler else options.level_set.describe()
     rows = {
         "run": f"{settings.run_id}, seed {settings.seed}{origin}",
-        "levels": f"{options.game}, {options.level_set.describe()}, {describe_distribution(options)}",
+        "levels": f"{options.game}, {levels}, {describe_distribution(options)}",
         "art": "none: the maze has flat colours"
         if not options.traits.has_art
         else f"{start.art['name']} ({start.art['digest']})",

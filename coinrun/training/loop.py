@@ -29,7 +29,6 @@ from coinrun.ppo.update import PPO, Position
 from coinrun.settings.generators import Purpose, generator
 from coinrun.settings.settings import minibatch_size, save_folder
 from coinrun.settings.user_code import same_name
-from coinrun.storage.ancestry import trained_seeds
 from coinrun.storage.checkpoint import Checkpoint, encode
 from coinrun.storage.folder import RunFolder
 from coinrun.training.agents import method_play
@@ -37,7 +36,7 @@ from coinrun.training.kept_rollouts import KeptRollouts
 from coinrun.training.memory import fit_microbatches
 from coinrun.training.recorder import Recorder
 from coinrun.training.start import Start
-from coinrun.training.validation import validate
+from coinrun.training.validation import Validator
 
 _GROUPS_ON_A_GPU = 2
 _MOST_GROUPS = 4  # on a CPU; their Python takes turns
@@ -62,6 +61,7 @@ class Training:
         settings, backend = start.settings, network.backend
         self._settings, self._start, self._comm, self._callbacks = settings, start, comm, hooks.callbacks
         self.network, self._method, self._sampler = network, hooks.method, hooks.sampler
+        self._validator = Validator(start, hooks.sampler, comm)
         self._learner = learner = self._first_learner(hooks)
         budget = min(filter(None, (gpu_bytes, backend.memory_limit)), default=None)
         fit = functools.partial(fit_microbatches, settings, learner, max(plan.envs), comm, budget, backend.resident)
@@ -90,8 +90,9 @@ class Training:
             groups = min(settings.threads or comm.cores, _MOST_GROUPS)
         groups = len(own["groups"]) if own else settings.env_groups or groups
         position = Position(progress.get("updates", 0), start.step)
-        trained_on = trained_seeds(Checkpoint(start.args, [], ancestry=start.ancestry)) if settings.test else None
-        self._ppo = PPO(settings, plan, comm, learner, hooks, position, groups, trained_on)
+        tested = self._validator.test_levels
+        test_games = (tested.options, tested.avoided_seeds) if tested else None
+        self._ppo = PPO(settings, plan, comm, learner, hooks, position, groups, test_games)
         self._ppo.on_extras = prepare
         self._ppo.phases.restored = dict(progress.get("phases", {}))
         self._kept = KeptRollouts(RunFolder(save_folder(settings), settings.run_id), comm)
@@ -134,15 +135,17 @@ class Training:
             validation = None
             is_last = step >= settings.total_timesteps
             if _is_due(updates, settings.eval_interval) or (settings.eval_interval and is_last):
-                validation = validate(self._agent_of(checkpoint), settings, comm, interruption.is_wanted)
+                validation = self._validator.validate(self._agent_of(checkpoint), interruption.is_wanted)
                 if validation is None:
                     break
                 metrics |= validation.metrics
-                checkpoint = dataclasses.replace(checkpoint, validation_score=metrics["heldout_return"])
+                checkpoint = dataclasses.replace(checkpoint, validation_score=metrics.get("heldout_return"))
 
             self._boundary = self._mark_boundary(checkpoint)
             if recorder:
-                recorder.record(before.step, self.checkpoint, metrics, validation)
+                recorder.record(
+                    before.step, self.checkpoint, metrics, validation if "heldout_return" in metrics else None
+                )
             stops = [self._call_back(callback, metrics) for callback in self._callbacks]
             if _is_due(updates, settings.save_interval):
                 self._save(recorder)

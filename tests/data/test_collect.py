@@ -71,8 +71,9 @@ def test_the_solver_wins_each_level_in_turn_and_skipped_ones_are_counted(tmp_pat
 
 
 def test_the_splits_share_no_level_even_with_the_ones_that_would_have_been_drawn():
-    def levels(trained_on=None, **options):
-        recipe = Recipe(EnvOptions(**options), {}, 500, 500, 100, "npz", 0, trained_on)
+    def levels(agents_sets=(), **options):
+        avoided = collect._avoided(coinrun.Settings(**options), agents_sets)
+        recipe = Recipe(EnvOptions(**options), {}, 500, 500, 100, "npz", 0, avoided)
         return [
             {int(seed) for shard in recipe.shards() if shard.split == split for seed in recipe.seeds(shard)[0]}
             for split in ("train", "test")
@@ -83,7 +84,7 @@ def test_the_splits_share_no_level_even_with_the_ones_that_would_have_been_drawn
     assert ({seed % 2 for seed in train}, {seed % 2 for seed in test}) == ({1}, {0})
     listed, moved = levels(levels=sorted(test))
     assert (listed, moved & test, len(moved)) == (test, set(), 500)
-    assert not levels(trained_on=np.array(sorted(test)))[1] & test
+    assert not levels([EnvOptions(levels=sorted(test))])[1] & test
 
 
 @pytest.mark.slow

@@ -36,13 +36,38 @@ def test_jasmines_records_pair_each_frame_with_the_action_chosen_on_it(tmp_path)
     assert [reader.num_records() for reader in readers] == [100, 2]
     assert "group_size:1" in readers[0].writer_options_string().split(",")
     records, episode = list(map(pickle.loads, readers[1].read_all())), list(dataset.episodes())[-1]
-    assert [(each["sequence_length"], each["actions"].dtype) for each in records] == [(160, np.int32), (10, np.int32)]
+    assert [(each["sequence_length"], each["actions"].dtype) for each in records] == [(85, np.int32)] * 2
+    assert [(each["episode"], each["offset"]) for each in records] == [(50, 0), (50, 85)]
     assert b"".join(each["raw_video"] for each in records) == episode.frames[:-1].tobytes()
     np.testing.assert_array_equal(np.concatenate([each["actions"] for each in records]), episode.actions)
     about = json.loads((tmp_path / "metadata.json").read_text())
     assert (about["num_actions"], about["num_episodes_val"]) == (7, 1) and (
         tmp_path / "val/data_0000.array_record"
     ).exists()
+
+
+def test_a_dataset_is_complete_only_with_its_layouts_files(tmp_path):
+    flags = "--player solver --episodes 2 --format jafar"
+    record(tmp_path, flags)
+    (tmp_path / "metadata.npy").unlink()
+    (tmp_path / "metadata.npy").mkdir()  # so that it cannot be written
+    with pytest.raises(coinrun.CoinRunError, match=r"metadata\.npy"):
+        record(tmp_path, flags)
+    assert not json.loads((tmp_path / "manifest.json").read_text())["complete"]
+    with pytest.warns(coinrun.CoinRunWarning, match="unfinished"):
+        coinrun.load_dataset(tmp_path)
+    (tmp_path / "metadata.npy").rmdir()
+    assert record(tmp_path, flags).manifest["complete"]
+
+
+def test_procgen_splits_that_were_begun_under_the_earlier_layouts_are_not_continued(tmp_path):
+    flags = "--player random --game-type procgen --time-limit 1 --episodes 1 --split-by layout"
+    manifest = record(tmp_path, flags).manifest
+    del manifest["settings"]["layout_version"]
+    (tmp_path / "manifest.json").write_text(json.dumps(manifest))
+    assert len(list(coinrun.load_dataset(tmp_path).episodes())) == 1
+    with pytest.raises(coinrun.SettingsError, match="layout_version 1, not 2"):
+        record(tmp_path, flags)
 
 
 def test_a_users_policy_plays_and_an_edit_of_it_does_not_continue_the_dataset(tmp_path):

@@ -41,6 +41,6 @@ def test_a_file_that_does_not_say_is_said_not_to(grandchild, tmp_path, capsys):
     )
     score(tmp_path / "old", "0-199")
     printed = capsys.readouterr().out
-    assert "as far as its file says" in printed and "levels that its file does not name" in printed
+    assert "could not be compared" in printed and "levels that its file does not name" in printed
     result = coinrun.evaluate(coinrun.load_agent(tmp_path / "old"), episodes=5)
     assert (result.knows_training_levels, result.seen_layouts) == (False, None)

@@ -66,7 +66,7 @@ def test_the_shipped_agents_score_says_that_it_was_taught(tmp_path, capsys):
 
 
 def test_test_eval_plays_a_list_unless_it_holds_training_levels(trained, tmp_path):
-    score = enjoyed(tmp_path, "--restore-id", trained, "--test-eval", "--levels", "900-909")
+    score = enjoyed(tmp_path, "--restore-id", trained, "--test-eval", "--levels", "900-909", "--episodes", 20)
     assert sorted(episode["level_seed"] for episode in score["per_episode"]) == sorted([*range(900, 910)] * 2)
     assert (score["split"], score["distinct_levels"]) == ("test", 10)
     with pytest.raises(coinrun.SettingsError, match="such as 95, are training levels"):

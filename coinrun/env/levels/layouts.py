@@ -25,13 +25,23 @@ def seen_layouts(played: EnvOptions, level_seeds: np.ndarray, *trained: EnvOptio
 
 
 def layouts(options: EnvOptions, level_seeds: np.ndarray) -> list[bytes]:
-    """A digest of each level's tiles, start and monsters."""
+    """A digest of each level. Two levels have the same layout if, and only if, these are equal."""
     digests = []
     for first in range(0, len(level_seeds), _BATCH):
         seeds = level_seeds[first : first + _BATCH]
         with contextlib.closing(Games(options.undrawn, len(seeds), threads=1)) as games:
             games.restart(level_seeds=seeds)
-            for world, monsters in zip(games.worlds(), games.monsters(), strict=True):
-                parts = [_WITHOUT_LOOKS[world["tiles"]], world["spawn"], *(monsters[field] for field in _PLACING)]
-                digests.append(hashlib.blake2b(b"".join(part.tobytes() for part in parts), digest_size=16).digest())
+            digests += map(_layout, games.worlds(), games.monsters())
     return digests
+
+
+def _layout(world: np.void, monsters: np.ndarray) -> bytes:
+    """Of the tiles, the start, and which kinds of monster stand where, heading which way.
+
+    Procgen's crates are among its monsters, and two piles may coincide. No picture shows their order or a repeat.
+    Like the level's tie-breaking generator, the order only settles a rare tie: which of two crates catches a fall.
+    """
+    rows = {(y, x, kind, vx): row for row, (x, y, vx, kind, _) in enumerate(monsters.tolist())}
+    placed = monsters[[rows[key] for key in sorted(rows)]]
+    parts = [_WITHOUT_LOOKS[world["tiles"]], world["spawn"], *(placed[field] for field in _PLACING)]
+    return hashlib.blake2b(b"".join(part.tobytes() for part in parts), digest_size=16).digest()

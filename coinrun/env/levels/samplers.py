@@ -86,6 +86,10 @@ class OrderedLevels(LevelSampler):
         self.set_state({"waiting": self._levels, "episodes": []})
 
     @property
+    def levels(self) -> tuple[int, ...]:
+        return self._levels
+
+    @property
     def finished(self) -> bool:
         """Whether every level has its result."""
         return len(self._episodes) == len(self._levels)
