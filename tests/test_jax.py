@@ -26,7 +26,7 @@ def test_the_back_ends_share_checkpoints(tmp_path, without_tensorflow):
 
     def episodes(backend):
         flags = ["--restore-id", "tmp", "--save-dir", tmp_path, "--train-eval", "--json", tmp_path / "score.json"]
-        commands.run("coinrun.enjoy", *flags, "--backend", backend)
+        commands.run("coinrun.enjoy", *flags, "--backend", backend, "--episodes", 20)
         return json.loads((tmp_path / "score.json").read_text())["per_episode"]
 
     assert episodes("jax") == episodes("tensorflow")

@@ -38,7 +38,7 @@ def test_a_custom_trunk_is_saved_resumed_and_evaluated_once_named_again(tiny, tm
     assert "my_trunks" not in sys.modules
 
     flags = ["--restore-id", "tmp", "--save-dir", str(tmp_path), "--test-eval", "--json", str(tmp_path / "score.json")]
-    enjoy.main([*flags, "--network", "my_trunks:small_trunk"])
+    enjoy.main([*flags, "--network", "my_trunks:small_trunk", "--episodes", "20"])
     assert json.loads((tmp_path / "score.json").read_text())["episodes"] == 20
     np.testing.assert_equal(
         coinrun.load_agent(tmp_path / "sav_tmp_0", network=small_trunk).predict(frames), straight.predict(frames)

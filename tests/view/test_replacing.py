@@ -5,6 +5,7 @@ from PIL import Image
 
 import coinrun
 from coinrun import enjoy, export, levels
+from coinrun.storage.replacing import require_replaceable
 
 
 @pytest.mark.parametrize(
@@ -24,6 +25,22 @@ def test_a_file_of_another_kind_is_left_as_it_is(command, flags, name, held, tmp
     with pytest.raises(coinrun.CoinRunError, match="left as it is"):
         command.main([*flags.split(), str(path)])
     assert path.read_bytes() == held
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("command", "flags", "name"),
+    [
+        (enjoy, "--episodes 1 --time-limit 2 --size 128 --video", "a.gif"),
+        (export, "--out", "a.keras"),
+        (export, "--out", "a.onnx"),
+    ],
+)
+def test_an_empty_file_or_an_earlier_output_may_be_replaced(command, flags, name, tmp_path):
+    (path := tmp_path / name).touch()
+    command.main(["--pretrained", "standard-symbolic", *flags.split(), str(path)])
+    assert path.stat().st_size
+    require_replaceable(str(path), path.suffix.removeprefix("."))
 
 
 def test_a_sheet_replaces_a_users_picture_only_if_that_is_named(tmp_path, monkeypatch):

@@ -77,10 +77,10 @@ def test_a_video_has_three_episodes_unless_told_otherwise(runner, tmp_path, caps
     ],
 )
 def test_a_refused_recording_leaves_the_old_file(runner, tmp_path, name, flags, cause):
-    (tmp_path / "a.mp4").write_text("mine")
+    (tmp_path / "a.mp4").write_text("....ftyp, and so a video")
     with pytest.raises(coinrun.CoinRunError, match=cause):
         record(runner, tmp_path / name, *flags)
-    assert (tmp_path / "a.mp4").read_text() == "mine"
+    assert (tmp_path / "a.mp4").read_text() == "....ftyp, and so a video"
 
 
 def test_with_no_display_it_points_to_video(runner):
