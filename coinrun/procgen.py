@@ -189,7 +189,7 @@ class ProcgenGym3Env:
 
     def _reseed(self, seed: int) -> None:
         old, options = self._batch.all_games[0], self.options
-        picking = (options["start_level"], options["num_levels"], options["use_sequential_levels"])
+        picking: Any = (options["start_level"], options["num_levels"], options["use_sequential_levels"])
         self._batch = ProcgenBatch(Games(old.options, self.num, old.threads), seed, *picking)
         options["rand_seed"] = seed
 

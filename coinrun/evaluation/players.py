@@ -138,7 +138,7 @@ class BlindPlayer:
     def decide(
         self, observations: np.ndarray, starts: np.ndarray, slots: np.ndarray, rngs: Sequence[np.random.Generator]
     ) -> Decision:
-        for place in np.flatnonzero(starts):
+        for place in np.flatnonzero(starts).tolist():
             self._actions[slots[place]] = self._episode(rngs[place])
         return Decision(np.array([next(self._actions[slot]) for slot in slots.tolist()]))
 

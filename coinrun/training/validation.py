@@ -46,7 +46,8 @@ class Validator:
         chosen = {"train": choose_levels(Wanted.TRAINING, settings, training)}
         with contextlib.suppress(NoSuchLevelsError):
             chosen["heldout"] = choose_levels(Wanted.VALIDATION, settings, training)
-        player, metrics = AgentPlayer(agent), {}
+        player = AgentPlayer(agent)
+        metrics: dict[str, float] = {}
         clip: list[np.ndarray] = []
 
         def film(turn: Turn) -> None:

@@ -26,7 +26,7 @@ def seen_layouts(played: EnvOptions, level_seeds: np.ndarray, *trained: EnvOptio
 
 def layouts(options: EnvOptions, level_seeds: np.ndarray) -> list[bytes]:
     """A digest of each level. Two levels have the same layout if, and only if, these are equal."""
-    digests = []
+    digests: list[bytes] = []
     for first in range(0, len(level_seeds), _BATCH):
         seeds = level_seeds[first : first + _BATCH]
         with contextlib.closing(Games(options.undrawn, len(seeds), threads=1)) as games:
