@@ -1,12 +1,12 @@
 """The `coinrun` command, whose subcommands are the modules that `python -m` runs."""
 
 import importlib
-import importlib.metadata
 import sys
 from collections.abc import Sequence
 
 from coinrun import _command
 from coinrun.errors import SettingsError
+from coinrun.settings.release import release
 
 _GROUPS = {
     "play and watch": {
@@ -40,7 +40,7 @@ def _dispatch(name: str = "--help", *arguments: str) -> None:
     elif name in ("help", "-h", "--help"):
         print(_help())
     elif name == "--version":
-        print("coinrun", importlib.metadata.version("coinrun"))
+        print("coinrun", release())
     elif (module := _MODULES.get(name, name)) in _MODULES.values():
         importlib.import_module(f"coinrun.{module}").main(list(arguments))
     else:

@@ -4,6 +4,7 @@ import contextlib
 import sys
 import warnings
 from collections.abc import Iterator
+from typing import Any
 
 
 class CoinRunError(Exception):
@@ -49,16 +50,21 @@ class CoinRunWarning(UserWarning):
 def warn(message: str) -> None:
     """Points at the user's own line, however many of our calls lie between."""
     frame, level = sys._getframe(), 1
-    while frame.f_back and (frame.f_globals.get("__package__") or "").partition(".")[0] == "coinrun":
+    while frame.f_back and _is_ours(frame.f_globals):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, CoinRunWarning, stacklevel=level)
+
+
+def _is_ours(module: dict[str, Any]) -> bool:
+    is_a_decorator = module is vars(contextlib)  # such as `naming_what_to_install`
+    return is_a_decorator or (module.get("__package__") or "").partition(".")[0] == "coinrun"
 
 
 class MissingPackageError(ModuleNotFoundError, CoinRunError):
     """Something needs a package that the light distribution leaves out."""
 
 
-_OF_THE_FULL_INSTALL = "flask fsspec joblib keras matplotlib mpi4py rich scipy tensorboard tensorflow tomli tomli_w"
+_OF_THE_FULL_INSTALL = "flask fsspec joblib keras matplotlib mpi4py rich scipy tensorboard tensorflow tomli_w"
 _INSTALL = dict.fromkeys(
     _OF_THE_FULL_INSTALL.split(),
     "the full distribution: pip uninstall coinrun-light, and then pip install . in a clone",

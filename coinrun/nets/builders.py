@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from coinrun.env.checks import whole_number
+from coinrun.errors import naming_what_to_install
 
 if TYPE_CHECKING:
     import keras
@@ -22,7 +23,8 @@ def impala(
 
     `global_pooling` averages each channel of the last stage, which is otherwise flattened.
     """
-    import keras
+    with naming_what_to_install():
+        import keras
 
     from coinrun.nets.architectures.impala import stages
 

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import importlib.metadata
 import inspect
 import pkgutil
 import re
@@ -18,6 +17,7 @@ from coinrun.ppo.hooks import Hooks
 from coinrun.ppo.method import Method
 from coinrun.settings.catalogue import CURRICULA, METHODS
 from coinrun.settings.method_options import parse_options, spell_options
+from coinrun.settings.release import release
 from coinrun.settings.settings import NO_METHOD, Settings, env_options
 from coinrun.settings.user_code import import_named, name_of, same_name
 from coinrun.storage.checkpoint import Checkpoint
@@ -102,7 +102,7 @@ def code_names(settings: Settings, hooks: Hooks) -> dict[str, str]:
 
 def provenance(names: dict[str, str]) -> dict[str, str]:
     program = Path(sys.argv[0] if sys.argv else "").name  # its folder is no part of the experiment
-    return {"version": _release(), "command": shlex.join([program, *sys.argv[1:]])} | names
+    return {"version": release(), "command": shlex.join([program, *sys.argv[1:]])} | names
 
 
 def python_only(names: dict[str, str]) -> dict[str, str]:
@@ -177,10 +177,3 @@ def digests_on_resuming(checkpoint: Checkpoint, digests: dict[str, str], may_cha
             )
         found[key] += f"+{digest}"
     return found
-
-
-def _release() -> str:
-    try:
-        return importlib.metadata.version("coinrun")
-    except importlib.metadata.PackageNotFoundError:  # run from a copy of the source
-        return "not installed"
