@@ -17,7 +17,7 @@ from coinrun.evaluation.scoring import spec_of
 from coinrun.evaluation.spec import EvaluationSpec
 from coinrun.inspector.editor import Editor
 from coinrun.inspector.episodes import Inspection
-from coinrun.inspector.page import shared_page
+from coinrun.inspector.shared import SHARED_EPISODES, shared_page
 from coinrun.inspector.traces import Seat
 from coinrun.nets.agent import named_checkpoint, open_agent
 from coinrun.settings.catalogue import PRETRAINED, pretrained_path
@@ -34,7 +34,7 @@ from coinrun.storage import files
 from coinrun.training.agents import with_its_method
 from coinrun.view.outputs import file_format
 
-_USUAL_EPISODES, _MOST_EPISODES, _USUAL_SHARED = 200, 10_000, 8
+_USUAL_EPISODES, _MOST_EPISODES = 200, 10_000
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -49,9 +49,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if flags.out:
         files.require_writable(flags.out)
         indices = chosen(flags, inspection.run(list(map(_seat, specs))))
-        indices = indices if flags.episode else indices[:_USUAL_SHARED]
-        files.write(flags.out, shared_page(inspection, indices).encode())
-        print(f"wrote {flags.out}, with episodes {', '.join(map(str, indices))}")
+        html, holds = shared_page(inspection, indices, flags.only, are_named=bool(flags.episode))
+        files.write(flags.out, html.encode())
+        print(f"wrote {flags.out}, with {holds}")
     else:
         _serve(inspection, Editor(inspection, specs[0].options if specs else env_options(settings)), specs, flags)
 
@@ -66,7 +66,7 @@ def _parser() -> _command.Parser:
     add("--beside", metavar="AGENT", help="a second agent: a run, a checkpoint, or one that comes with CoinRun")
     add("--port", type=whole_number, metavar="N", help="to listen on, as for an SSH tunnel (default: any free one)")
     add("--no-browser", action="store_true", help="only print the address")
-    add("--out", metavar="FILE", help=f"only write {_USUAL_SHARED} episodes, or those of --episode, as one .html")
+    add("--out", metavar="FILE", help=f"write up to {SHARED_EPISODES} episodes, or those of --episode, as one .html")
     # fmt: on
     add_choice_flags(group)
     parser.add_settings(OF_EVALUATION, accept_all=True, defaults=_command.AGENTS_DEFAULTS)
@@ -107,7 +107,7 @@ def _specs(settings: Settings, flags: argparse.Namespace) -> list[EvaluationSpec
     shared = {
         key: value
         for key, value in given_values(settings).items()
-        if FLAGS[key].group == "hardware" or key in ("save_dir", "art")
+        if FLAGS[key].group == "hardware" or key in ("save_dir", "art", "looks")
     }
     other = Settings(**shared, restore_id=name, game_type=first.settings.game_type)
     return [first, spec_of(other, named_checkpoint(other), flags.greedy)]

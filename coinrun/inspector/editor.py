@@ -1,37 +1,29 @@
 """What the page's editor asks for. It keeps the level as text, and sends that with each request."""
 
 import dataclasses
+import re
 from typing import Any
 
 import numpy as np
 
 from coinrun.env.art.looks import COUNTS
-from coinrun.env.checks import one_of, whole_numbers
+from coinrun.env.checks import one_of, whole_number, whole_numbers
 from coinrun.env.episodes import Ending
 from coinrun.env.levels import grid
-from coinrun.env.levels.generation import level_under, search
+from coinrun.env.levels.generation import DEFAULT_BUDGET, level_under, search
 from coinrun.env.levels.level import Level
-from coinrun.env.levels.soundness import background_looks, monster_looks
+from coinrun.env.levels.soundness import background_looks
 from coinrun.env.levels.written import LevelId
-from coinrun.env.options import EnvOptions
+from coinrun.env.options import GAMES, EnvOptions
 from coinrun.errors import SettingsError
 from coinrun.evaluation.selection import Episodes
-from coinrun.inspector import pictures
-from coinrun.inspector.episodes import Inspection, Json, card
-from coinrun.inspector.traces import play, replay
+from coinrun.inspector import edits, pictures
+from coinrun.inspector.episodes import Inspection, Json, card, path_of
+from coinrun.inspector.traces import play
 from coinrun.view.keys import action_for
 
 TRIES = 12
-TRY_STEPS = 300  # so that an agent that is stuck keeps nobody waiting
-_SOLVER_BUDGET = 120_000
 _MOST_CELLS = grid.INNER**2
-_BRUSHES = {"ground": "#", "lava": "~", "crate": "o", "ladder": "H", "fence": "|", "erase": "."}
-_LACKING = {
-    "standard": {"fence"},
-    "platform": {"fence"},
-    "procgen": {"ladder"},
-    "maze": {"lava", "crate", "ladder", "fence"},
-}
 
 
 class Editor:
@@ -39,43 +31,58 @@ class Editor:
         self._inspection, self._options = inspection, options
 
     def open(self, request: Json) -> Json:
-        """A level from its text, from an episode's key, or else the first of the set."""
+        """A level from its text, from an episode's key, blank for a game, or else the first of the set."""
         if "text" in request:
-            return self._shown(self._level(request))
+            try:
+                level = self._level(request)
+            except SettingsError as error:
+                return {"mistake": _mistake(str(error), request["text"])}
+            return self._shown(level, request.get("rows"))
         if "key" in request:
             trace = self._inspection.trace(str(request["key"]))
             return self._shown(level_under(trace.options, trace.level))
+        if "game" in request:
+            return self._shown(edits.blank(one_of("the game", request["game"], GAMES)), rows=12)
         level_set = self._options.level_set
         return self._shown(level_under(self._options, int((level_set.span or level_set.seeds)[0])))  # type: ignore[index]
 
     def edit(self, request: Json) -> Json:
-        level = self._level(request)
-        tool = one_of("the tool", request.get("tool"), [*_tools(level.game), "looks"])
+        level, rows = self._level(request), request.get("rows")
+        tool = one_of("the tool", request.get("tool"), [*edits.tools(level.game), "looks", "size", "move coin"])
         if tool == "looks":
-            return self._shown(level.with_looks(*whole_numbers("looks", request.get("looks"), 255).tolist()[:3]))
-        cells = request.get("cells")
-        if not isinstance(cells, list) or not 1 <= len(cells) <= _MOST_CELLS:
+            return self._shown(level.with_looks(*whole_numbers("looks", request.get("looks"), 255).tolist()[:3]), rows)
+        if tool == "size":
+            width, height = (
+                whole_number(f"the {side}", request.get(side), 1, grid.INNER) for side in ("width", "height")
+            )
+            return self._shown(edits.resized(level, width, height), height)
+        listed = request.get("cells")
+        if not isinstance(listed, list) or not 1 <= len(listed) <= _MOST_CELLS:
             raise SettingsError(f"an edit takes from 1 to {_MOST_CELLS:,} cells")
-        for cell in cells:
-            x, y = np.resize(whole_numbers("a cell", cell, grid.SIDE), 2).tolist()
-            level = _edited(level, tool, x, y)
-        return self._shown(level)
+        cells = list(map(_cell, listed))
+        if tool == "move coin":
+            return self._shown(edits.with_coin_moved(level, cells[0], cells[-1]), rows)
+        level, skipped = edits.stroked(level, tool, cells)
+        return self._shown(level, rows) | {"skipped": list(skipped.items())}
 
     def solve(self, request: Json) -> Json:
         level = LevelId(self._level(request))
-        return {"steps": len(search(self._rules_for(level.level), level, _SOLVER_BUDGET).actions)}
+        verdict, actions = search(self._rules_for(level.level), level, DEFAULT_BUDGET)
+        return {"verdict": verdict.name.lower(), "steps": len(actions)}
 
     def tries(self, request: Json) -> Json:
         level, seats = LevelId(self._level(request)), self._inspection.seats
         if not seats:
             raise SettingsError("there is no agent to try it")
-        options = self._rules_for(level.level)
-        options = dataclasses.replace(options, time_limit=min(options.last_step, TRY_STEPS))
+        if level.level.game != self._options.game:
+            return {"refusal": f"The agent plays only the {self._options.game} game"}
         episodes = Episodes(np.full(TRIES, int(level)), np.arange(TRIES))
-        traces = [trace for _, trace in sorted(play(seats[0], options, episodes, TRIES), key=lambda pair: pair[0])]
+        traces = dict(play(seats[0], self._rules_for(level.level), episodes, TRIES))
         return {
-            "cards": [card(self._inspection.keep_try(trace), trace) for trace in traces],
-            "limit": options.last_step,
+            "cards": [
+                card(self._inspection.keep_try(trace), trace) | {"path": path_of(trace)}
+                for trace in map(traces.__getitem__, range(TRIES))
+            ]
         }
 
     def play(self, request: Json) -> Json:
@@ -86,7 +93,7 @@ class Editor:
         if len(actions) > options.last_step or not isinstance(held, list):
             raise SettingsError("a game takes a list of keys, and no more actions than it has steps")
         action = action_for(set(map(str, held)), options.action_names)
-        *_, games = replay(pictures.for_people(options), level, 0, [*actions, action])
+        games = pictures.game_after(options, level, 0, [*actions, action])
         return {
             "action": action,
             "picture": pictures.frame(games, 448),
@@ -100,39 +107,40 @@ class Editor:
         """With every look allowed, as the editor chooses them."""
         if level.game == self._options.game:
             return dataclasses.replace(self._options, looks=None, levels=None)
-        if self._inspection.spec:
-            raise SettingsError(
-                f"this level is of the {level.game} game, and the agent plays the {self._options.game} game"
-            )
         return EnvOptions(game=level.game)
 
-    def _shown(self, level: Level) -> Json:
-        size = pictures.extent(level)
+    def _shown(self, level: Level, rows: Any = None) -> Json:
+        """The page names the rows that it has, so that its map holds still."""
+        width, height = pictures.room_shown(level)
+        if rows is not None and level.game != "maze":
+            height = max(whole_number("rows", rows, 1, grid.INNER), pictures.room_shown(level, sky=0)[1])
         counts = [COUNTS["players"], COUNTS["grounds"], background_looks(level.game)]
-        return {
+        return pictures.level_map(self._rules_for(level), LevelId(level), 900, (width, height)) | {
             "text": level.to_text(),
             "name": level.name or level.digest,
-            "picture": pictures.level_map(self._rules_for(level), LevelId(level), size, 900),
-            "size": size,
-            "handles": {"start": level.spawn} | ({"coin": level.coins[0]} if len(level.coins) == 1 else {}),
+            "game": level.game,
+            "games": GAMES,
+            "start": level.spawn,
+            "coins": level.coins,
             "looks": list(zip(level.looks, counts, strict=True)) if level.game != "maze" else [],
-            "tools": _tools(level.game),
+            "tools": list(edits.tools(level.game)),
+            "key": list(edits.character_key(level.game).items()),
         }
 
 
-def _tools(game: str) -> list[str]:
-    monsters = [kind for number, kind in enumerate(grid.KINDS[:3]) if monster_looks(game, number)]
-    return [tool for tool in (*_BRUSHES, *monsters, "coin", "start") if tool not in _LACKING[game]]
+def _cell(given: Any) -> edits.Cell:
+    if not isinstance(given, list) or len(given) != 2:
+        raise SettingsError("a cell is an x and a y")
+    return whole_number("x", given[0], 1, grid.INNER), whole_number("y", given[1], 1, grid.INNER)
 
 
-def _edited(level: Level, tool: str, x: int, y: int) -> Level:
-    has_monster: Any = (level.monsters[:, :2] == (x, y)).all(axis=1).any()
-    if tool == "start":
-        return level.with_start(x, y)
-    if tool == "coin":
-        return level.with_tiles("$", x, y) if level.game == "platform" else level.with_coin(x, y)
-    if tool == "erase" and has_monster:
-        return level.without_monster(x, y)
-    if tool in grid.KINDS[:3] or (tool, level.game) == ("crate", "procgen"):
-        return level if has_monster else level.with_monster(tool, x, y)
-    return level.with_tiles(_BRUSHES[tool], x, y)
+def _mistake(message: str, text: Any) -> Json:
+    """With its line and column, and the cell if it lies in the picture."""
+    if not (place := re.match(r"line (\d+), column (\d+):", message)):
+        return {"message": message}
+    line, column = map(int, place.groups())
+    lines = text.rstrip().split("\n")
+    indent = min((len(each) - len(each.lstrip()) for each in lines if each.strip()), default=0)
+    is_of_a_cell = line <= len(lines) and ":" not in lines[line - 1] and "no coin" not in message
+    cell = (column - indent, len(lines) + 1 - line) if is_of_a_cell else None
+    return {"message": message, "line": line, "column": column, "cell": cell}

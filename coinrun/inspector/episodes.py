@@ -6,23 +6,28 @@ from typing import Any
 
 import numpy as np
 
-from coinrun.env.episodes import Ending
-from coinrun.env.levels.generation import level_under
 from coinrun.env.levels.written import level_name
+from coinrun.env.options import EnvOptions
 from coinrun.errors import SettingsError
 from coinrun.evaluation.results import evaluation_of, result_rows
 from coinrun.evaluation.scores import EPISODE, Score
 from coinrun.evaluation.selection import Episodes
 from coinrun.evaluation.spec import EvaluationSpec
 from coinrun.inspector import pictures
+from coinrun.inspector.sight import colour_key, sight
 from coinrun.inspector.traces import Seat, Trace, play
+from coinrun.settings.settings import FLAGS
 
 Json = dict[str, Any]
 
-_MOST_POINTS = 120  # of a path on a small map
 _FALL_STEPS = 5  # within which a fall in value counts as one
 _MOST_TRIES_KEPT = 256
-_OF_THE_EYE = ("observation", "obs_size", "zoom", "paint_velocity", "art")
+_SIDE = 448  # of a frame
+_PICTURE_OPTIONS = (
+    "art",
+    "paint_velocity",  # whose flag has another name
+    *(key for key, flag in FLAGS.items() if (flag.pixels_only or flag.shapes_weights) and hasattr(EnvOptions, key)),
+)
 
 
 class Inspection:
@@ -69,8 +74,7 @@ class Inspection:
 
     def thumbnail(self, key: str) -> Json:
         trace = self.trace(key)
-        size = pictures.extent(level_under(trace.options, trace.level))
-        return {"picture": pictures.level_map(trace.options, trace.level, size, 280), "size": size}
+        return pictures.level_map(trace.options, trace.level, 280) | {"path": path_of(trace)}
 
     def details(self, key: str, seat: int) -> Json:
         trace = self.trace(key, seat)
@@ -80,18 +84,45 @@ class Inspection:
             "names": trace.options.action_names,
             "actions": trace.actions,
             "chances": (odds / odds.sum(axis=1, keepdims=True)).astype(float).round(3).tolist(),
-            "values": trace.path[:, 2].round(3).tolist(),
+            "values": trace.values.round(3).tolist(),
+            "map": pictures.level_map(trace.options, trace.level, 640),
+            "path": path_of(trace),
+            "colours": colour_key(trace.options),
             "normalised": bool(trace.seat.spec.trained_settings.normalize_reward),
         }
 
-    def moment(self, key: str, seat: int, step: int, target: str, side: int = 448) -> Json:
+    def moment(self, key: str, seat: int, step: int, target: str, side: int = _SIDE) -> Json:
         """The pictures of one frame. The last has no action, so its attribution is of the value."""
         trace = self.trace(key, seat)
         if not 0 <= step <= len(trace.steps):
             raise SettingsError(f"the episode has no step {step}")
-        *_, games = trace.replay(step, pictures.for_people(trace.options))
+        games = pictures.game_after(trace.options, trace.level, trace.noise, trace.actions[:step])
         output = trace.actions[step] if target == "action" and step < len(trace.steps) else "value"
-        return {"picture": pictures.frame(games, side)} | pictures.sight(trace, step, output)
+        return {"picture": pictures.frame(games, side)} | sight(trace, step, output)
+
+    def rescue(self, key: str, seat: int) -> Json:
+        """The win from the last chance, with its actions and path from the episode's start, or why there is none."""
+        trace = self._death(key, seat)
+        try:
+            step, _, gave_up = trace.rescue
+        except SettingsError as error:
+            return {"refusal": str(error)}
+        if step is None:
+            return {"gave_up": gave_up}
+        actions = trace.rescued_actions
+        path = trace.path(actions).round(2).tolist()
+        return {"gave_up": gave_up, "step": step, "length": len(actions), "actions": actions, "path": path}
+
+    def rescued(self, key: str, seat: int, step: int, side: int = _SIDE) -> Json:
+        """One frame of the rescue."""
+        trace = self._death(key, seat)
+        games = pictures.game_after(trace.options, trace.level, trace.noise, trace.rescued_actions[:step])
+        return {"rescue": pictures.frame(games, side)}
+
+    def _death(self, key: str, seat: int) -> Trace:
+        if not (trace := self.trace(key, seat)).died:
+            raise SettingsError("only an episode that ended in death has a rescue")
+        return trace
 
     def trace(self, key: str, seat: int = 0) -> Trace:
         """A second agent plays the first one's level when it is asked for."""
@@ -99,7 +130,7 @@ class Inspection:
             raise SettingsError("there is no such episode, or it is too old a try")
         if (key, seat) not in self._traces:
             first, own = self._traces[key, 0], self.seats[seat].spec.options
-            options = dataclasses.replace(first.options, **{name: getattr(own, name) for name in _OF_THE_EYE})
+            options = dataclasses.replace(first.options, **{name: getattr(own, name) for name in _PICTURE_OPTIONS})
             ((_, trace),) = play(
                 self.seats[seat], options, Episodes(np.array([first.level]), np.array([first.noise])), 1
             )
@@ -108,16 +139,20 @@ class Inspection:
 
 
 def card(key: str, trace: Trace) -> Json:
-    path = trace.path
-    values = np.append(path[:, 2], [0] * (trace.ending in (Ending.MONSTER, Ending.LAVA)))
+    values = np.append(trace.values, [0] * trace.died)
     falls = [(values[:-gap] - values[gap:]).max(initial=0) for gap in range(1, _FALL_STEPS + 1)]
-    shown = np.unique(np.linspace(0, len(path) - 1, _MOST_POINTS).round().astype(int))
     return {
         "key": key,
         "level": level_name(trace.level),
         "difficulty": trace.difficulty,
         "ending": trace.ending.name.lower(),
-        "length": len(path),
+        "length": len(trace.steps),
         "fall": round(float(max(falls)), 2),
-        "path": path[shown].round(2).tolist(),
+        "range": [round(float(values.min()), 3), round(float(values.max()), 3)],
     }
+
+
+def path_of(trace: Trace) -> list[list[float]]:
+    """At each frame x, y and the value. The last frame has none of its own, and repeats the one before."""
+    values = trace.values
+    return np.column_stack([trace.path(trace.actions), np.append(values, values[-1])]).round(2).tolist()

@@ -57,7 +57,8 @@ def _app(inspection: Inspection, editor: Editor, token: str) -> flask.Flask:
     @app.errorhandler(CoinRunError)
     @app.errorhandler(HTTPException)
     def explain(error: Any) -> tuple[Json, int]:
-        return {"error": getattr(error, "description", str(error))}, getattr(error, "code", 400)
+        answer = {"error": getattr(error, "description", str(error)), "cell": getattr(error, "cell", None)}
+        return answer, getattr(error, "code", 400)
 
     def edit(action: str) -> Json:
         request = flask.request.get_json()
@@ -70,7 +71,8 @@ def _app(inspection: Inspection, editor: Editor, token: str) -> flask.Flask:
         "summary/<int:known>": inspection.summary,
         "thumbnail/<key>": inspection.thumbnail,
         "details/<key>/<int:seat>": inspection.details,
-        "chance/<key>/<int:seat>": lambda key, seat: {"step": inspection.trace(key, seat).last_chance()},
+        "rescue/<key>/<int:seat>": inspection.rescue,
+        "rescued/<key>/<int:seat>/<int:step>": inspection.rescued,
         "moment/<key>/<int:seat>/<int:step>/<any(value, action):target>": inspection.moment,
     }
     for rule, view in routes.items():

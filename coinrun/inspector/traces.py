@@ -2,14 +2,15 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Iterator
-from typing import Any
+import functools
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from coinrun.env.engine import Restart
 from coinrun.env.episodes import Ending
 from coinrun.env.games import Games
-from coinrun.env.levels.rescue import last_chance
+from coinrun.env.levels.rescue import LastChance, last_chance
 from coinrun.env.levels.written import level_id
 from coinrun.env.options import EnvOptions
 from coinrun.evaluation.evaluator import Evaluator
@@ -39,8 +40,7 @@ class Trace:
     ending: Ending = Ending.NONE
     total: float = 0
     reached_goal: bool = False
-    # Each step's action, logits, x, y and value.
-    steps: list[tuple[int, np.ndarray, float, float, float]] = dataclasses.field(default_factory=list)
+    steps: list[tuple[int, np.ndarray, float]] = dataclasses.field(default_factory=list)  # action, logits and value
 
     @property
     def actions(self) -> list[int]:
@@ -51,42 +51,58 @@ class Trace:
         return np.array([step[1] for step in self.steps])
 
     @property
-    def path(self) -> np.ndarray:
-        """At each step, the middle of the player, and the value in the game's reward."""
-        path = np.array([step[2:] for step in self.steps], float)
-        path[:, :2] += 0 if self.options.traits.is_procgen else 0.5
-        path[:, 2] /= self.seat.spec.trained_settings.reward_scale
-        return path
+    def values(self) -> np.ndarray:
+        """In the game's own reward."""
+        return np.array([step[2] for step in self.steps]) / self.seat.spec.trained_settings.reward_scale
 
-    def replay(self, last: int, options: EnvOptions | None = None) -> Iterator[Games]:
-        """The game at each frame up to `last`."""
-        return replay(options or self.options, self.level, self.noise, self.actions[:last])
+    @property
+    def died(self) -> bool:
+        return self.ending in (Ending.MONSTER, Ending.LAVA)
+
+    @functools.cached_property
+    def rescue(self) -> LastChance:
+        return last_chance(self.options, self.level, self.actions)
+
+    @property
+    def rescued_actions(self) -> list[int]:
+        return self.actions[: self.rescue.step] + self.rescue.actions
+
+    def path(self, actions: Sequence[int]) -> np.ndarray:
+        """The middle of the player at each frame, if these are played."""
+        players = np.concatenate(
+            [games.players() for games in replay(self.options.undrawn, self.level, self.noise, actions)]
+        )
+        return np.stack([players["x"], players["y"]], axis=1, dtype=float) + (
+            0 if self.options.traits.is_procgen else 0.5
+        )
 
     def moment(self, step: int) -> tuple[np.ndarray, np.ndarray | None]:
         """What the network was given, as a batch of one: the observation, and an LSTM's state."""
-        agent, stack = self.seat.agent, frame_filter(self.seat.spec.settings, 1)
-        seen, state = np.empty(0), None
-        for number, games in enumerate(self.replay(step)):
-            if agent.recurrent and number:
-                state = agent.predict(seen, state)[2]
-            if agent.recurrent or number > step - self.seat.spec.settings.frame_stack:
-                seen = stack.push(games.observe(), np.zeros(1, bool)) if stack else games.observe()
-        return seen, state
+        *_, seen = self._observations(max(step + 1 - self.seat.spec.settings.frame_stack, 0), step)
+        return seen, self._memories[step] if self.seat.agent.recurrent else None
 
-    def last_chance(self) -> int | None:
-        """The last step from which the solver finds a win, if the agent died."""
-        if self.ending not in (Ending.MONSTER, Ending.LAVA) or self.options.sticky_actions:
-            return None
-        return last_chance(self.options, self.level, self.actions).step
+    @functools.cached_property
+    def _memories(self) -> list[np.ndarray | None]:
+        """An LSTM's state before each frame. Only an episode that is looked at pays for them."""
+        states: list[np.ndarray | None] = [None]
+        for seen in self._observations(0, len(self.steps) - 1):
+            states.append(self.seat.agent.predict(seen, states[-1])[2])
+        return states
+
+    def _observations(self, first: int, last: int) -> Iterator[np.ndarray]:
+        stack = frame_filter(self.seat.spec.settings, 1)
+        for number, games in enumerate(replay(self.options, self.level, self.noise, self.actions[:last])):
+            if number >= first:
+                yield stack.push(games.observe(), np.zeros(1, bool)) if stack else games.observe()
 
 
-def replay(options: EnvOptions, level: int, noise: int, actions: Any) -> Iterator[Games]:
+def replay(options: EnvOptions, level: int, noise: int, actions: Sequence[int]) -> Iterator[Games]:
     """One game, at its start and after each action. It stays open while the caller holds it."""
     games = Games(options, 1)
     games.restart(level_seeds=[level], noise_seeds=[noise])
     yield games
-    for action in actions:
-        games.step([action])
+    for action in np.array(actions, np.int64)[:, None]:
+        games.advance(action, None, Restart.NEVER)
         yield games
 
 
@@ -95,22 +111,16 @@ def play(seat: Seat, options: EnvOptions, episodes: Episodes, at_once: int) -> I
     player = AgentPlayer(seat.agent, seat.spec.greedy)
     player.has_fixed_batch = True  # a new size would be compiled anew
     traces: dict[int, Trace] = {}
-    before: list[Any] = []
+    decisions: list[Decision] = []
 
     def note(games: Games, decision: Decision) -> None:
-        before[:] = games.players(), decision
+        decisions.append(decision)
 
     with contextlib.closing(Evaluator(player, options, at_once, seat.spec.settings).turns(episodes, note)) as turns:
         for turn in turns:
-            players, decision = before
-            rows = zip(
-                turn.actions.tolist(),
-                decision.logits,
-                players["x"].tolist(),
-                players["y"].tolist(),
-                decision.values.tolist(),
-                strict=True,
-            )
+            decision = decisions.pop()
+            assert decision.logits is not None and decision.values is not None
+            rows = zip(turn.actions.tolist(), decision.logits, decision.values.tolist(), strict=True)
             for slot, (index, row) in enumerate(zip(turn.episode.tolist(), rows, strict=True)):
                 if index < 0:
                     continue

@@ -10,6 +10,22 @@ export async function ask(path, body) {
     throw new Error("The server has stopped. Run coinrun inspect again, and open its new address.");
   });
   const answer = await response.json();
-  if (!response.ok) throw new Error(answer.error);
+  if (!response.ok) throw Object.assign(new Error(answer.error), { cell: answer.cell });
   return answer;
+}
+
+// A function that runs `work` one call at a time. However often it is called meanwhile, one more run follows.
+export function oneAtATime(work) {
+  let running = null;
+  let isWanted = false;
+  async function run() {
+    while (isWanted) {
+      isWanted = false;
+      await work();
+    }
+  }
+  return () => {
+    isWanted = true;
+    return (running ??= run().finally(() => (running = null)));
+  };
 }

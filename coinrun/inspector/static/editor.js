@@ -1,151 +1,160 @@
-// What if: edits go to the server, which answers with the level's new text and map.
+// What if: each change goes to the server, which answers with the level's new text and map.
+import * as address from "address";
 import { ask } from "api";
-import { $, VERDICTS, choices, complain, isTyping, make, show } from "dom";
-import { drawMap, drawPath, valueRange } from "maps";
+import * as board from "board";
+import { $, complain, isTyping } from "dom";
+import { download, textOf } from "files";
+import * as panel from "panel";
 import { playYourself, stopPlaying } from "playing";
+import { judge } from "verdicts";
+import * as versions from "versions";
 
-const MOST_FILE_BYTES = 65536;
-const earlier = [];
-const board = make("svg");
-const cursor = make("rect", { class: "cursor", width: 1, height: 1, visibility: "hidden" });
-let level;
-let tool = "ground";
-let stroke = null;
-let hasAgent = false;
-let openTry;
-let pending = Promise.resolve();
+const TYPING_PAUSE_MS = 500;
+let level; // that the map shows: the latest without a mistake
+let mistake = null;
+let queue = Promise.resolve();
+let changesQueued = 0;
+let beingTyped = null; // the version that further typing amends
+let typingPause = null;
 
-export function setUp(openEpisode) {
-  openTry = openEpisode;
-  $("board").append(board);
-  $("undo").onclick = undo;
-  $("play-it").onclick = () => playYourself(level.text);
-  $("text").onchange = () => change(() => ask("level/open", { text: $("text").value }));
-  $("open").onclick = () => $("file").click();
-  $("file").onchange = openFile;
-  $("download").onclick = () =>
-    make("a", { href: URL.createObjectURL(new Blob([level.text])), download: `${level.name}.level` }).click();
-  addEventListener("keydown", (event) => {
-    if (!$("editor").hidden && !isTyping(event) && event.key === "z" && (event.ctrlKey || event.metaKey)) undo();
+board.setUp(panel.chosenTool, (tool, cells) => edit({ tool, cells }));
+$("undo").onclick = () => step(-1);
+$("redo").onclick = () => step(1);
+$("new").onclick = $("game-type").onchange = () => begin({ game: $("game-type").value });
+$("width").onchange = $("height").onchange = () => edit({ tool: "size", width: +$("width").value, height: +$("height").value });
+$("looks").onchange = () => edit({ tool: "looks", looks: panel.chosenLooks() });
+$("play-it").onclick = () => inTurn(() => playYourself(soundText()));
+$("give-up").onclick = () => change(() => addText(level.text, versions.current()));
+$("open").onclick = () => $("file").click();
+$("file").onchange = openFile;
+$("download").onclick = () => inTurn(() => download($("text").value, versions.current().file ?? `${level.name}.level`));
+$("text").oninput = noteTyping;
+$("text").onfocus = stopPlaying;
+$("text").onblur = () => {
+  beingTyped = null;
+  if (typingPause) readTyping();
+};
+addEventListener("keydown", (event) => {
+  if ($("editor").hidden || isTyping(event) || !(event.ctrlKey || event.metaKey)) return;
+  const by = { z: event.shiftKey ? 1 : -1, y: 1 }[event.key.toLowerCase()];
+  if (!by) return;
+  event.preventDefault();
+  step(by);
+});
+
+export function open() {
+  if (level || changesQueued) return;
+  if (versions.current()) change(showVersion);
+  else begin({});
+}
+
+export function openLevelOf(key) {
+  begin({ key });
+  address.go("editor");
+}
+
+// So that each change starts from the one before.
+function inTurn(work) {
+  queue = queue.then(work).catch((error) => {
+    complain(error.message);
+    if (error.cell) board.markErrors([error.cell]);
+    if (level) panel.show(level, true);
   });
-  board.onpointerdown = beginStroke;
-  board.onpointermove = (event) => extendStroke(cellAt(event));
-  board.onpointerup = endStroke;
-  board.onpointerleave = () => cursor.setAttribute("visibility", "hidden");
+  return queue;
 }
 
-export function agentArrived() {
-  if (hasAgent) return;
-  hasAgent = true;
-  if (level) judge();
+// Its answer will rewrite the box, so nothing can be typed meanwhile.
+function change(work) {
+  changesQueued += 1;
+  $("text").readOnly = true;
+  return inTurn(work).finally(() => ($("text").readOnly = --changesQueued > 0));
 }
 
-export function open(key) {
-  show("editor");
-  if (key !== undefined || !level) change(() => ask("level/open", key === undefined ? {} : { key }));
+function soundText() {
+  if (mistake) throw new Error("The text has a mistake. Mend it or give it up first.");
+  return versions.current().text;
 }
 
-// In turn, so that each edit starts from the one before.
-function change(request) {
-  pending = pending.then(request).then(
-    (next) => {
-      if (level && next.text !== level.text) earlier.push(level);
-      display(next);
-    },
-    (error) => {
-      for (const mark of board.querySelectorAll(".stroke")) mark.remove();
-      complain(error.message);
-    },
-  );
+function begin(request) {
+  change(async () => addLevel(await ask("level/open", request)));
 }
 
-function undo() {
-  pending = pending.then(() => earlier.length && display(earlier.pop()));
+function edit(request) {
+  return change(async () => {
+    const { file, rows } = versions.current();
+    const next = await ask("level/edit", { text: soundText(), rows, ...request });
+    if (next.text === level.text && `${next.size}` === `${level.size}`) showLevel(next, null);
+    else addLevel(next, file);
+    if (!next.skipped?.length) return;
+    board.markErrors(next.skipped.map(([cell]) => cell));
+    complain(`Skipped the marked ${next.skipped.length > 1 ? "cells" : "cell"}: ${next.skipped[0][1]}.`);
+  });
 }
 
-async function openFile() {
+function step(by) {
+  change(() => {
+    versions.step(by);
+    return showVersion();
+  });
+}
+
+function openFile() {
   const [file] = $("file").files;
-  if (file.size > MOST_FILE_BYTES) return complain(`${file.name} is too large to be a level.`);
-  const text = await file.text();
   $("file").value = "";
-  change(() => ask("level/open", { text }));
+  if (file) change(async () => addText(await textOf(file), { file: file.name }));
 }
 
-function display(next) {
-  level = next;
-  stopPlaying();
-  complain("");
-  drawMap(board, level);
-  board.append(cursor);
-  $("text").value = level.text;
-  $("undo").disabled = !earlier.length;
-  chooseTool(level.tools.includes(tool) ? tool : "ground");
-  const selects = level.looks.map(([look, count]) => {
-    const options = Array.from({ length: count }, (_, number) => new Option(number, number, false, number === look));
-    const looks = () => selects.map((select) => +select.value);
-    return make("select", { onchange: () => change(() => ask("level/edit", { text: level.text, tool: "looks", looks: looks() })) }, ...options);
-  });
-  $("looks").replaceChildren(...selects.map((select, i) => make("label", {}, ["Player", "Ground", "Background"][i], select)));
-  judge();
+function noteTyping() {
+  if (beingTyped !== versions.current()) versions.add((beingTyped = { ...versions.current() }));
+  versions.amend({ text: $("text").value });
+  showText();
+  clearTimeout(typingPause);
+  typingPause = setTimeout(readTyping, TYPING_PAUSE_MS);
 }
 
-function chooseTool(name) {
-  tool = name;
-  choices($("tools"), level.tools.map((each) => [each, each[0].toUpperCase() + each.slice(1)]), tool, chooseTool);
+function readTyping() {
+  clearTimeout(typingPause);
+  typingPause = null;
+  inTurn(showVersion);
 }
 
-function judge() {
-  const asked = level;
-  const when = (path, shown) => ask(path, { text: asked.text }).then((answer) => asked === level && shown(answer));
-  $("winnable").className = "muted";
-  $("winnable").textContent = "The solver is searching…";
-  when("level/solve", ({ steps }) => {
-    $("winnable").className = steps ? "good" : "bad";
-    $("winnable").textContent = steps ? `The solver wins in ${steps} steps.` : "The solver finds no way to win.";
-  });
-  $("tries").replaceChildren();
-  $("share").textContent = hasAgent ? "The agent is trying…" : $("to-episodes").hidden ? "Level editor" : "The agent is loading…";
-  if (!hasAgent) return;
-  when("level/tries", ({ cards, limit }) => {
-    $("share").textContent = `The agent solves ${cards.filter((card) => card.ending === "coin").length} of ${cards.length} tries`;
-    for (const card of cards) drawPath(board, card, valueRange(cards));
-    const button = ({ key, ending, length }) => {
-      const title = `${VERDICTS[ending]} after ${length} steps, of at most ${limit}: click to watch`;
-      return make("button", { class: ending === "coin" ? "good" : "bad", title, onclick: () => openTry(key) }, ending === "coin" ? "✓" : "✗");
-    };
-    $("tries").replaceChildren(...cards.map(button));
-  });
+function addLevel(next, file) {
+  versions.add({ text: next.text, sound: next.text, rows: next.size[1] - 2, file });
+  showText();
+  showLevel(next, null);
 }
 
-function cellAt(event) {
-  const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(board.getScreenCTM().inverse());
-  const [width, height] = level?.size ?? [0, 0];
-  return x >= 1 && x < width - 1 && y >= 0 && y < height - 1 ? [Math.floor(x), Math.floor(height - y)] : null;
+function addText(text, { file, rows }) {
+  versions.add({ text, sound: versions.current().sound, rows, file });
+  return showVersion();
 }
 
-function beginStroke(event) {
-  const cell = cellAt(event);
-  if (!cell) return;
-  const grabbed = Object.keys(level.handles).find((name) => `${level.handles[name]}` === `${cell}`);
-  stroke = { tool: grabbed ?? tool, cells: new Map() };
-  board.setPointerCapture(event.pointerId);
-  extendStroke(cell);
+async function showVersion() {
+  showText();
+  const { text, sound, rows } = versions.current();
+  const answer = await ask("level/open", { text, rows });
+  const next = answer.mistake ? await ask("level/open", { text: sound, rows }) : answer;
+  if (text !== versions.current().text) return; // more was typed, and will be read in its turn
+  versions.amend({ sound: next.text, rows: next.size[1] - 2 });
+  showLevel(next, answer.mistake);
 }
 
-function extendStroke(cell) {
-  cursor.setAttribute("visibility", cell ? "visible" : "hidden");
-  if (!cell) return;
-  const place = { x: cell[0], y: level.size[1] - 1 - cell[1] };
-  for (const [name, value] of Object.entries(place)) cursor.setAttribute(name, value);
-  if (!stroke || stroke.cells.has(`${cell}`)) return;
-  if (stroke.tool in level.handles) stroke.cells.clear();
-  else board.append(make("rect", { class: "cursor stroke", width: 1, height: 1, ...place }));
-  stroke.cells.set(`${cell}`, cell);
+function showText() {
+  if ($("text").value !== versions.current().text) $("text").value = versions.current().text;
+  $("undo").disabled = !versions.canStep(-1);
+  $("redo").disabled = !versions.canStep(1);
 }
 
-function endStroke() {
-  if (!stroke) return;
-  const edit = { tool: stroke.tool, cells: [...stroke.cells.values()] };
-  stroke = null;
-  change(() => ask("level/edit", { text: level.text, ...edit }));
+function showLevel(next, itsMistake) {
+  const isNew = next.text !== level?.text || `${next.size}` !== `${level.size}`;
+  [level, mistake] = [next, itsMistake];
+  if (isNew) {
+    stopPlaying();
+    board.draw(level);
+    judge(level);
+  }
+  if (!mistake) complain("");
+  panel.show(level);
+  panel.showMistake(mistake);
+  board.markErrors(mistake?.cell ? [mistake.cell] : []);
 }

@@ -1,137 +1,100 @@
 // One episode, step by step, for one agent or two.
-import { ask, isSaved } from "api";
-import { $, STEP_MS, isTyping, make, show, sleep, verdict } from "dom";
+import * as address from "address";
+import { ask, isSaved, oneAtATime } from "api";
+import { $, STEP_MS, make, sleep } from "dom";
+import { openLevelOf } from "editor";
+import { evaluation, isOver, until } from "evaluation";
+import { valueRange } from "maps";
+import { Seat } from "seat";
 
-let key;
-let seats = [];
-let step = 0;
-let isPlaying = false;
-let fetching = null;
+const STEPS_AHEAD = 3; // are asked for during play, to hide a slow connection
+let opened = { key: null, seats: [] };
+let step = 0; // that is wanted; the page shows it once its pictures are here
+let playback = null;
 
-export function setUp(edit) {
-  $("pause").onclick = toggle;
-  $("scrub").oninput = () => goTo(+$("scrub").value);
-  $("target").onchange = () => goTo(step);
-  $("edit-this").onclick = () => edit(key);
-  $("edit-this").hidden = $("target-choice").hidden = isSaved;
-  addEventListener("keydown", (event) => {
-    if ($("episode").hidden || isTyping(event)) return;
-    const stride = event.shiftKey ? 10 : 1;
-    const target = { ArrowLeft: step - stride, ArrowRight: step + stride, Home: 0, End: Infinity }[event.key];
-    if (event.key === " ") toggle();
-    else if (target === undefined) return;
-    else goTo(target);
-    event.preventDefault();
-  });
-}
+const lastStep = () => Math.max(0, ...opened.seats.map((seat) => seat.length));
+const picturesAt = (at) => Promise.all(opened.seats.map((seat) => seat.pictures(at, $("target").value)));
+const noteAddress = () => address.amend("episode", { key: opened.key, step, target: $("target").value });
 
-export async function open(wanted, agents) {
-  key = wanted;
+$("pause").onclick = toggle;
+$("scrub").oninput = () => goTo(+$("scrub").value);
+$("target").onchange = () => goTo(step);
+$("edit-this").onclick = () => openLevelOf(opened.key);
+$("edit-this").hidden = $("target-choice").hidden = isSaved;
+addEventListener("keydown", (event) => {
+  if ($("episode").hidden || event.altKey || event.ctrlKey || event.metaKey) return;
+  const stride = event.shiftKey ? 10 : 1;
+  const wanted = { ArrowLeft: step - stride, ArrowRight: step + stride, Home: 0, End: Infinity }[event.key];
+  if (event.key === " ") toggle();
+  else if (wanted === undefined) return;
+  else goTo(wanted);
+  event.preventDefault();
+});
+
+export async function open(fields) {
   setPlaying(false);
-  seats = [];
-  $("to-episode").disabled = false;
-  $("seats").replaceChildren(make("p", { class: "empty" }, "Replaying…"));
-  show("episode");
-  const details = await Promise.all(agents.map((_, seat) => ask(`details/${wanted}/${seat}`)));
-  if (key !== wanted) return;
-  const longest = Math.max(...details.map((each) => each.length));
-  seats = details.map((each, seat) => new Seat(each, seat, longest));
-  $("seats").className = seats.length > 1 ? "two" : "";
-  $("seats").replaceChildren(...seats.map((seat) => seat.element));
-  $("scrub").max = longest;
-  goTo(0);
+  $("target").value = fields.target === "action" && !isSaved ? "action" : "value";
+  step = Math.max(Math.floor(+fields.step) || 0, 0);
+  if (fields.key !== opened.key || !opened.seats.length) await load(fields.key ?? "0");
+  showStep();
 }
 
-function setPlaying(state) {
-  isPlaying = state && {}; // a new object, so that an earlier loop knows that it is over
-  $("pause").textContent = state ? "Pause" : "Play";
+async function load(key) {
+  const own = (opened = { key, seats: [] });
+  const say = (text) => own === opened && $("seats").replaceChildren(make("p", { class: "empty" }, text));
+  say("Replaying…");
+  $("step").textContent = "";
+  await until(() => isOver() || (key.startsWith("t") ? evaluation.agents.length : evaluation.cards.some((card) => card.key === key)));
+  const asked = evaluation.agents.map((_, number) => ask(`details/${encodeURIComponent(key)}/${number}`));
+  const details = await Promise.all(asked).catch((error) => void say(error.message));
+  if (own !== opened || !details) return;
+  if (details.includes(undefined)) return say("This page does not hold that episode.");
+  own.seats = details.map((each, number) => new Seat(each, number, valueRange(details), goTo));
+  $("seats").classList.toggle("two", details.length > 1);
+  $("seats").replaceChildren(...own.seats.map((seat) => seat.element));
+  for (const seat of own.seats.filter((each) => each.died)) seat.findRescue().then(showStep);
+}
+
+// Always for the latest step, however fast the scrubbing.
+const showStep = oneAtATime(async () => {
+  const [own, last] = [opened, lastStep()];
+  if (!own.seats.length) return;
+  const at = Math.min(step, last);
+  $("scrub").max = last;
+  $("scrub").value = at;
+  for (const seat of own.seats) seat.curve.setLength(last);
+  const pictures = await picturesAt(at);
+  if (own !== opened) return;
+  own.seats.forEach((seat, number) => seat.show(at, pictures[number]));
+  $("step").textContent = `step ${at} of ${last}`;
+});
+
+function goTo(wanted) {
+  if (!opened.seats.length) return;
+  step = Math.min(Math.max(wanted, 0), lastStep());
+  setPlaying(false);
+  noteAddress();
+  showStep();
+}
+
+function setPlaying(isOn) {
+  playback = isOn ? {} : null; // a new object, so that an earlier loop knows that it is over
+  $("pause").textContent = isOn ? "Pause" : "Play";
 }
 
 async function toggle() {
-  setPlaying(!isPlaying);
-  const own = isPlaying;
-  if (own && step >= +$("scrub").max) step = -1;
-  while (own && isPlaying === own) {
-    await Promise.all([move(step + 1), sleep(STEP_MS)]);
-    if (isPlaying === own && (step >= +$("scrub").max || $("episode").hidden)) setPlaying(false);
-  }
-}
-
-function goTo(wanted) {
-  setPlaying(false);
-  move(wanted);
-}
-
-function move(wanted) {
-  step = Math.min(Math.max(wanted, 0), +$("scrub").max);
-  $("scrub").value = step;
-  $("step").textContent = `step ${step} of ${$("scrub").max}`;
-  for (const seat of seats) seat.showNumbers();
-  return (fetching ??= catchUp().finally(() => (fetching = null)));
-}
-
-// One request at a time, and always for the latest step, however fast the scrubbing.
-async function catchUp() {
-  for (let shown; shown !== (shown = `${key}/${seats.length}/${step}/${$("target").value}`); )
-    await Promise.all(seats.map((seat) => seat.showPictures()));
-}
-
-class Seat {
-  constructor(details, seat, longest) {
-    Object.assign(this, { details, seat, images: {}, bars: new Map() });
-    const figure = (name, caption) =>
-      make("figure", { class: name }, (this.images[name] = make("img", { alt: "" })), make("figcaption", {}, caption));
-    const chances = [...new Set(details.names)].flatMap((name) => {
-      const bar = { fill: make("div", { class: "fill" }), percent: make("span", { class: "percent" }) };
-      this.bars.set(name, bar);
-      return [make("span", {}, name), make("div", { class: "track" }, bar.fill), bar.percent];
-    });
-    const about = make("span", { class: "muted" }, `${details.key.startsWith("t") ? "a try" : `#${details.key}`} on level ${details.level}`);
-    this.element = make(
-      "div",
-      { class: "card seat" },
-      make("h2", {}, details.agent, about, verdict(details.ending)),
-      figure("picture", "Space plays, and the arrow keys step"),
-      figure("seen", "What it saw"),
-      figure("attribution", "Orange raises, blue lowers"),
-      make("div", { class: "chances" }, ...chances),
-      this.curve(longest),
-    );
-  }
-
-  curve(longest) {
-    const { values, key } = this.details;
-    const [least, most] = [Math.min(0, ...values), Math.max(1e-6, ...values)];
-    const points = values.map((value, at) => `${at},${1.05 - (value - least) / (most - least)}`).join(" ");
-    const mark = (name, at) => make("line", { class: name, x1: at, x2: at, y1: 0, y2: 1.1 });
-    const scrub = (event) => event.buttons && goTo(Math.round((longest * event.offsetX) / svg.clientWidth));
-    const frame = { viewBox: `0 0 ${longest} 1.1`, preserveAspectRatio: "none", onpointerdown: scrub, onpointermove: scrub };
-    const svg = make("svg", frame, make("polyline", { points }), (this.now = mark("now", 0)));
-    const caption = make("figcaption", {}, (this.value = make("span")));
-    ask(`chance/${key}/${this.seat}`).then(({ step: last }) => {
-      if (last === null) return;
-      svg.append(mark("chance", last));
-      caption.append(make("button", { onclick: () => goTo(last) }, `Last chance to win: step ${last}`));
-    });
-    return make("figure", { class: "curve" }, caption, svg);
-  }
-
-  showNumbers() {
-    const { names, actions, chances, values, normalised } = this.details;
-    for (const [name, { fill, percent }] of this.bars) {
-      const chance = (chances[step] ?? []).reduce((sum, each, action) => sum + (names[action] === name) * each, 0);
-      fill.style.width = `${100 * chance}%`;
-      fill.parentNode.classList.toggle("taken", names[actions[step]] === name);
-      percent.textContent = step in chances ? `${Math.round(100 * chance)}%` : "";
+  setPlaying(!playback && opened.seats.length);
+  const own = playback;
+  if (own && step >= lastStep()) step = -1;
+  try {
+    while (own && playback === own && step < lastStep() && !$("episode").hidden) {
+      step += 1;
+      noteAddress();
+      const shown = showStep();
+      for (let ahead = 1; ahead <= STEPS_AHEAD; ahead++) picturesAt(step + ahead).catch(() => {}); // its own turn reports it
+      await Promise.all([shown, sleep(STEP_MS)]);
     }
-    for (const end of ["x1", "x2"]) this.now.setAttribute(end, step);
-    const range = `from ${Math.min(...values).toFixed(1)} to ${Math.max(...values).toFixed(1)} in this episode`;
-    this.value.textContent = step in values ? `Value${normalised ? ", normalised," : ""} ${values[step].toFixed(2)} (${range})` : "The episode is over";
-  }
-
-  async showPictures() {
-    const { key, length } = this.details;
-    const pictures = await ask(`moment/${key}/${this.seat}/${Math.min(step, length)}/${$("target").value}`);
-    for (const [name, image] of Object.entries(this.images)) image.src = pictures[name];
+  } finally {
+    if (playback === own) setPlaying(false);
   }
 }

@@ -1,80 +1,77 @@
-// The score, and every episode as a small map.
-import { ask } from "api";
-import { $, choices, make, verdict } from "dom";
-import { drawMap, drawPath, valueRange } from "maps";
+// The list of episodes: its filters, its order and the place in it.
+import * as address from "address";
+import { isSaved } from "api";
+import { cardElement } from "cards";
+import { $, choices } from "dom";
+import { evaluation, isOver, onNews } from "evaluation";
 
 const PAGE = 30;
-const FILTERS = { all: "All", failed: "Failed", monster: "Monster", lava: "Lava", time: "Out of time", coin: "Solved" };
-const cards = [];
-const drawn = new Map();
-let filter = "all";
-let room = PAGE;
-let summary;
-let open;
+const ENDINGS = { all: "All", failed: "Failed", monster: "Monster", lava: "Lava", time: "Out of time", coin: "Solved" };
+const PLACE = `place ${location.pathname}`;
+let asked = { ending: "all", difficulty: 0, order: "index", shown: PAGE };
+let listed = [];
 
 const passes = (card, name) => name === "all" || card.ending === name || (name === "failed" && card.ending !== "coin");
-const isOver = () => "solved" in summary.score;
 
-export function setUp(openEpisode) {
-  open = openEpisode;
-  $("difficulty").onchange = $("order").onchange = () => list(PAGE);
-  $("more").onclick = () => list(room + PAGE);
+$("difficulty").onchange = () => change({ difficulty: +$("difficulty").value });
+$("order").onchange = () => change({ order: $("order").value });
+$("more").onclick = () => change({ shown: asked.shown + PAGE });
+addEventListener("scroll", () => $("episodes").hidden || sessionStorage.setItem(PLACE, scrollY));
+onNews(() => $("episodes").hidden || list(!isOver() && $("cards").matches(":hover")));
+
+export function open(fields) {
+  asked = {
+    ending: Object.hasOwn(ENDINGS, fields.ending) ? fields.ending : "all",
+    difficulty: +fields.difficulty || 0,
+    order: fields.order === "fall" ? "fall" : "index",
+    shown: Math.max(+fields.shown || 0, PAGE),
+  };
+  list();
+  scrollTo(0, +sessionStorage.getItem(PLACE));
+  $("cards").querySelector(".opened")?.focus({ preventScroll: true });
 }
 
-export function update(latest) {
-  summary = latest;
-  cards.push(...summary.cards);
-  const { solved, blind, layouts, goal } = summary.score;
-  const [share, interval] = solved?.split(/ (.*)/) ?? [];
-  $("solved").textContent = solved ? `${share} solved` : summary.agents.length ? "Playing…" : "Loading…";
-  $("interval").textContent = solved
-    ? `of ${summary.count.toLocaleString("en")} episodes ${interval}`
-    : summary.agents.length ? `${cards.length} of ${summary.count} episodes` : "the agent takes a few seconds";
-  $("progress").hidden = isOver();
-  if (cards.length) $("progress").value = cards.length / summary.count;
-  const { levels, taught, before } = summary.about;
-  const facts = Object.entries({ levels, taught, before, blind, layouts, goal }).filter(([, text]) => text);
-  $("facts").replaceChildren(...facts.flatMap(([name, text]) => [make("dt", {}, name), make("dd", {}, text)]));
-  for (const difficulty of new Set(cards.map((card) => card.difficulty).filter(Boolean))) {
+function change(fields) {
+  asked = { ...asked, shown: PAGE, ...fields };
+  address.amend("episodes", asked);
+  list();
+}
+
+// Under the pointer, cards hold still, and new ones go at the end.
+function list(holdsStill = false) {
+  const ofDifficulty = (card) => !asked.difficulty || card.difficulty === asked.difficulty;
+  const cards = evaluation.cards.filter(ofDifficulty);
+  showFilters(cards, evaluation.others.filter(ofDifficulty));
+  const chosen = cards.filter((card) => passes(card, asked.ending));
+  chosen.sort((a, b) => (asked.order === "fall" && b.fall - a.fall) || a.key - b.key);
+  const focused = listed.filter((card) => cardElement(card) === document.activeElement && chosen.includes(card));
+  const first = [...new Set([...(holdsStill ? listed : []), ...chosen])].slice(0, Math.max(asked.shown, holdsStill * listed.length));
+  listed = [...new Set([...first, ...focused])];
+  arrange(listed.map(cardElement));
+  $("more").hidden = chosen.length <= listed.length;
+  const none = isSaved ? "This page holds no episode of this kind." : "No episode is of this kind.";
+  $("empty").textContent = chosen.length ? "" : isOver() ? none : "Episodes appear here as they end.";
+}
+
+function showFilters(cards, others) {
+  const labels = Object.entries(ENDINGS).map(([name, label]) => {
+    const [held, rest] = [cards, others].map((some) => some.filter((card) => passes(card, name)).length);
+    return [name, rest ? `${label} ${held} of ${held + rest}` : `${label} ${held}`];
+  });
+  choices($("endings"), labels, asked.ending, (ending) => change({ ending }));
+  for (const difficulty of new Set([asked, ...evaluation.cards].map((each) => each.difficulty))) {
     const options = [...$("difficulty").options];
     if (options.some((option) => +option.value === difficulty)) continue;
     $("difficulty").add(new Option(difficulty, difficulty), options.find((option) => +option.value > difficulty));
   }
-  if (summary.cards.length || isOver() || !cards.length) list(room);
-  return cards.length;
+  for (const name of ["difficulty", "order"]) if ($(name).value !== String(asked[name])) $(name).value = asked[name];
 }
 
-function list(count) {
-  room = count;
-  const difficulty = +$("difficulty").value;
-  const ofDifficulty = cards.filter((card) => !difficulty || card.difficulty === difficulty);
-  const labels = Object.entries(FILTERS).map(([name, label]) => [name, `${label} ${ofDifficulty.filter((card) => passes(card, name)).length}`]);
-  choices($("endings"), labels, filter, (name) => {
-    filter = name;
-    list(PAGE);
+function arrange(elements) {
+  const [holder, focused] = [$("cards"), document.activeElement];
+  for (const child of [...holder.children]) if (!elements.includes(child)) child.remove();
+  elements.forEach((element, place) => {
+    if (holder.children[place] !== element) holder.insertBefore(element, holder.children[place] ?? null);
   });
-  const chosen = ofDifficulty.filter((card) => passes(card, filter));
-  chosen.sort($("order").value === "fall" ? (a, b) => b.fall - a.fall : (a, b) => a.key - b.key);
-  $("cards").replaceChildren(...chosen.slice(0, room).map(element));
-  $("more").hidden = chosen.length <= room;
-  $("empty").textContent = chosen.length ? "" : isOver() ? "No episode is of this kind." : "Episodes appear here as they end.";
-}
-
-let range;
-
-function element(card) {
-  if (!drawn.has(card.key)) {
-    range ??= valueRange(cards); // fixed, so that every map has one scale
-    const map = make("svg");
-    const length = make("span", { class: "muted length" }, `${card.length} steps`);
-    const title = make("p", {}, make("b", {}, `#${card.key}`), length, verdict(card.ending));
-    const level = make("span", {}, card.difficulty ? `difficulty ${card.difficulty}` : card.level);
-    const below = make("p", { class: "muted" }, make("span", { class: "fall" }, `value fell ${card.fall.toFixed(1)}`), level);
-    drawn.set(card.key, make("button", { title: `level ${card.level}`, onclick: () => open(card.key) }, map, title, below));
-    ask(`thumbnail/${card.key}`).then((thumbnail) => {
-      drawMap(map, thumbnail);
-      drawPath(map, card, range);
-    });
-  }
-  return drawn.get(card.key);
+  if (elements.includes(focused)) focused.focus({ preventScroll: true });
 }

@@ -9,7 +9,7 @@ let game = null;
 for (const type of ["keydown", "keyup"]) {
   addEventListener(type, (event) => {
     if (event.key === "Escape") stopPlaying();
-    if (!game || !event.key.startsWith("Arrow")) return;
+    if (!game || event.altKey || !event.key.startsWith("Arrow")) return;
     const key = event.key.slice("Arrow".length).toLowerCase();
     if (type === "keyup") held.delete(key);
     else for (const keys of [held, struck]) keys.add(key);
@@ -28,11 +28,14 @@ function setGame(next) {
 
 export const stopPlaying = () => setGame(null);
 
-export async function playYourself(text) {
+export function playYourself(text) {
   setGame(game ? null : {});
-  const own = game;
+  if (game) play(game, text);
+}
+
+async function play(own, text) {
   let actions = [];
-  while (own && game === own) {
+  while (game === own) {
     const keys = [...new Set([...held, ...struck])];
     struck.clear();
     const [{ action, picture, ending }] = await Promise.all([ask("level/play", { text, actions, held: keys }), sleep(STEP_MS)]);
