@@ -28,6 +28,6 @@ def test_only_the_lstm_learns_a_task_that_needs_memory(tiny):
 
 @pytest.mark.slow
 def test_ppo_learns_coinrun_far_beyond_blind_play(tmp_path):
-    settings = coinrun.Settings(preset="symbolic", total_timesteps=2_000_000, seed=0, save_dir=tmp_path)
+    settings = coinrun.Settings(preset="symbolic-v2", total_timesteps=3_000_000, seed=0, save_dir=tmp_path)
     score = coinrun.evaluate(coinrun.train(settings), episodes=2000)
     assert score.solved > score_blind_play(settings.replace(test_distribution="same"), 2000)["solved"] + 0.1
