@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from coinrun.env.levels.written import written_among
 from coinrun.errors import SettingsError, StorageError, warn
 from coinrun.experiments.conditions import (
     DIGESTS,
@@ -88,6 +89,8 @@ def _read_run(name: str, checkpoint: Checkpoint) -> Run:
     metrics = _metrics(checkpoint)
     if not len(metrics["step"]):
         raise StorageError(f"the run {name!r} has logged no update, so there is nothing to draw")
+    if written_among(args.get("levels")):  # earlier releases logged generated levels as their held-out ones
+        metrics = {column: scores for column, scores in metrics.items() if not column.startswith("heldout_")}
     return Run(name, seed, size, condition, metrics, args, checkpoint.provenance or {})
 
 

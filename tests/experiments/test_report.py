@@ -104,6 +104,12 @@ def test_a_list_of_levels_is_drawn_at_its_length(runs):
     assert "training levels: 3; a" in texts
 
 
+def test_generated_levels_are_not_drawn_as_the_held_out_ones_of_written_levels(runs):
+    runs.add("a", [0.1, 0.2], levels=[coinrun.Level.from_text("P...$")])
+    (row,), texts = runs.report("a")
+    assert HELD_OUT not in {*row, *texts}
+
+
 def test_the_release_and_the_command_line_do_not_set_runs_apart(runs):
     for name in "ab":
         runs.add(name, [0.1, 0.2], provenance={"version": name, "command": f"train --run-id {name}"})
