@@ -33,9 +33,17 @@ def test_the_back_ends_share_checkpoints(tmp_path, without_tensorflow):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("files", "marked"), [(CORE, "not slow"), long(CORE, "slow"), long(FURTHER, "")])
-def test_the_learners_tests_and_references_pass_on_jax(without_tensorflow, files, marked):
-    chosen = [*(f"tests/{name}" for name in files), "-k", "not under_mpi", "-m", marked]
+@pytest.mark.parametrize(
+    ("files", "marked", "named"),
+    [
+        (CORE, "not slow", "not under_mpi"),
+        (["ppo/test_sampling.py", "training/test_gpu_path.py", "training/test_learning.py"], "", "leading or a_term"),
+        long(CORE, "slow", "not under_mpi"),
+        long(FURTHER, "", "not under_mpi"),
+    ],
+)
+def test_the_learners_tests_and_references_pass_on_jax(without_tensorflow, files, marked, named):
+    chosen = [*(f"tests/{name}" for name in files), "-k", named, "-m", marked]
     done = commands.run(
         "pytest", "-q", "-p", "no:cacheprovider", *chosen, cwd=commands.ROOT, timeout=1500, **without_tensorflow
     )

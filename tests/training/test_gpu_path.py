@@ -15,6 +15,7 @@ from coinrun.training.memory import fit_microbatches
 from tests import commands
 from tests.marks import long
 
+TERMS = ("value_loss", "policy_entropy", "l2_loss", "ep_len_mean")
 OPTIONS = [
     {"use_lstm": 1, "frame_stack": 2, "use_black_white": 1, "epsilon_greedy": 0.1},
     {"architecture": "impala", "use_batch_norm": 1, "dropout": 0.1, "l2_weight": 1e-4, "use_data_augmentation": 1},
@@ -29,7 +30,7 @@ OPTIONS = [
 def first_update(settings):
     found = []
     coinrun.train(settings, callbacks=[lambda update: found.append(update.metrics)])
-    return [found[0][name] for name in ("value_loss", "policy_entropy", "l2_loss", "ep_len_mean")]
+    return [found[0][name] for name in TERMS]
 
 
 @pytest.mark.slow
@@ -38,6 +39,22 @@ def test_every_network_and_option_learns_as_on_the_cpu(options, tiny):
     settings = tiny(**options, total_timesteps=32, num_minibatches=1, env_groups=1, time_limit=5)
     tolerance = 0.05 if "precision" in options else 1e-3
     assert first_update(settings.replace(device="gpu-on-cpu")) == pytest.approx(first_update(settings), rel=tolerance)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("preset", ["symbolic-v2", "laptop-v2"])
+def test_a_leading_preset_learns_as_on_the_cpu_and_resumes_exactly(preset, tmp_path):
+    def train(run_id, **changes):
+        found = []
+        agent = coinrun.train(settings.replace(run_id=run_id, **changes), callbacks=[found.append])
+        return agent._checkpoint.weights, [[each.metrics[name] for name in TERMS] for each in found]
+
+    size = {"total_envs": 8, "num_steps": 16, "num_minibatches": 2, "total_timesteps": 256, "env_groups": 2}
+    settings = coinrun.Settings(preset=preset, device="gpu-on-cpu", seed=1, time_limit=9, save_dir=tmp_path, **size)
+    weights, terms = train("straight")
+    np.testing.assert_allclose(terms, train("cpu", device="cpu")[1], rtol=1e-3, atol=1e-7)
+    train("paused", stop_after=1)
+    np.testing.assert_equal(train("paused", resume=True)[0], weights)
 
 
 @pytest.mark.slow

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 import coinrun
-from coinrun.experiments.scoring import score_blind_play
 from coinrun.ppo.hooks import Hooks
 from coinrun.training.launch import launch
 from tests.training.toy_tasks import Cue
@@ -27,7 +26,21 @@ def test_only_the_lstm_learns_a_task_that_needs_memory(tiny):
 
 
 @pytest.mark.slow
-def test_ppo_learns_coinrun_far_beyond_blind_play(tmp_path):
-    settings = coinrun.Settings(preset="symbolic-v2", total_timesteps=3_000_000, seed=0, save_dir=tmp_path)
+def test_the_leading_preset_for_symbols_solves_unseen_levels_far_better_than_blind_play(tmp_path):
+    settings = coinrun.Settings(preset="symbolic-v2", total_timesteps=4_000_000, seed=0, save_dir=tmp_path)
     score = coinrun.evaluate(coinrun.train(settings), episodes=2000)
-    assert score.solved > score_blind_play(settings.replace(test_distribution="same"), 2000)["solved"] + 0.1
+    assert score.solved > score.blind_solved + 0.1
+
+
+@pytest.mark.slow
+def test_the_leading_preset_for_pixels_learns_to_look_for_the_coin(tmp_path):
+    """The real game would take minutes. Here a saw and the coin change sides, and the test has new backgrounds."""
+
+    def levels(backgrounds):
+        rooms = map(coinrun.Level.from_text, ["####.####\n##$.P.S##", "####.####\n##S.P.$##"])
+        return [room.with_looks(background=background) for room in rooms for background in backgrounds]
+
+    settings = coinrun.Settings(preset="laptop-v2", levels=levels(range(12)), total_envs=64, seed=0)
+    agent = coinrun.train(settings.replace(total_timesteps=150_000, save_dir=tmp_path))
+    score = coinrun.evaluate(agent, episodes=200, levels=levels(range(12, 16)))
+    assert score.solved > 0.85 and score.blind_solved < 0.6
