@@ -1,10 +1,11 @@
 """The lines that say what a run will do."""
 
+import shlex
 from typing import TYPE_CHECKING
 
 from coinrun.nets.backend import Backend
 from coinrun.ppo.rank_plan import RankPlan
-from coinrun.settings.settings import Settings, env_options, log_folder, unseen_options
+from coinrun.settings.settings import Settings, env_options, unseen_options
 from coinrun.settings.wording import changed_options, describe_distribution
 from coinrun.storage.ancestry import own_sampler
 from coinrun.storage.checkpoint import Checkpoint
@@ -48,7 +49,7 @@ def header(start: Start, plan: RankPlan, folder: RunFolder, network: "Network", 
         "ranks": ranks,
         "device": f"{backend.gpu or cpu}, {backend.name}, {_precision(settings, backend)}",
         "saves to": folder.checkpoint_url,
-        "logs to": log_folder(settings),
+        "curves": shlex.join(["tensorboard", "--logdir", folder.log_dir]),
     }
     return {name: text for name, text in rows.items() if text}
 

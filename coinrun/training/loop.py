@@ -32,9 +32,9 @@ from coinrun.settings.user_code import same_name
 from coinrun.storage.checkpoint import Checkpoint, encode
 from coinrun.storage.folder import RunFolder
 from coinrun.training.agents import method_play
-from coinrun.training.kept_rollouts import KeptRollouts
 from coinrun.training.memory import fit_microbatches
 from coinrun.training.recorder import Recorder
+from coinrun.training.saving import Saver
 from coinrun.training.start import Start
 from coinrun.training.validation import Validator
 
@@ -95,8 +95,8 @@ class Training:
         self._ppo = PPO(settings, plan, comm, learner, hooks, position, groups, test_games)
         self._ppo.on_extras = prepare
         self._ppo.phases.restored = dict(progress.get("phases", {}))
-        self._kept = KeptRollouts(RunFolder(save_folder(settings), settings.run_id), comm)
-        self._ppo.trainer._kept = self._kept.load(progress.get("kept", []))
+        self._saver = Saver(RunFolder(save_folder(settings), settings.run_id), comm)
+        self._ppo.trainer._kept = self._saver.kept_files.load(progress.get("kept", []))
         if progress and self._ppo.replay:
             self._ppo.replay.set_state(progress["replay"])
         if own:
@@ -258,14 +258,11 @@ class Training:
             "updates": boundary.position.updates,
             "adam": on_the_host(boundary.optimizer),
             "phases": {name: on_the_host(state) for name, state in boundary.phases.items()},
-            "kept": self._kept.save(() if finished else boundary.kept),
             "replay": boundary.replay,
             "ranks": ranks,
         }
-        if recorder:
-            recorder.save(dataclasses.replace(boundary.agent, progress=None if finished else progress))
-            if self._method:
-                self._kept.remove_unneeded(finished)
+        checkpoint = dataclasses.replace(boundary.agent, progress=None if finished else progress)
+        self._saver.save(lambda: checkpoint, () if finished else boundary.kept, recorder)
 
 
 def _is_due(updates: int, interval: int) -> bool:

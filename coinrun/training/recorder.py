@@ -1,8 +1,6 @@
 """What the root writes of a run: logs, checkpoints and the status file."""
 
-import contextlib
 import math
-import tempfile
 import time
 
 from coinrun.env.levels.level_sets import plain_levels
@@ -35,9 +33,7 @@ class Recorder:
         self._table = MetricsTable(folder.metrics_url, resume_step)
         self._logs: list[TensorBoardWriter | MetricsTable] = [*self._writers, self._table]
         self._flushed_at = -math.inf
-        self.failure: StorageError | None = (
-            None  # of a log or an extra checkpoint; `save` raises it once the run is safe
-        )
+        self.failure: StorageError | None = None  # of a log or an extra checkpoint; raised once the run is safe
         for writer in self._writers:
             writer.text(
                 "settings",
@@ -68,15 +64,12 @@ class Recorder:
             self.failure = error
         self._display.advance(step, metrics)
 
-    def save(self, checkpoint: Checkpoint) -> None:
-        """The logs go first: resuming drops rows that are ahead of the checkpoint, but cannot make up missing ones."""
-        try:
-            for log in self._logs:
-                log.close()
-            self._folder.save(checkpoint)
-        except StorageError as error:
-            raise StorageError(f"{error}{self._rescue(checkpoint)}") from error
-        write_status(self._folder, self._settings, checkpoint.step)
+    def store_logs(self) -> None:
+        for log in self._logs:
+            log.close()
+
+    def note_saved(self, step: int) -> None:
+        write_status(self._folder, self._settings, step)
         if self.failure:
             raise StorageError(f"{self.failure}; the run is saved in {self._folder.checkpoint_url}")
 
@@ -87,14 +80,6 @@ class Recorder:
             for milestone in (*_CLASSIC_SNAPSHOTS, every and step - step % every)
             if previous_step < milestone <= step
         }
-
-    def _rescue(self, checkpoint: Checkpoint) -> str:
-        with contextlib.suppress(OSError):
-            spare = RunFolder(tempfile.mkdtemp(prefix="coinrun-rescue-"), self._settings.run_id)
-            spare.save(checkpoint)
-            name = files.base_name(spare.checkpoint_url)
-            return f"; the run is safe in {spare.checkpoint_url}: copy it to the save folder as {name}, then --resume"
-        return ""
 
 
 def write_status(folder: RunFolder, settings: Settings, saved_step: int) -> None:

@@ -49,7 +49,7 @@ def test_a_full_disk_leaves_the_last_checkpoint_and_rescues_the_next(tmp_path):
     (line,) = done.stderr.splitlines()
     assert done.returncode == 1 and "No space left on device" in line
     assert latest(tmp_path / "left").step == BATCH
-    assert read_checkpoint(re.search(r"safe in (.*?): ", line)[1]).step == 2 * BATCH
+    assert read_checkpoint(re.search(r"safe in (.*?): ", line)[1] + "/sav_a_0").step == 2 * BATCH
 
 
 @pytest.mark.slow

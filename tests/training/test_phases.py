@@ -1,5 +1,10 @@
 """Methods that change the rollout, take gradient steps of their own, or have a say in how their agent plays."""
 
+import errno
+import re
+import shutil
+import tempfile
+
 import keras
 import numpy as np
 import pytest
@@ -9,7 +14,9 @@ import coinrun
 from coinrun import enjoy
 from coinrun.env.blind_policies import BlindPolicy
 from coinrun.env.options import EnvOptions
+from coinrun.storage import files
 from coinrun.storage.checkpoint import read_checkpoint
+from coinrun.training import recorder
 from tests import commands
 from tests.marks import long
 from tests.training.test_hooks import dense_trunk, metrics_of
@@ -107,6 +114,28 @@ def test_kept_rollouts_are_written_once_beside_the_checkpoint_and_resume_exactly
     with pytest.raises(coinrun.CheckpointError, match="missing or damaged"):
         train(resume=True)
     (tmp_path / "away").rename(needed)
+    np.testing.assert_equal(weights_of(train(resume=True)), straight)
+
+
+@pytest.mark.parametrize("failing", ["kept-", "metrics.csv"])
+def test_a_run_is_rescued_with_its_kept_rollouts_whichever_file_meets_a_full_disk(failing, tiny, tmp_path, monkeypatch):
+    def train(callbacks=(), **changes):
+        settings = tiny(total_timesteps=128, save_interval=3, quiet=True, **changes)
+        return coinrun.train(settings, network=dense_trunk, method=Doubler(), callbacks=callbacks)
+
+    def write(path, mode, data):
+        if failing in path.name and path.parent == tmp_path:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        write_and_sync(path, mode, data)
+
+    write_and_sync, straight = files._write_and_sync, weights_of(train(run_id="straight"))
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    with monkeypatch.context() as patch, pytest.raises(coinrun.StorageError, match=r"No space left.*safe in") as raised:
+        patch.setattr(recorder, "_FLUSH_SECONDS", 0)
+        train([lambda update: patch.setattr(files, "_write_and_sync", write)])
+    spare = re.search(r"safe in (.*?): ", str(raised.value))[1]
+    assert read_checkpoint(f"{spare}/sav_tmp_0").step == (96 if failing == "kept-" else 64)
+    shutil.copytree(spare, tmp_path, dirs_exist_ok=True)
     np.testing.assert_equal(weights_of(train(resume=True)), straight)
 
 

@@ -12,6 +12,7 @@ from coinrun.ppo.learner import Learner
 from coinrun.storage.checkpoint import Checkpoint, write_checkpoint
 from coinrun.storage.logs import read_metrics
 from coinrun.storage.restoring import recorded_args
+from tests.training.test_hooks import dense_trunk
 
 TERMS = ["policy_loss", "value_loss", "policy_entropy", "approxkl", "clipfrac", "l2_loss"]
 
@@ -42,6 +43,15 @@ def test_a_run_leaves_a_classic_checkpoint_logs_and_a_status(tiny, tmp_path, cap
     assert b"num_levels: 7" in writer.Tensors("settings")[0].tensor_proto.string_val[0]
     output = capsys.readouterr().out
     assert all(text in output for text in ("4 environments x 8 steps", "CPU", "steps/s", "left", "finished"))
+
+
+def test_logs_lie_beside_the_checkpoints_by_default_and_the_run_says_how_to_see_them(
+    tiny, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    coinrun.train(tiny(save_dir=None, total_timesteps=32), network=dense_trunk)
+    assert "tensorboard --logdir saved_models/logs\n" in capsys.readouterr().out
+    assert len(EventAccumulator("saved_models/logs/tmp_0").Reload().Scalars("policy_loss")) == 1
 
 
 @pytest.mark.parametrize("resume", [True, False])
