@@ -13,7 +13,7 @@ from coinrun.env.options import GAMES, EnvOptions
 from coinrun.errors import CoinRunError, SettingsError
 
 LIBRARY = Path(__file__).with_name("libcoinrun.dll" if os.name == "nt" else "libcoinrun.so")
-_INTERFACE = 5
+_INTERFACE = 6
 _HOW_TO_BUILD = "run `python setup.py build_ext --inplace` in the checkout, or install coinrun again"
 
 Status = enum.IntEnum("Status", "OK BAD_ARGUMENT BAD_ACTION BAD_STATE NO_RESOURCES", start=0)

@@ -18,7 +18,7 @@ extern "C" {
 #endif
 
 // Raised with every change to this file, so that a stale build is noticed.
-#define COINRUN_INTERFACE 5
+#define COINRUN_INTERFACE 6
 COINRUN_API int32_t coinrun_interface(void);
 
 typedef enum coinrun_status {

@@ -98,6 +98,7 @@ def test_a_mistake_stays_and_is_marked_until_it_is_mended_or_given_up(editor):
     shoot(editor, "mistake")
     press(editor, "Give up this text")
     expect_rows(editor, "P.....$")
+    expect(editor.locator("#mistake")).to_be_hidden()
     editor.click("#undo")
     press(editor, "Go to it")
     editor.keyboard.type("S")
