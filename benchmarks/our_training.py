@@ -26,6 +26,7 @@ def timed(function: Callable[..., Any], seconds: list[float]) -> Callable[..., A
 
 def main() -> None:
     open_backend("tensorflow", "cpu", join().cores)  # its calls return only when their work is done
+    from coinrun.ppo.fit import Loss
     from coinrun.ppo.learner import Learner
     from coinrun.ppo.update import PPO
     from coinrun.training.loop import Training
@@ -34,7 +35,9 @@ def main() -> None:
     updates: list[float] = []
     whole: list[float] = []
     for owner, name, seconds in (
-        *((Learner, name, network) for name in ("act", "gradient", "apply")),
+        (Learner, "act", network),
+        (Loss, "gradient", network),
+        (Loss, "step", network),
         (PPO, "update", updates),
         (Training, "run", whole),
     ):

@@ -9,6 +9,7 @@ import numpy as np
 
 from coinrun.cluster.communicator import Communicator
 from coinrun.nets.agent import open_network
+from coinrun.ppo.ranks import RankPlan, Ranks
 from coinrun.storage.checkpoint import read_checkpoint
 from coinrun.storage.restoring import trained_settings
 
@@ -36,8 +37,12 @@ def errors(
         dropout=0.0, entropy_coeff=0.01, l2_weight=1e-4, backend=backend_name, device=device
     )
     network = open_network(settings, Communicator(), (64, 64, 3))
-    from coinrun.ppo.learner import Learner, Samples
+    from coinrun.ppo.fit import UpdateContext, fit
+    from coinrun.ppo.learner import Learner
     from coinrun.ppo.losses import Targets
+    from coinrun.ppo.objective import PPOLoss
+    from coinrun.ppo.samples import Samples
+    from coinrun.ppo.state import TrainingState
 
     count = len(expected["actions"])
     sequences = len(expected["state"]) if network.state_size else count
@@ -54,19 +59,23 @@ def errors(
     )
     network.assign(network.read(checkpoint)[0], None)
     learner = Learner(settings, network)
-    learner.prepare(count // sequences, sequences)
+    state, rng = TrainingState(*map(network.backend.place, network.vectors())), np.random.default_rng(0)
+    ranks = Ranks(Communicator(), RankPlan((sequences,), (0,), count))
+    context = UpdateContext(ranks, 5e-4, clip_range=0.2, entropy_coeff=0.01, masks=learner.draw_masks(rng), rng=rng)
 
     def output_error(suffix: str) -> float:
-        outputs = np.asarray(learner.act(samples.observations, samples.states, samples.starts)[0])
+        inputs = (samples.observations, samples.memory, samples.starts)
+        outputs = np.asarray(learner.act(state, context.masks, None, *inputs)[0])
         return float(np.abs(outputs - np.column_stack([column("logits" + suffix), column("values" + suffix)])).max())
 
     before, after = TOLERANCES[name]
     found = {"outputs before": (output_error(""), before)}
     indices = np.arange(count, dtype=np.int32).reshape(-1, sequences)
-    terms = np.array(
-        [learner.apply(learner.gradient(samples, indices, (0.2, 0.01), lambda: False), 5e-4) for _ in range(3)]
-    )
-    misses = np.abs(terms - expected["losses"])
+    loss, terms = PPOLoss(learner, samples, indices), []
+    for _ in range(3):
+        state, means = fit(state, loss, samples, [indices], context)
+        terms.append(list(means.values()))
+    misses = np.abs(np.array(terms) - expected["losses"])
     found["losses before"] = (misses[0, :-1].max(), before)
     found["relative L2 before"] = (misses[0, -1] / expected["losses"][0, -1], L2_TOLERANCE)
     if after:

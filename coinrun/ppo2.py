@@ -15,8 +15,9 @@ from coinrun.env.episodes import Ending, Outcome
 from coinrun.env.options import NUM_ACTIONS
 from coinrun.errors import SettingsError
 from coinrun.policies import _Choice
-from coinrun.ppo.hooks import Hooks, Schedule, Update
+from coinrun.ppo.schedules import Schedule
 from coinrun.settings.settings import ENVIRONMENT_GROUPS, FLAGS
+from coinrun.training.hooks import Hooks, Update
 
 _LAST_COIN = 10
 # What a checkpoint must say of the environment as it was made, whatever has been written to Config since.
@@ -91,7 +92,7 @@ def learn(
         if update.number == 1 or update.number % log_interval == 0:
             mean_rewards.append(update.metrics[metric])
 
-    hooks = Hooks(callbacks=[log], envs=envs, learning_rate=learning_rate, clip_range=clip_range)
+    hooks = Hooks(callbacks=[log], envs=envs, schedules={"learning_rate": learning_rate, "clip_range": clip_range})
     if stop := launch(settings, hooks).signal:
         signal.raise_signal(stop)  # the run is saved, so let the signal do what it would have done
     return mean_rewards

@@ -13,7 +13,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_settings(TRAINING_GROUPS, accept_all=True)
     settings, flags = parser.parse(arguments)
 
-    from coinrun.ppo.hooks import Hooks
+    from coinrun.training.hooks import Hooks
     from coinrun.training.launch import launch
 
     if signal := launch(settings, Hooks(), vars(flags)).signal:

@@ -9,10 +9,10 @@ from coinrun.cluster.communicator import Communicator
 from coinrun.errors import StorageError
 from coinrun.experiments.cells import Cell
 from coinrun.experiments.grid import Study, Task
+from coinrun.ppo.memory import rollout_bytes
 from coinrun.settings.catalogue import ARCHITECTURES
 from coinrun.settings.settings import Settings, observation_shape, save_folder
 from coinrun.storage.folder import RunFolder
-from coinrun.training.memory import rollout_bytes
 
 _BYTES_BESIDE_ROLLOUTS = 1_500_000_000
 _PASSES_IN_AN_EPOCH = 3  # a backward pass costs two forward ones

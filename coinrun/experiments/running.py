@@ -21,10 +21,10 @@ from coinrun.experiments.processes import Processes
 from coinrun.experiments.scoring import CellScorer
 from coinrun.experiments.testing import require_testable, stored_test
 from coinrun.nets.backend import require_installed, usual_backend
-from coinrun.ppo.hooks import Hooks
 from coinrun.settings.catalogue import CURRICULA
 from coinrun.settings.settings import NO_METHOD, Settings
-from coinrun.training.launch import launch, rehearse
+from coinrun.training.hooks import Hooks
+from coinrun.training.launch import dry_run, launch
 from coinrun.training.plan import make_plan
 
 
@@ -157,7 +157,7 @@ class Job:
                 settings.backend or backend
             ) == backend:
                 with _named(task.variant.name):
-                    digests = rehearse(settings.replace(backend=backend), self.comm)
+                    digests = dry_run(settings.replace(backend=backend), self.comm)
                 conditions.append({"method": settings.method, "network": settings.network} | digests)
         self.comm.on_root(lambda: require_one_version(conditions, self.settings.allow_code_change))
 

@@ -33,8 +33,14 @@ class Agent:
     `settings` are those that it was trained with, and `observation_shape` includes their frame stack.
     """
 
-    def __init__(self, _network: "Network", _settings: Settings, _checkpoint: Checkpoint, _play: Any = None) -> None:
-        self._network, self._checkpoint = _network, _checkpoint
+    def __init__(
+        self,
+        _network: "Network",
+        _settings: Settings,
+        _checkpoint: Checkpoint | Callable[[], Checkpoint],
+        _play: Any = None,
+    ) -> None:
+        self._network, self._source = _network, _checkpoint
         self._play = _play  # from an agent to its method's `play`, if that has one
         self._edit_was_used = False
         self.settings = _settings
@@ -88,6 +94,11 @@ class Agent:
         starts = _array_or_zeros("starts", starts, (len(obs),))
         prediction = self._network.predict(*self._current()._vectors, obs, state, starts)
         return prediction if self.recurrent else prediction[:2]
+
+    @functools.cached_property
+    def _checkpoint(self) -> Checkpoint:
+        """During training it is made when first needed, since that brings the weights to the host."""
+        return self._source() if callable(self._source) else self._source
 
     @functools.cached_property
     def _vectors(self) -> tuple[Tensor, Tensor | None]:

@@ -30,6 +30,7 @@ class Backend(Protocol):
     name: str
     gpu: str | None  # its model, when one is in use
     resident: bool  # whether it works as on a GPU: all is compiled with XLA, and the device has its own copy of arrays
+    is_simulated: bool  # whether it is `resident` only to try that code on a CPU
     allows_tf32: bool
     memory_limit: int | None  # the bytes of the GPU that the framework allows itself, if it says
 
@@ -51,7 +52,19 @@ class Backend(Protocol):
         """The state after each `state = step(state, row)`."""
 
     def place(self, array: np.ndarray) -> Tensor:
-        """The array on the device. Unless `resident`, the tensor may share the memory of an `aligned_empty` array."""
+        """The array on the device. Unless `resident`, the tensor may share the memory of an `aligned_empty` array.
+
+        A device may still be reading the array when this returns, so `wait` for the tensor before changing the array.
+        """
+
+    def wait(self, tensor: Tensor) -> None:
+        """Returns once the tensor is whole on the device."""
+
+    def buffer(self, shape: tuple[int, ...]) -> Tensor:
+        """Bytes on the device, to `write` into."""
+
+    def write(self, buffer: Tensor, rows: Tensor, first: int) -> Tensor:
+        """Replaces rows of the buffer in place. Only the buffer that is returned may be used afterwards."""
 
 
 def open_backend(name: str | None, device: str, threads: int) -> Backend:

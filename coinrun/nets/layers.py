@@ -1,4 +1,4 @@
-"""What training needs and Keras lacks, as layers that stand in for stock ones and share their variables."""
+"""What training needs and Keras lacks, as layers that replace stock ones and share their variables."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from keras import layers, ops
 from coinrun.nets.backend import Tensor
 
 
-class StandIn(keras.Layer):
+class TrainingLayer(keras.Layer):
     def __init__(self, stock: keras.Layer, dtype: str) -> None:
         super().__init__(name=stock.name, dtype=dtype, activity_regularizer=stock.activity_regularizer)
         self.stock = stock
@@ -18,7 +18,7 @@ class StandIn(keras.Layer):
         return self.stock.compute_output_shape(input_shape)
 
 
-class Dense(StandIn):
+class Dense(TrainingLayer):
     """Adds the bias in float32. Its gradient is a sum over all samples and places, which bfloat16 would cut short."""
 
     def call(self, x: Tensor) -> Tensor:
@@ -51,7 +51,7 @@ class Convolution(Dense):
         return ops.conv(x, ops.reshape(kernel, (taps, taps, depth, -1)), data_format="channels_last")
 
 
-class HeldDropout(StandIn):
+class HeldDropout(TrainingLayer):
     """One mask for the whole batch, which the learner holds through a rollout and its update."""
 
     def __init__(self, stock: keras.Layer, dtype: str) -> None:
@@ -65,7 +65,7 @@ class HeldDropout(StandIn):
         return x * ops.cast(self.mask, self.compute_dtype) if training else x
 
 
-class LayerNorm(StandIn):
+class LayerNorm(TrainingLayer):
     """Works in float32, whatever the precision."""
 
     def call(self, x: Tensor) -> Tensor:
@@ -75,7 +75,7 @@ class LayerNorm(StandIn):
         return ops.cast(x * self.stock.gamma.value + self.stock.beta.value, self.compute_dtype)
 
 
-class DebiasedBatchNorm(StandIn):
+class DebiasedBatchNorm(TrainingLayer):
     """Keeps what the batches so far weigh, so that the running averages' starting values bias nothing."""
 
     def __init__(self, stock: keras.Layer, dtype: str) -> None:
@@ -96,7 +96,7 @@ class DebiasedBatchNorm(StandIn):
         return ops.cast((x - centre) * gain + stock.beta.value, self.compute_dtype)
 
 
-def stand_in(layer: keras.Layer, dtype: str) -> keras.Layer:
+def training_layer(layer: keras.Layer, dtype: str) -> keras.Layer:
     """The layer itself, unless a class here does all that it is configured to do."""
     if not type(layer).__module__.startswith("keras."):  # a subclass may have a `call` of its own
         return layer
@@ -122,12 +122,14 @@ def statistics(layer: keras.Layer) -> list[keras.Variable]:
     return [] if isinstance(layer, HeldDropout) else layer.non_trainable_variables
 
 
-def rewired(trunk: keras.Model, stand_ins: dict[str, keras.Layer], input_dtype: str, precision: str) -> keras.Model:
+def rewired(
+    trunk: keras.Model, training_layers: dict[str, keras.Layer], input_dtype: str, precision: str
+) -> keras.Model:
     """The trunk with these layers for those of their names, as a model that gives each layer's output by name."""
     outputs = {}
 
     def call(stock: keras.Layer, *inputs: Any, **keywords: Any) -> Tensor:
-        layer = stand_ins.get(stock.name, stock)
+        layer = training_layers.get(stock.name, stock)
         if layer is not stock:
             output = layer(*inputs)
         elif type(layer) is layers.Rescaling:  # where bytes become floats

@@ -46,15 +46,15 @@ class Network:
             trunk = models.trunk_model(settings, observation_shape, self._custom)
             self.model, self._heads = models.agent_model(settings, trunk, 0 if row and row.starts_with_no_value else 1)
         built_in = trunk.layers[1:] if row else []
-        stand_ins = {layer.name: layers.stand_in(layer, settings.precision) for layer in built_in}
+        training_layers = {layer.name: layers.training_layer(layer, settings.precision) for layer in built_in}
         self._trunks = {
-            kind: layers.rewired(trunk, stand_ins, kind, settings.precision) for kind in ("uint8", "float32")
+            kind: layers.rewired(trunk, training_layers, kind, settings.precision) for kind in ("uint8", "float32")
         }
         self._value, self._policy = (layers.Dense(head, "float32") for head in self._heads[-2:])
-        self._dropouts = [layer for layer in stand_ins.values() if isinstance(layer, layers.HeldDropout)]
+        self._dropouts = [layer for layer in training_layers.values() if isinstance(layer, layers.HeldDropout)]
         self._drawn = [*built_in, *self._heads]
 
-        stored = [*(stand_ins.get(layer.name, layer) for layer in trunk.layers), *self._heads]
+        stored = [*(training_layers.get(layer.name, layer) for layer in trunk.layers), *self._heads]
         self.weights = Layout(variable for layer in stored for variable in layer.trainable_variables)
         self.statistics = Layout(variable for layer in stored for variable in layers.statistics(layer))
         self.masks = Layout(layer.mask for layer in self._dropouts)

@@ -28,15 +28,16 @@ class Backend:
         self.gpu = tf.config.experimental.get_device_details(gpus[0]).get("device_name", "GPU") if gpus else None
         self._device = "GPU:0" if gpus else "CPU:0"
         self.allows_tf32 = tf.config.experimental.tensor_float_32_execution_enabled()
-        self._copies = device == GPU_ON_CPU
-        self.resident = bool(self.gpu) or self._copies
+        self.is_simulated = device == GPU_ON_CPU
+        self.resident = bool(self.gpu) or self.is_simulated
+        self._write = self.compile(_writing)
 
     def compile(self, function: Callable[..., Any], convolves: bool = True) -> Callable[..., Any]:
         with_xla = self.resident or not convolves  # on a CPU, XLA convolves several times slower than oneDNN
         return tf.function(functools.partial(self._on_device, function), autograph=False, jit_compile=with_xla)
 
     def trace(self, function: Callable[..., Any], *arguments: Any) -> Dataflow:
-        specs = tf.nest.map_structure(lambda array: tf.TensorSpec(array.shape, array.dtype), arguments)
+        specs = tf.nest.map_structure(lambda it: None if it is None else tf.TensorSpec(it.shape, it.dtype), arguments)
         graph = tf.function(function, autograph=False).get_concrete_function(*specs).graph
         operations = [
             ([each.name for each in step.inputs], {each.name: each.shape.rank != 0 for each in step.outputs})
@@ -60,8 +61,26 @@ class Backend:
         if not self.resident and array.dtype == np.uint8 and is_aligned(array):
             return tf.experimental.dlpack.from_dlpack(array.__dlpack__())
         with tf.device(self._device):
-            return tf.identity(array.copy() if self._copies else array)
+            return tf.identity(array.copy() if self.is_simulated else array)
+
+    def wait(self, tensor: Tensor) -> None:
+        """An eager copy to the device returns only when it is done."""
+
+    def buffer(self, shape: tuple[int, ...]) -> Tensor:
+        with tf.device(self._device):
+            return tf.Variable(tf.zeros(shape, tf.uint8), trainable=False)
+
+    def write(self, buffer: Tensor, rows: Tensor, first: int) -> Tensor:
+        self._write(buffer, rows, np.array(first, np.int32))
+        return buffer
 
     def _on_device(self, function: Callable[..., Any], *arguments: Any) -> Any:
         with tf.device(self._device):
             return function(*arguments)
+
+
+def _writing(buffer: tf.Variable, rows: Tensor, first: Tensor) -> None:
+    """XLA updates a variable in place."""
+    from keras import ops
+
+    buffer.assign(ops.slice_update(buffer, tf.stack([first, *[0] * (len(rows.shape) - 1)]), rows))

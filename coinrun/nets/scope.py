@@ -20,7 +20,7 @@ class Scope(keras.StatelessScope):
         self.penalties: list[Tensor] = []
         self.assigned: dict[int, keras.Variable] = {}
         self.read: set[int] = set()
-        self.strangers: dict[int, keras.Variable] = {}  # read, and not among `values`
+        self.untracked: dict[int, keras.Variable] = {}  # read, and not among `values`
         self._normalisers = [(layer, layer.mean, layer.variance) for layer in normalisers(layers)]
 
     def __enter__(self) -> "Scope":
@@ -46,7 +46,7 @@ class Scope(keras.StatelessScope):
     def get_current_value(self, variable: keras.Variable) -> Tensor:
         self.read.add(id(variable))
         if id(variable) not in self.state_mapping:
-            self.strangers[id(variable)] = variable
+            self.untracked[id(variable)] = variable
         return super().get_current_value(variable)
 
     @contextlib.contextmanager

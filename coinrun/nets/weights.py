@@ -33,6 +33,19 @@ class Layout:
     def bind(self, vector: Tensor) -> list[tuple[keras.Variable, Tensor]]:
         return list(zip(self.variables, self.split(vector), strict=True))
 
+    def by_id(self, vector: Tensor) -> dict[int, Tensor]:
+        return {id(variable): tensor for variable, tensor in self.bind(vector)}
+
+    def part_of(self, whole: "Layout", vector: Tensor) -> Tensor:
+        """This layout's vector, out of one that holds all the variables of `whole`."""
+        if self is whole:
+            return vector
+        return joined([tensor for variable, tensor in whole.bind(vector) if variable in self])
+
+    def put_into(self, whole: "Layout", vector: Tensor, part: Tensor) -> Tensor:
+        """The vector of `whole`, with `part` in the place of this layout's variables."""
+        return part if self is whole else joined(list((whole.by_id(vector) | self.by_id(part)).values()))
+
     def read(self) -> np.ndarray:
         return flat([variable.numpy() for variable in self.variables])
 

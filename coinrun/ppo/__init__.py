@@ -1,1 +1,1 @@
-"""Rollouts, returns, losses, optimisers and the hooks into them."""
+"""The training state, rollouts, returns, losses, the gradient loop and optimisers."""

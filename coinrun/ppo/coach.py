@@ -14,8 +14,8 @@ from coinrun.env.levels.level import Level
 from coinrun.env.levels.written import level_ids
 from coinrun.errors import SettingsError
 from coinrun.nets.agent import Agent
-from coinrun.ppo.curriculum import Attempt
-from coinrun.ppo.rank_plan import Abandoned
+from coinrun.plugins.curriculum import Attempt
+from coinrun.ppo.ranks import Abandoned
 from coinrun.settings.generators import Purpose, generator
 from coinrun.settings.settings import env_options, frame_filter
 

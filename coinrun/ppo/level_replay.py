@@ -56,16 +56,10 @@ class LevelReplay(LevelSampler):
         self._cumulative = np.cumsum(self.chances())
 
 
-def episode_scores(
-    outcomes: Outcome, advantages: np.ndarray, carried: np.ndarray
-) -> tuple[list[tuple[int, float]], np.ndarray]:
-    """Each finished episode's level and mean absolute advantage, and the sums of the episodes still under way."""
-    return episode_means(outcomes, np.abs(advantages), carried)
-
-
 def episode_means(
     outcomes: Outcome, by_step: np.ndarray, carried: np.ndarray
 ) -> tuple[list[tuple[int, float]], np.ndarray]:
+    """Each finished episode's level and mean of `by_step`, and the sums of the episodes still under way."""
     scored = []
     for step, row in enumerate(by_step):
         carried = carried + row

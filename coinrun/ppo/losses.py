@@ -1,6 +1,6 @@
 """PPO's loss, as pure functions."""
 
-import functools
+from collections.abc import Callable
 from typing import NamedTuple
 
 from keras import ops
@@ -26,7 +26,12 @@ class Terms(NamedTuple):
 
 
 def ppo_terms(
-    logits: Tensor, values: Tensor, old: Targets, advantages: Tensor, clip: Tensor, importance: Tensor = None
+    logits: Tensor,
+    values: Tensor,
+    old: Targets,
+    advantages: Tensor,
+    clip: Tensor,
+    mean: Callable[[Tensor], Tensor] = ops.mean,
 ) -> Terms:
     """Means over samples, with r the ratio of the action's new probability to its old one, and c the clip range:
 
@@ -41,7 +46,6 @@ def ppo_terms(
     held_values = old.values + ops.clip(values - old.values, -clip, clip)
     value_errors = ops.maximum(ops.square(values - old.returns), ops.square(held_values - old.returns))
     held_ratio = ops.clip(ratio, 1 - clip, 1 + clip)
-    mean = functools.partial(weighted_mean, importance=importance)
     return Terms(
         policy_loss=mean(ops.maximum(-advantages * ratio, -advantages * held_ratio)),
         value_loss=mean(value_errors) / 2,
@@ -49,14 +53,6 @@ def ppo_terms(
         approxkl=mean(ops.square(log_ratio)) / 2,
         clipfrac=mean(ops.cast(ops.abs(ratio - 1) > clip, "float32")),
     )
-
-
-def weighted_mean(term: Tensor, importance: Tensor) -> Tensor:
-    """mean(importance · term), for a term with a row per sample. Any other has its plain mean."""
-    term = ops.cast(term, "float32")
-    if importance is None or tuple(term.shape[:1]) != tuple(importance.shape):
-        return ops.mean(term)
-    return ops.mean(importance * ops.mean(ops.reshape(term, (term.shape[0], -1)), axis=1))
 
 
 def standardised(values: Tensor, population: Tensor) -> Tensor:

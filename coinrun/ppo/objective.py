@@ -1,154 +1,163 @@
-"""What a gradient step minimises: PPO's loss, as a method and an extra loss change it."""
+"""What a gradient step minimises: PPO's loss as a method changes it, or the loss of a method's own phase."""
 
 import re
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import keras
+import numpy as np
 from keras import ops
 
 from coinrun.env.overrides import overrides
 from coinrun.errors import SettingsError
-from coinrun.nets import models
 from coinrun.nets.backend import Tensor
-from coinrun.nets.network import Network, Outputs
+from coinrun.nets.network import Network
 from coinrun.nets.scope import Scope
-from coinrun.ppo import losses
-from coinrun.ppo.hooks import ExtraLoss
-from coinrun.ppo.method import Forward, Method, Minibatch
-from coinrun.ppo.variables import Variables
-from coinrun.settings.settings import Settings
+from coinrun.nets.weights import Layout, joined
+from coinrun.plugins.method import Forward, Method, Minibatch, returned
+from coinrun.ppo import losses, sampling
+from coinrun.ppo.fit import Loss
+from coinrun.ppo.learner import Learner
+from coinrun.ppo.samples import Column, Samples, Table, take
 
+PPO_LOSS = "PPO's loss"  # no method's function can have this name
 _RESULTS = (*Forward._fields, "layers")
 _REPLACEABLE = ("policy_loss", "value_loss", "policy_entropy")
 _TAKEN = re.compile(
-    r"step|scoring_steps|fps|approxkl|clipfrac|(l2|extra|trunk|method_layers)_loss|(test|train|heldout|recent)_.*|(rew|ep_len|solved)_mean"
+    r"step|scoring_steps|fps|approxkl|clipfrac|(l2|trunk|method_layers)_loss|(test|train|heldout|recent)_.*|(rew|ep_len|solved)_mean"
 )
 
 
-class Microbatch(NamedTuple):
-    """Some samples of a minibatch."""
-
-    observations: Tensor
-    old: losses.Targets
-    advantages: Tensor
-    state: Tensor
-    starts: Tensor
-    importance: Tensor  # None if all samples count alike
-    extras: dict[str, Tensor]
-
-
-class Objective:
-    def __init__(
-        self, settings: Settings, network: Network, method: Method | None, extra_loss: ExtraLoss | None
-    ) -> None:
-        """The network's model holds the first weights, which building the method may change."""
-        self._settings, self._network, self._extra_loss = settings, network, extra_loss
-        self._method = method or Method()
-        with models.seeded((settings.seed or 0) + 1):  # or it would start as a custom trunk does
-            self._method.build(settings, network.model)
-            self.seed = keras.random.SeedGenerator(0)
-        self.variables = Variables(network, self._method)
-        self.seed_dtype = self.seed.state.dtype
-        self._has_phases = any(overrides(self._method, Method, hook) for hook in ("process", "learn"))
-        self.is_plain = method is None and extra_loss is None
-        self.splits_phases = self._method.per_sample
-        self._loss_mixes_samples = bool(extra_loss) or bool(method and not method.per_sample)
-        # These are known once `loss` has been traced.
-        self.network_mixes_samples = False  # whether, in training, a sample's results depend on its batch
+class PPOLoss(Loss):
+    def __init__(self, learner: Learner, samples: Samples, minibatch: np.ndarray) -> None:
+        """`samples` and `minibatch` show the shapes that it will be given."""
+        super().__init__(PPO_LOSS, learner)
+        self._has_phases = any(overrides(learner.method, Method, hook) for hook in ("process", "learn"))
+        self.microbatch = minibatch.size
+        # Tracing finds these two.
         self.passes = 1  # through the network
-        self._read: set[int] = set()
+        self.network_mixes_samples = False  # whether, in training, a sample's results depend on its batch
+        flow = self.trace(samples, minibatch)
+        self.needs_whole = self.network_mixes_samples or (learner.has_method and not learner.method.per_sample)
+        if samples.importance is not None:
+            columns = [column is samples.importance for column in keras.tree.flatten(samples) if column is not None]
+            is_biased = sampling.lost_importance(flow, columns.index(True), len(columns))
+            for name in np.array(self.term_names)[is_biased].tolist():
+                raise SettingsError(
+                    f"the term {name!r} depends on the samples but has no row for each, so it would lose the weights "
+                    f"that --sample-share {learner.settings.sample_share:g} gives them: return a row per sample, take "
+                    "the mean with minibatch.mean, or train with --sample-share 1"
+                )
+        self.compile(learner.variables.weights)
 
-    @property
-    def mixes_samples(self) -> bool:
-        return self.network_mixes_samples or self._loss_mixes_samples
+    def is_penalised(self, variable: keras.Variable) -> bool:
+        """A penalty alone would wipe out what only a method's own phase has a use for."""
+        return id(variable) in self.read or not self._has_phases
 
-    def is_trained(self, variable: keras.Variable) -> bool:
-        """By PPO's steps. A penalty alone would wipe out what only a method's own phase has a use for."""
-        return id(variable) in self._read or not self._has_phases
-
-    def scope(self, weights: list[Tensor], statistics: Tensor, masks: Tensor, seed: Tensor) -> Scope:
-        values = [*zip(self.variables.weights.variables, weights, strict=True), *self._network.masks.bind(masks)]
-        values += self.variables.statistics.bind(statistics) + ([] if seed is None else [(self.seed.state, seed)])
-        return Scope(values, self.variables.layers)
-
-    def act(self, scope: Scope, observations: Tensor, state: Tensor, starts: Tensor) -> Outputs:
+    def evaluate(
+        self, scope: Scope, inputs: Samples, indices: Tensor, minibatch: Tensor, coefficients: Tensor
+    ) -> tuple[Tensor, dict[str, Tensor]]:
+        method, network, variables = self.learner.method, self.learner.network, self.learner.variables
+        memory, starts = take(inputs.memory, indices[0]) if network.state_size else None, take(inputs.starts, indices)
+        calls = MinibatchCalls(network, scope, memory, starts)
+        batch = _constants(inputs, indices, minibatch)
+        batch = batch.replace(seed=variables.seed, clip_range=coefficients[0], _calls=calls)
         with scope:
-            return self._network(self._method.transform(observations, self.seed), state, starts)
-
-    def loss(self, scope: Scope, microbatch: Microbatch, scheduled: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
-        """The total, and what is logged. The next running statistics are left in the scope.
-
-        `scheduled` holds the clip range and the entropy's coefficient.
-        """
-        step = Step(self._network, scope, microbatch.state, microbatch.starts)
-        old = microbatch.old
-        batch = Minibatch(
-            microbatch.observations,
-            None,
-            None,
-            None,
-            old.actions,
-            old.returns,
-            microbatch.advantages,
-            old.log_probs,
-            old.values,
-        ).replace(
-            importance=microbatch.importance,
-            seed=self.seed,
-            extras=Extras(microbatch.extras),
-            clip_range=scheduled[0],
-            _step=step,
-        )
-        with scope:
-            batch = returned(self._method.change(batch), Minibatch, "change", "the minibatch")
+            batch = returned(method.change(batch), Minibatch, "change", "the minibatch")
             if early := [name for name in _RESULTS if getattr(batch, name) is not None]:
                 raise SettingsError(f"a method's change cannot replace {early[0]}: the network computes it afterwards")
-            shown = self._method.transform(batch.observations, self.seed)
+            shown = method.transform(batch.observations, variables.seed)
             before = len(scope.penalties)
-            outputs = self._network(shown, microbatch.state, microbatch.starts)
+            outputs = network(shown, memory, starts)
             of_the_trunk, scope.penalties = scope.penalties[before:], scope.penalties[:before]
             batch = batch.replace(**{name: getattr(outputs, name) for name in _RESULTS})
-            added = means(batch, returned(self._method.loss(batch), Mapping, "loss", "a dict of named terms"))
-            for name in added:
-                check_metric_name(name)
-            if self._extra_loss:
-                added |= means(batch, {"extra_loss": self._extra_loss(batch)})
+            added = _means(batch, method.loss, "loss")
             # A layer's own loss may be of the whole batch.
-            keeps_statistics = any(variable in self._network.statistics for variable in scope.assigned.values())
-            self.network_mixes_samples = keeps_statistics or bool(of_the_trunk)
-            self._read = set(scope.read)
-            for variable in self.variables.weights.variables:
-                if variable.regularizer and variable.trainable and self.is_trained(variable):
-                    penalties = of_the_trunk if variable in self._network.weights else scope.penalties
+            keeps_statistics = any(variable in network.statistics for variable in scope.assigned.values())
+            self.network_mixes_samples, self.passes = keeps_statistics or bool(of_the_trunk), calls.passes
+            self.read = scope.read
+            for variable in variables.weights.variables:
+                if variable.regularizer and variable.trainable and self.is_penalised(variable):
+                    penalties = of_the_trunk if variable in network.weights else scope.penalties
                     penalties.append(variable.regularizer(variable.value))
-        self.variables.require_accounted_for(scope, self.seed.state)
+        variables.require_accounted_for(scope)
         for name, penalties in (("trunk_loss", of_the_trunk), ("method_layers_loss", scope.penalties)):
             if penalties:
                 added[name] = ops.sum(ops.stack([ops.sum(ops.cast(term, "float32")) for term in penalties]))
 
         terms = batch.ppo_terms(batch.logits, batch.values)._asdict()
         terms |= {name: added.pop(name) for name in _REPLACEABLE if name in added}
-        total = terms["policy_loss"] + self._settings.value_coeff * terms["value_loss"]
-        total -= scheduled[1] * terms["policy_entropy"]
+        total = terms["policy_loss"] + self.learner.settings.value_coeff * terms["value_loss"]
+        total -= coefficients[1] * terms["policy_entropy"]
         for term in added.values():
             total += term
-        if twice := step.logged.keys() & {*terms, *added}:
-            raise SettingsError(f"a method logs {min(twice)!r}, which is already the name of a loss term")
-        self.passes = step.passes
-        return total, terms | added | step.logged
+        return total, with_logged(terms | added, calls.logged)
 
 
-class Extras(dict[str, Tensor]):
+def _constants(samples: Samples, indices: Tensor, minibatch: Tensor) -> Minibatch:
+    old = losses.Targets(*(take(column, indices) for column in samples.targets))
+    raw = samples.targets.returns - samples.targets.values if samples.advantages is None else samples.advantages
+    # A minibatch that was drawn by the size of the advantages is no fair sample of them.
+    population = take(raw, minibatch) if samples.importance is None else raw
+    return Minibatch(
+        observations=take(samples.observations, indices),
+        actions=old.actions,
+        returns=old.returns,
+        advantages=losses.standardised(take(raw, indices), population),
+        old_log_probs=old.log_probs,
+        old_values=old.values,
+        importance=None if samples.importance is None else take(samples.importance, indices),
+        extras=_Extras(samples.extras or {}, indices),
+    )
+
+
+class PhaseLoss(Loss):
+    """A method's function of a table, which trains the variables that it reads."""
+
+    def __init__(self, learner: Learner, function: Callable[[Minibatch], Any], table: Table, microbatch: int) -> None:
+        super().__init__(function.__name__, learner)
+        self._function = function
+        self.trace(table, np.arange(microbatch, dtype=np.int32)[None])
+        trained = Layout(
+            each for each in learner.variables.weights.variables if id(each) in self.read and each.trainable
+        )
+        if not trained.size:
+            raise SettingsError(f"{self.name} reads no trainable variable, so fitting it would change nothing")
+        self.compile(trained)
+
+    def evaluate(
+        self, scope: Scope, inputs: dict[str, Column], indices: Tensor, minibatch: Tensor, coefficients: Tensor
+    ) -> tuple[Tensor, dict[str, Tensor]]:
+        batch, variables = phase_minibatch(self.learner, scope, inputs, indices, coefficients), self.learner.variables
+        with scope:
+            terms = _means(batch, self._function, self.name)
+            regularised = [each for each in variables.weights.variables if each.regularizer and id(each) in scope.read]
+            penalties = [*scope.penalties, *(each.regularizer(each.value) for each in regularised)]
+        variables.require_accounted_for(scope)
+        return ops.sum(joined([*terms.values(), *penalties])), with_logged(terms, batch._calls.logged)
+
+
+def phase_minibatch(
+    learner: Learner, scope: Scope, columns: dict[str, Column], indices: Tensor, coefficients: Tensor
+) -> Minibatch:
+    calls = MinibatchCalls(learner.network, scope)
+    extras = _Extras(columns, indices)
+    return Minibatch(seed=learner.variables.seed, extras=extras, clip_range=coefficients[0], _calls=calls)
+
+
+class _Extras(dict[str, Tensor]):
+    def __init__(self, columns: Mapping[str, Column], indices: Tensor) -> None:
+        super().__init__({name: column.at(indices) for name, column in columns.items()})
+
     def __missing__(self, name: str) -> Tensor:
         raise SettingsError(f"this minibatch has no extra {name!r}; it has {', '.join(self) or 'none'}")
 
 
-class Step:
-    """What the functions of a `Minibatch` call."""
+class MinibatchCalls:
+    """What the functions of a `Minibatch` do."""
 
-    def __init__(self, network: Network, scope: Scope, state: Tensor = None, starts: Tensor = None) -> None:
-        self._network, self._scope, self._state, self._starts = network, scope, state, starts
+    def __init__(self, network: Network, scope: Scope, memory: Tensor = None, starts: Tensor = None) -> None:
+        self._network, self._scope, self._memory, self._starts = network, scope, memory, starts
         self.logged: dict[str, Tensor] = {}
         self.passes = 1
 
@@ -158,11 +167,11 @@ class Step:
                 f"forward takes a batch of observations of shape {self._network.observation_shape}, "
                 f"not {tuple(observations.shape[1:])}"
             )
-        if self._network.state_size and self._state is None:
+        if self._network.state_size and self._memory is None:
             raise SettingsError("an LSTM needs whole sequences, so forward cannot run it in trainer.run or trainer.fit")
         self.passes += 1
         with self._scope.aside():
-            outputs = self._network(observations, self._state, self._starts)
+            outputs = self._network(observations, self._memory, self._starts)
         return Forward(outputs.logits, outputs.values, outputs.features)
 
     def heads(self, features: Tensor) -> tuple[Tensor, Tensor]:
@@ -172,7 +181,7 @@ class Step:
         if batch.actions is None:
             raise SettingsError("ppo_terms is for PPO's own minibatches, not those of trainer.run or trainer.fit")
         old = losses.Targets(batch.actions, batch.old_log_probs, batch.old_values, batch.returns)
-        return losses.ppo_terms(logits, values, old, batch.advantages, batch.clip_range, batch.importance)
+        return losses.ppo_terms(logits, values, old, batch.advantages, batch.clip_range, batch.mean)
 
     def log(self, name: str, value: Tensor) -> None:
         check_metric_name(name)
@@ -186,11 +195,14 @@ def check_metric_name(name: Any) -> None:
         raise SettingsError(f"a method cannot log {name!r}, which is the trainer's own name: choose another")
 
 
-def means(batch: Minibatch, terms: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    return {name: batch.mean(term) for name, term in terms.items()}
+def with_logged(terms: Mapping[str, Any], logged: Mapping[str, Any]) -> dict[str, Any]:
+    if twice := terms.keys() & logged.keys():
+        raise SettingsError(f"a method logs {min(twice)!r}, which is already the name of a loss term")
+    return {**terms, **logged}
 
 
-def returned(value: Any, kind: type, hook: str, expected: str) -> Any:
-    if not isinstance(value, kind):
-        raise SettingsError(f"a method's {hook} must return {expected}, not {type(value).__name__}")
-    return value
+def _means(batch: Minibatch, loss: Callable[[Minibatch], Any], name: str) -> dict[str, Tensor]:
+    terms = returned(loss(batch), Mapping, name, "a dict of named terms")
+    for term_name in terms:
+        check_metric_name(term_name)
+    return {term_name: batch.mean(term) for term_name, term in terms.items()}

@@ -1,6 +1,6 @@
 """The reward that the learner is given. Scores are always in the game's own."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,6 +29,3 @@ class Normaliser(NamedTuple):
             scaled[step] = np.clip(reward / np.sqrt(variance + _EPSILON), -_CLIP, _CLIP)
             returns = np.where(ended[step], 0, returns)
         return scaled, Normaliser(returns, seen, mean, variance)
-
-    def get_state(self) -> dict[str, Any]:
-        return self._asdict()

@@ -21,12 +21,12 @@ def draw_systematically(chances: np.ndarray, count: int, rng: np.random.Generato
     return np.searchsorted(bounds[:-1], points, side="right")
 
 
-def lost_importance(flow: Dataflow, columns: int) -> list[bool]:
+def lost_importance(flow: Dataflow, importance: int, columns: int) -> list[bool]:
     """For each result, whether the samples reach it without ever meeting their importance, so that it is biased.
 
-    The function's first argument is the importance, and the next `columns` are the samples.
+    The function's first `columns` arguments are the samples', and the one at `importance` is that.
     """
-    weighted, unweighted = {flow.arguments[0]}, set(flow.arguments[1 : 1 + columns])
+    weighted, unweighted = {flow.arguments[importance]}, set(flow.arguments[:columns])
     for inputs, outputs in flow.operations:
         if not weighted.isdisjoint(inputs):  # a mean that has been taken can weight nothing further
             weighted.update(output for output, has_axes in outputs.items() if has_axes)

@@ -5,20 +5,19 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from coinrun.env.overrides import overrides
-from coinrun.errors import CheckpointError, SettingsError, naming_what_to_install
+from coinrun.errors import SettingsError, naming_what_to_install
 from coinrun.nets.agent import Agent, MakeTrunk, agent_of
-from coinrun.ppo.hooks import Hooks
-from coinrun.ppo.method import Method
+from coinrun.plugins.method import Method
 from coinrun.settings.catalogue import METHODS, pretrained_path
 from coinrun.settings.settings import DEFAULT_SAVE_DIR, NO_METHOD
 from coinrun.settings.user_code import same_name
 from coinrun.storage.folder import find_checkpoint
 from coinrun.storage.restoring import trained_settings
+from coinrun.training.hooks import Hooks
 from coinrun.training.provenance import with_method, with_names
 
 if TYPE_CHECKING:
-    from coinrun.nets.network import Network
-    from coinrun.ppo.variables import Variables
+    from coinrun.plugins.variables import Variables
 
 
 @naming_what_to_install()
@@ -53,31 +52,21 @@ def with_its_method(agent: Agent, method: Method | str | None) -> Agent:
         raise SettingsError(f"{checkpoint.source} was trained with the method {trained.method}, not {named}")
     if "play" not in (checkpoint.provenance or {}) or not (method or trained.method in METHODS):
         return agent
-    from coinrun.ppo.objective import Objective  # imports Keras
+    from coinrun.plugins.variables import Variables  # imports Keras
 
     hooks = Hooks(method=method if isinstance(method, Method) else None)
     built = with_method(trained.replace(method=named or trained.method, method_options=trained.method_options), hooks)
-    network = agent._network
-    agent._play = method_play(built.method, Objective(trained, network, built.method, None).variables, network)
+    assert built.method
+    agent._play = method_play(built.method, Variables(trained, agent._network, built.method))
     return agent
 
 
-def method_play(method: Method | None, variables: "Variables", network: "Network") -> Callable[[Agent], Any] | None:
+def method_play(method: Method, variables: "Variables") -> Callable[[Agent], Any] | None:
     """A function that gives the variables an agent's values, and returns the method's `play`."""
-    if method is None or not overrides(method, Method, "play"):
-        return None
-    own = [*variables.weights.variables[len(network.weights.shapes) :]]
-    own += variables.statistics.variables[len(network.statistics.shapes) :]
 
-    def seated(agent: Agent) -> Any:
-        arrays = agent._checkpoint.method_weights
-        if [array.shape for array in arrays] != [tuple(variable.shape) for variable in own]:
-            raise CheckpointError(
-                f"the method's variables no longer have the shapes of those in {agent._checkpoint.source}"
-            )
-        network.assign(*agent._vectors)
-        for variable, array in zip(own, arrays, strict=True):
-            variable.assign(array)
+    def play_of(agent: Agent) -> Any:
+        variables.load(agent._checkpoint)
+        agent._network.assign(*agent._vectors)
         return method.play
 
-    return seated
+    return play_of if overrides(method, Method, "play") else None

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from coinrun.ppo.method import Method
+from coinrun.plugins.method import Method
 from coinrun.settings.method_options import PLAIN, parse_options, spell_options
 
 

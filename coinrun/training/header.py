@@ -4,7 +4,7 @@ import shlex
 from typing import TYPE_CHECKING
 
 from coinrun.nets.backend import Backend
-from coinrun.ppo.rank_plan import RankPlan
+from coinrun.ppo.ranks import RankPlan
 from coinrun.settings.settings import Settings, env_options, unseen_options
 from coinrun.settings.wording import changed_options, describe_distribution
 from coinrun.storage.ancestry import own_sampler

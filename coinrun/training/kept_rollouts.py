@@ -8,12 +8,12 @@ import numpy as np
 
 from coinrun.cluster.communicator import Communicator
 from coinrun.errors import CheckpointError
-from coinrun.ppo.trainer import Kept
+from coinrun.plugins.trainer import KeptRollouts
 from coinrun.storage import files
 from coinrun.storage.folder import RunFolder
 
 
-class KeptRollouts:
+class KeptFiles:
     """Only the root touches the folder, and one rollout travels at a time. A file is named by its digest."""
 
     def __init__(self, folder: RunFolder, comm: Communicator) -> None:
@@ -21,7 +21,7 @@ class KeptRollouts:
         self._saved: list[tuple[dict[str, np.ndarray], str]] = []  # of this rank
         self._needed: list[set[str]] = [set(), set()]  # by the previous checkpoint and by the latest
 
-    def load(self, digests_by_rank: list[list[str]]) -> Kept:
+    def load(self, digests_by_rank: list[list[str]]) -> KeptRollouts:
         """Nothing, if the number of ranks has changed."""
         self._needed[1] = {digest for digests in digests_by_rank for digest in digests}
         if len(digests_by_rank) != self._comm.size:
@@ -32,7 +32,7 @@ class KeptRollouts:
                 self._saved += [(arrays, digest)] * (rank == self._comm.rank)
         return tuple(arrays for arrays, _ in self._saved)
 
-    def save(self, kept: Kept) -> list[list[str]]:
+    def save(self, kept: KeptRollouts) -> list[list[str]]:
         """Returns each rank's digests, for the checkpoint."""
         known = {id(arrays): digest for arrays, digest in self._saved}
         new = [arrays for arrays in kept if id(arrays) not in known]

@@ -17,9 +17,9 @@ from coinrun.env.overrides import overrides
 from coinrun.errors import SettingsError, warn
 from coinrun.nets.agent import Agent, MakeTrunk, open_agent, open_network
 from coinrun.nets.cuda import why_no_gpu
-from coinrun.ppo.hooks import ExtraLoss, Hooks, Update
-from coinrun.ppo.method import Method
-from coinrun.ppo.rank_plan import RankPlan
+from coinrun.plugins.method import Method, WithExtraLoss
+from coinrun.ppo.memory import gpu_budget, require_host_memory
+from coinrun.ppo.ranks import RankPlan
 from coinrun.settings.catalogue import CURRICULA
 from coinrun.settings.idle_flags import check_training_flags
 from coinrun.settings.settings import DEFAULTS, ON_THE_CPU, Settings, log_folder, observation_shape, save_folder
@@ -29,7 +29,7 @@ from coinrun.storage.restoring import CLASSIC_ART_ADVICE, shown_art
 from coinrun.training.agents import with_its_method
 from coinrun.training.display import Display
 from coinrun.training.header import header
-from coinrun.training.memory import gpu_budget, require_host_memory
+from coinrun.training.hooks import ExtraLoss, Hooks, Update
 from coinrun.training.plan import make_plan
 from coinrun.training.provenance import code_digests, digests_on_resuming, with_curriculum, with_method, with_names
 from coinrun.training.recorder import Recorder, write_status
@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     from coinrun.training.loop import Training
 
 
-class Result(NamedTuple):
+class Launched(NamedTuple):
     checkpoint: Checkpoint
     get_agent: Callable[[], Agent]
     signal: int | None = None  # that ended the job
@@ -72,7 +72,7 @@ def train(
     return result.get_agent()
 
 
-def launch(settings: Settings, hooks: Hooks, typed: Mapping[str, Any] | None = None) -> Result:
+def launch(settings: Settings, hooks: Hooks, typed: Mapping[str, Any] | None = None) -> Launched:
     """`typed` holds a command's flags, each of which must have an effect."""
     interruption, comm = Interruption(settings.max_minutes), join()
     if settings.total_envs and settings.num_envs != DEFAULTS["num_envs"]:
@@ -96,7 +96,9 @@ def launch(settings: Settings, hooks: Hooks, typed: Mapping[str, Any] | None = N
         comm.on_root(lambda: check_training_flags(typed or {}, settings))
         _check_art(start, comm)
         stack.enter_context(interruption)
-        training = stack.enter_context(contextlib.closing(_open_training(start, plan, hooks, comm, stack)))
+        training = stack.enter_context(
+            contextlib.closing(_open_training(start, plan, hooks, comm, interruption, stack))
+        )
         recorder = None
         with contextlib.ExitStack() as showing:
             if comm.is_root:
@@ -107,23 +109,23 @@ def launch(settings: Settings, hooks: Hooks, typed: Mapping[str, Any] | None = N
                     Display(start.step, settings.total_timesteps, settings.eval_episodes, settings.quiet)
                 )
                 recorder = Recorder(start, plan, folder, display)
-            training.run(recorder, interruption)
+            training.run(recorder)
         checkpoint = training.checkpoint
         if comm.is_root and not settings.quiet:
             finished = checkpoint.step >= settings.total_timesteps
             ending = "finished" if finished else "stopped; --resume continues it"
             print(f"saved step {checkpoint.step:,} in {folder.checkpoint_url}: the run is {ending}", flush=True)
         signals = [number for number in comm.allgather(interruption.signal) if number]
-        return Result(checkpoint, lambda: training.agent, signals[0] if signals else None)
+        return Launched(checkpoint, lambda: training.agent, signals[0] if signals else None)
 
 
-def rehearse(settings: Settings, comm: Communicator) -> dict[str, str]:
+def dry_run(settings: Settings, comm: Communicator) -> dict[str, str]:
     """Builds the network and the method, so that they can refuse the settings. Returns the digests of users' code."""
     network = open_network(settings, comm, observation_shape(settings))
-    from coinrun.ppo.objective import Objective  # imports Keras
+    from coinrun.plugins.variables import Variables  # imports Keras
 
     hooks = with_method(settings, Hooks())
-    Objective(settings, network, hooks.method, None)
+    Variables(settings, network, hooks.method or Method())
     with_curriculum(settings, hooks)
     return code_digests(settings, hooks)
 
@@ -144,7 +146,12 @@ def _checked_plan(settings: Settings, hooks: Hooks, comm: Communicator) -> RankP
 
 
 def _open_training(
-    start: Start, plan: RankPlan, hooks: Hooks, comm: Communicator, stack: contextlib.ExitStack
+    start: Start,
+    plan: RankPlan,
+    hooks: Hooks,
+    comm: Communicator,
+    interruption: Interruption,
+    stack: contextlib.ExitStack,
 ) -> "Training":
     settings, shape = start.settings, _observation_shape(start.settings, hooks)
     gc.collect()  # an earlier run's graphs lie in cycles, and Python does not see how much memory they hold
@@ -156,6 +163,8 @@ def _open_training(
     stack.callback(network.assign, *network.vectors())  # a trunk that came built is left as it was
     if comm.is_root and settings.device == "auto" and budget and not backend.gpu and not settings.gpu_memory:
         warn(f"training on the CPU, though this host has a GPU: {why_no_gpu(backend.name)}")
+    if comm.is_root and settings.gpu_memory and not backend.resident:
+        warn("--gpu-memory has no effect on a CPU")
     require_host_memory(settings, max(plan.envs), shape, comm, bool(backend.gpu))
     hooks = with_method(settings, hooks)
     digests = comm.on_root(lambda: code_digests(settings, hooks))
@@ -167,7 +176,9 @@ def _open_training(
     from coinrun.training.loop import Training  # imports Keras
 
     hooks = with_curriculum(settings, hooks)
-    return Training(start, plan, comm, network, hooks, budget)
+    if hooks.extra_loss:
+        hooks = dataclasses.replace(hooks, method=WithExtraLoss(hooks.method or Method(), hooks.extra_loss))
+    return Training(start, plan, comm, network, hooks, budget, interruption)
 
 
 def _check_art(start: Start, comm: Communicator) -> None:
@@ -197,7 +208,7 @@ def _prepare_folder(start: Start, folder: RunFolder, comm: Communicator) -> None
         warn(f"moved the earlier run {settings.run_id} to {aside}; {advice}")
 
 
-def _finished(start: Start, folder: RunFolder, hooks: Hooks, comm: Communicator) -> Result:
+def _finished(start: Start, folder: RunFolder, hooks: Hooks, comm: Communicator) -> Launched:
     checkpoint = start.checkpoint
     assert checkpoint
     if comm.is_root:
@@ -205,6 +216,6 @@ def _finished(start: Start, folder: RunFolder, hooks: Hooks, comm: Communicator)
     if comm.is_root and not start.settings.quiet:
         print(f"the run {start.settings.run_id} is already finished, at step {start.step:,}: nothing to do", flush=True)
     method = hooks.method or start.settings.method
-    return Result(
+    return Launched(
         checkpoint, lambda: with_its_method(open_agent(start.settings, checkpoint, comm, hooks.make_trunk), method)
     )

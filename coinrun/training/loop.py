@@ -1,212 +1,155 @@
 """The training loop, and the checkpoints that let it stop and go on exactly."""
 
+import copy
 import dataclasses
 import functools
-import math
 import pickle
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from coinrun.cluster.communicator import Communicator
 from coinrun.cluster.interruption import Interruption
-from coinrun.env.overrides import overrides
-from coinrun.errors import CheckpointError, SettingsError, TrainingError, warn
+from coinrun.errors import CheckpointError, SettingsError, warn
 from coinrun.nets.agent import Agent
 from coinrun.nets.network import Network
-from coinrun.nets.weights import flat
+from coinrun.plugins.curriculum import Curriculum
 from coinrun.ppo.coach import Coach
-from coinrun.ppo.curriculum import Curriculum
-from coinrun.ppo.descent import on_the_host
-from coinrun.ppo.hooks import Hooks, Update
-from coinrun.ppo.learner import Learner
-from coinrun.ppo.method import Method
-from coinrun.ppo.rank_plan import Abandoned, RankPlan
-from coinrun.ppo.trainer import Kept
-from coinrun.ppo.update import PPO, Position
-from coinrun.settings.generators import Purpose, generator
-from coinrun.settings.settings import minibatch_size, save_folder
-from coinrun.settings.user_code import same_name
+from coinrun.ppo.episodes import EpisodeLog
+from coinrun.ppo.level_replay import LevelReplay
+from coinrun.ppo.ranks import Abandoned, RankPlan, Ranks
+from coinrun.ppo.rollouts import Rollouts
+from coinrun.ppo.schedules import Schedules
+from coinrun.ppo.state import TrainingState
+from coinrun.ppo.update import PPO, Metrics
+from coinrun.settings.settings import env_options, save_folder
 from coinrun.storage.checkpoint import Checkpoint, encode
 from coinrun.storage.folder import RunFolder
 from coinrun.training.agents import method_play
-from coinrun.training.memory import fit_microbatches
+from coinrun.training.games import open_games, usual_groups
+from coinrun.training.hooks import Hooks, Update
 from coinrun.training.recorder import Recorder
 from coinrun.training.saving import Saver
 from coinrun.training.start import Start
-from coinrun.training.validation import Validator
-
-_GROUPS_ON_A_GPU = 2
-_MOST_GROUPS = 4  # on a CPU; their Python takes turns
+from coinrun.training.stored_state import first_state, progress_of
+from coinrun.training.validation import Validation, Validator
 
 
-class _Boundary(NamedTuple):
-    """The run between two updates. Training replaces its arrays and never changes them, so this costs little."""
+class _Snapshot(NamedTuple):
+    """The run after its last whole update, which is what a save holds. Taking it fetches nothing from the device."""
 
-    position: Position
-    agent: Checkpoint  # without what resuming needs
-    optimizer: dict[str, Any]
+    state: TrainingState
+    agent: Callable[[], Checkpoint]  # without what resuming needs
+    own: dict[str, Any]  # this rank's games, sampler and method
     replay: Any
-    own: dict[str, Any]
-    phases: dict[str, Any]  # their optimisers
-    kept: Kept
 
 
 class Training:
     def __init__(
-        self, start: Start, plan: RankPlan, comm: Communicator, network: Network, hooks: Hooks, gpu_bytes: int | None
+        self,
+        start: Start,
+        plan: RankPlan,
+        comm: Communicator,
+        network: Network,
+        hooks: Hooks,
+        gpu_bytes: int | None,
+        interruption: Interruption,
     ) -> None:
-        settings, backend = start.settings, network.backend
-        self._settings, self._start, self._comm, self._callbacks = settings, start, comm, hooks.callbacks
-        self.network, self._method, self._sampler = network, hooks.method, hooks.sampler
+        settings, progress, own = start.settings, start.progress or {}, start.own_progress(comm)
+        self._settings, self._start, self._comm, self._hooks = settings, start, comm, hooks
+        self.network, self._interruption, self._datapoints = network, interruption, start.datapoints
         self._validator = Validator(start, hooks.sampler, comm)
-        self._learner = learner = self._first_learner(hooks)
-        budget = min(filter(None, (gpu_bytes, backend.memory_limit)), default=None)
-        fit = functools.partial(fit_microbatches, settings, learner, max(plan.envs), comm, budget, backend.resident)
+        self._learner, state = first_state(start, network, hooks.method, comm)
+        ranks = Ranks(comm, plan, interruption.is_wanted)
+        self._ppo = PPO(self._learner, ranks, Schedules.of(settings)._replace(**hooks.schedules), gpu_bytes)
 
-        def prepare(extras: Mapping[str, np.ndarray]) -> None:
-            if not learner.term_names:
-                steps = settings.num_steps if settings.use_lstm else 1
-                learner.prepare(steps, minibatch_size(settings, plan.envs[comm.rank]) // steps, extras)
-                fit()
-
-        if hooks.method and overrides(hooks.method, Method, "process"):  # its loss may need what that attaches
-            learner.objective.network_mixes_samples = bool(network.statistics.size)
-            fit()
-        else:
-            prepare({})
-        progress = start.progress or {}
-        if progress:
-            learner.descent.set_state(progress["adam"])  # the name of any optimiser's state in a checkpoint
-
-        ranks = progress.get("ranks", ())
-        own = ranks[comm.rank] if len(ranks) == comm.size else None
         # Batch norm acts on a rank's whole batch, and a user's sampler expects one caller.
-        overlaps = not learner.objective.network_mixes_samples and hooks.sampler is None
-        groups = _GROUPS_ON_A_GPU if overlaps and backend.resident else 1
-        if overlaps and settings.env_groups == 0 and not backend.resident:
-            groups = min(settings.threads or comm.cores, _MOST_GROUPS)
+        may_overlap = not self._ppo.network_mixes_samples and hooks.sampler is None
+        groups = usual_groups(settings, settings.threads or comm.cores, network.backend.resident) if may_overlap else 1
         groups = len(own["groups"]) if own else settings.env_groups or groups
-        position = Position(progress.get("updates", 0), start.step)
-        tested = self._validator.test_levels
-        test_games = (tested.options, tested.avoided_seeds) if tested else None
-        self._ppo = PPO(settings, plan, comm, learner, hooks, position, groups, test_games)
-        self._ppo.on_extras = prepare
-        self._ppo.phases.restored = dict(progress.get("phases", {}))
-        self._saver = Saver(RunFolder(save_folder(settings), settings.run_id), comm)
-        self._ppo.trainer._kept = self._saver.kept_files.load(progress.get("kept", []))
-        if progress and self._ppo.replay:
-            self._ppo.replay.set_state(progress["replay"])
-        if own:
-            self._ppo.set_state(own)
-        elif ranks:
-            self._ppo.inherit(ranks[0])
-        self._boundary = self._mark_boundary(self._current_checkpoint(start.datapoints))
-        _require_plain(self._boundary.own)
+        seeds = env_options(settings).level_set.seeds if settings.level_sampler == "plr" else None
+        self._replay = None if seeds is None else LevelReplay(seeds)
+        sampler, on_gpu = self._replay or hooks.sampler, network.backend.resident
+        games = open_games(settings, ranks, groups, state.updates, on_gpu, sampler, self._validator.test_levels)
+        self._rollouts = Rollouts(self._learner, ranks, [hooks.envs] if hooks.envs else list(games))
+        self._episodes = EpisodeLog(settings, ranks, sampler)
 
-    @property
-    def agent(self) -> Agent:
-        return self._agent_of(self.checkpoint)
+        self._saver = Saver(RunFolder(save_folder(settings), settings.run_id), comm)
+        if progress:
+            state = state.replace(kept=self._saver.kept_files.load(progress.get("kept", [])))
+            state = self._resumed(state, progress, own)
+        self._last = self._snapshot(state)
+        _require_plain(self._last.own)
 
     @property
     def checkpoint(self) -> Checkpoint:
-        return self._boundary.agent
+        return self._last.agent()
 
-    def run(self, recorder: Recorder | None, interruption: Interruption) -> None:
+    @property
+    def agent(self) -> Agent:
+        return self._agent_of(self._last.agent)
+
+    def run(self, recorder: Recorder | None) -> None:
         """Trains until the run is finished, paused or interrupted, and saves it. Only the root has a recorder."""
-        settings, comm = self._settings, self._comm
-        first_update = saved_at = self._boundary.position.updates
+        settings = self._settings
+        first_update = saved_at = self._last.state.updates
         longest_update = 0.0
-        while self._boundary.position.step < settings.total_timesteps:
-            before, began = self._boundary.position, time.monotonic()
-            metrics = self._ppo.update(interruption.is_wanted)
-            if metrics is None:
-                break
-            self._require_finite(metrics)
+        while (before := self._last.state).step < settings.total_timesteps:
+            began = time.monotonic()
             try:
-                metrics |= self._revise_curriculum(interruption.is_wanted)
+                state, metrics = self._ppo.update(before, self._rollouts, self._episodes)
+                state, metrics = self._revise_curriculum(state, metrics)
+                metrics["fps"] = (state.step - before.step) / (time.monotonic() - began)
+                validation = self._validate_if_due(state)
             except Abandoned:
                 break
-            updates, step = self._ppo.position
-            metrics["fps"] = (step - before.step) / (time.monotonic() - began)
-            checkpoint = self._current_checkpoint([*self.checkpoint.datapoints, [step, metrics["rew_mean"]]])
-            validation = None
-            is_last = step >= settings.total_timesteps
-            if _is_due(updates, settings.eval_interval) or (settings.eval_interval and is_last):
-                validation = self._validator.validate(self._agent_of(checkpoint), interruption.is_wanted)
-                if validation is None:
-                    break
-                metrics |= validation.metrics
-                checkpoint = dataclasses.replace(checkpoint, validation_score=metrics.get("heldout_return"))
-
-            self._boundary = self._mark_boundary(checkpoint)
+            metrics |= validation.metrics if validation else {}
+            self._datapoints = [*self._datapoints, [state.step, metrics["rew_mean"]]]
+            self._last = self._snapshot(state, metrics.get("heldout_return"))
             if recorder:
-                recorder.record(
-                    before.step, self.checkpoint, metrics, validation if "heldout_return" in metrics else None
-                )
-            stops = [self._call_back(callback, metrics) for callback in self._callbacks]
-            if _is_due(updates, settings.save_interval):
+                recorder.record(before.step, state.step, self._last.agent, metrics, validation)
+            stops = [self._call_back(callback, metrics) for callback in self._hooks.callbacks]
+            if _is_due(state.updates, settings.save_interval):
                 self._save(recorder)
-                saved_at = updates
+                saved_at = state.updates
+
             # The first update is slow with compiling, so it stands in only until there is a second.
-            elapsed = time.monotonic() - began
-            longest_update = elapsed if updates - first_update <= 2 else max(longest_update, elapsed)
-            pause = any(stops) or updates - first_update == settings.stop_after
-            pause |= bool(recorder and recorder.failure)
-            if any(comm.allgather(pause or interruption.would_overrun(longest_update))):
+            elapsed, made = time.monotonic() - began, state.updates - first_update
+            longest_update = elapsed if made <= 2 else max(longest_update, elapsed)
+            pause = any(stops) or made == settings.stop_after or bool(recorder and recorder.failure)
+            if any(self._comm.allgather(pause or self._interruption.would_overrun(longest_update))):
                 break
-        if self._boundary.position.updates != saved_at or not (saved_at or self._start.progress):
+        if self._last.state.updates != saved_at or not (saved_at or self._start.progress):
             self._save(recorder)
 
     def close(self) -> None:
-        self._ppo.close()
+        self._rollouts.close()
 
-    def _revise_curriculum(self, abandon: Callable[[], bool]) -> dict[str, float]:
+    def _revise_curriculum(self, state: TrainingState, metrics: Metrics) -> tuple[TrainingState, Metrics]:
         """The steps that it plays count towards the run's."""
-        ppo = self._ppo
-        if not isinstance(self._sampler, Curriculum):
-            return {}
-        agent = self._agent_of(self._current_checkpoint([]))
-        coach = Coach(agent, ppo.position.updates, ppo.attempts, self._comm, abandon)
-        if ppo.position.step < self._settings.total_timesteps:
-            self._sampler.revise(coach)
-        ppo.position = ppo.position._replace(step=ppo.position.step + coach._steps)
-        return {"scoring_steps": coach._steps}
+        if not isinstance(curriculum := self._hooks.sampler, Curriculum):
+            return state, metrics
+        agent = self._agent_of(self._checkpoint_of(state))
+        coach = Coach(agent, state.updates, self._episodes.attempts, self._comm, self._interruption.is_wanted)
+        if state.step < self._settings.total_timesteps:
+            curriculum.revise(coach)
+        return state.replace(step=state.step + coach._steps), metrics | {"scoring_steps": coach._steps}
 
-    def _agent_of(self, checkpoint: Checkpoint) -> Agent:
-        play = method_play(self._method, self._learner.variables, self.network)
-        return Agent(self.network, self._settings, checkpoint, play)
+    def _validate_if_due(self, state: TrainingState) -> Validation | None:
+        interval, is_last = self._settings.eval_interval, state.step >= self._settings.total_timesteps
+        if not (_is_due(state.updates, interval) or (interval and is_last)):
+            return None
+        validation = self._validator.validate(self._agent_of(self._checkpoint_of(state)), self._interruption.is_wanted)
+        if validation is None:
+            raise Abandoned
+        return validation
 
-    def _first_learner(self, hooks: Hooks) -> Learner:
-        network, checkpoint = self.network, self._start.checkpoint
-        if checkpoint:
-            network.assign(*network.read(checkpoint))
-        else:
-            network.draw_weights(generator(self._settings.seed or 0, Purpose.WEIGHTS))
-        learner = Learner(self._settings, network, hooks.method, hooks.extra_loss)
-        if checkpoint and self._start.resumes:
-            network.assign(*network.read(checkpoint))  # what the method's `build` does, it has done already
-        own = learner.method_arrays()
-        if checkpoint and same_name(checkpoint.args.get("method", ""), self._settings.method):
-            if [array.shape for array in checkpoint.method_weights] == [array.shape for array in own]:
-                own = checkpoint.method_weights
-            elif self._start.resumes:
-                raise CheckpointError(
-                    f"the method's variables no longer have the shapes of those in {checkpoint.source}"
-                )
-        weights, statistics = network.vectors()
-        trained = len(learner.variables.weights.shapes) - len(network.weights.shapes)
-        learner.set_vectors(
-            *self._comm.broadcast((flat([weights, *own[:trained]]), flat([statistics, *own[trained:]])))
-        )
-        return learner
-
-    def _call_back(self, callback: Callable[[Update], object], metrics: dict[str, float]) -> bool:
+    def _call_back(self, callback: Callable[[Update], object], metrics: Metrics) -> bool:
         """Whether it says to stop."""
-        agent = self.agent
-        answer = callback(Update(*self._boundary.position, metrics, self._comm.rank, agent))
+        agent, state = self.agent, self._last.state
+        answer = callback(Update(state.updates, state.step, metrics, self._comm.rank, agent))
         if agent._is_edited():
             advice = "update.agent is a copy, so a callback's change to it is not trained on: assign in a Method"
             if not agent._edit_was_used:
@@ -214,55 +157,56 @@ class Training:
             warn(advice)
         return _says_stop(answer)
 
-    def _require_finite(self, metrics: dict[str, float]) -> None:
-        broken = [name for name in self._learner.term_names if not math.isfinite(metrics[name])]
-        if broken or not np.isfinite(np.asarray(self._learner.weights)).all():
-            raise TrainingError(
-                f"update {self._ppo.position.updates} made {broken[0] if broken else 'the weights'} "
-                "NaN or infinite, so the run stops and its last checkpoint stays as it is; "
-                "a lower --learning-rate may help"
+    def _agent_of(self, checkpoint: Callable[[], Checkpoint]) -> Agent:
+        play = method_play(self._learner.method, self._learner.variables)
+        return Agent(self.network, self._settings, checkpoint, play)
+
+    def _checkpoint_of(self, state: TrainingState, score: float | None = None) -> Callable[[], Checkpoint]:
+        """It is made when first asked for, since that brings the weights to the host."""
+        start, datapoints, variables = self._start, self._datapoints, self._learner.variables
+        weights, statistics, step = state.weights, state.statistics, state.step  # an agent must not hold the rest
+
+        def checkpoint() -> Checkpoint:
+            arrays: dict[str, Any] = variables.stored(weights, statistics)
+            return Checkpoint(
+                args=start.args,
+                art=start.art,
+                datapoints=datapoints,
+                step=step,
+                validation_score=score,
+                provenance=start.provenance,
+                ancestry=start.ancestry,
+                **arrays,
             )
 
-    def _current_checkpoint(self, datapoints: list[list[float]]) -> Checkpoint:
-        learner, start = self._learner, self._start
-        arrays: dict[str, Any] = self.network.stored(learner.weights, learner.statistics)
-        return Checkpoint(
-            args=start.args,
-            art=start.art,
-            datapoints=datapoints,
-            step=self._ppo.position.step,
-            provenance=start.provenance,
-            ancestry=start.ancestry,
-            method_weights=learner.method_arrays(),
-            **arrays,
-        )
+        return functools.cache(checkpoint)
 
-    def _mark_boundary(self, agent: Checkpoint) -> _Boundary:
-        ppo = self._ppo
-        replay = ppo.replay.get_state() if ppo.replay else None
-        return _Boundary(
-            ppo.position,
-            agent,
-            self._learner.descent.state,
-            replay,
-            ppo.get_state(),
-            ppo.phases.get_state(),
-            ppo.trainer._kept,
-        )
+    def _snapshot(self, state: TrainingState, score: float | None = None) -> _Snapshot:
+        state, of_method = self._ppo.method.call(state, "get_state")
+        own = self._rollouts.get_state() | self._episodes.get_state() | {"method": copy.deepcopy(of_method)}
+        return _Snapshot(state, self._checkpoint_of(state, score), own, self._replay and self._replay.get_state())
+
+    def _resumed(self, state: TrainingState, progress: dict[str, Any], own: dict[str, Any] | None) -> TrainingState:
+        """On another number of ranks, each takes from the first rank what does not belong to that one's games."""
+        saved = own or progress["ranks"][0]
+        if self._replay:
+            self._replay.set_state(progress["replay"])
+        self._rollouts.set_state(saved, with_games=bool(own))
+        self._episodes.set_state(saved, with_games=bool(own))
+        of_method = copy.deepcopy(saved.get("method"))
+        return self._ppo.method.call(state, "set_state", of_method, skip=of_method is None)[0]
 
     def _save(self, recorder: Recorder | None) -> None:
-        boundary = self._boundary
-        ranks = self._comm.gather(boundary.own)
-        finished = boundary.position.step >= self._settings.total_timesteps
-        progress = {
-            "updates": boundary.position.updates,
-            "adam": on_the_host(boundary.optimizer),
-            "phases": {name: on_the_host(state) for name, state in boundary.phases.items()},
-            "replay": boundary.replay,
-            "ranks": ranks,
-        }
-        checkpoint = dataclasses.replace(boundary.agent, progress=None if finished else progress)
-        self._saver.save(lambda: checkpoint, () if finished else boundary.kept, recorder)
+        state, agent, own, replay = self._last
+        is_finished = state.step >= self._settings.total_timesteps
+        of_method = np.asarray(state.statistics)[self.network.statistics.size :]
+        ranks = self._comm.gather(own | {"method_statistics": of_method})
+
+        def checkpoint() -> Checkpoint:
+            progress = None if is_finished else progress_of(state) | {"replay": replay, "ranks": ranks}
+            return dataclasses.replace(agent(), progress=progress)
+
+        self._saver.save(checkpoint, () if is_finished else state.kept, recorder)
 
 
 def _is_due(updates: int, interval: int) -> bool:

@@ -1,7 +1,7 @@
 """How a run is shared among its ranks, and the combinations of settings that cannot work."""
 
 from coinrun.errors import SettingsError
-from coinrun.ppo.rank_plan import RankPlan, even_shares
+from coinrun.ppo.ranks import RankPlan, even_shares
 from coinrun.settings.catalogue import ARCHITECTURES
 from coinrun.settings.settings import NO_METHOD, Settings, env_options, minibatch_size, spelling, training_options
 

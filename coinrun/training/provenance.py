@@ -12,9 +12,8 @@ from pathlib import Path
 from coinrun.env.levels.samplers import LevelSampler
 from coinrun.env.overrides import require_hooks
 from coinrun.errors import CheckpointError, SettingsError, warn
-from coinrun.ppo.curriculum import Curriculum
-from coinrun.ppo.hooks import Hooks
-from coinrun.ppo.method import Method
+from coinrun.plugins.curriculum import Curriculum
+from coinrun.plugins.method import Method
 from coinrun.settings.catalogue import CURRICULA, METHODS
 from coinrun.settings.method_options import parse_options, spell_options
 from coinrun.settings.release import release
@@ -24,6 +23,7 @@ from coinrun.storage.checkpoint import Checkpoint
 from coinrun.storage.restoring import require_trunk
 from coinrun.training.code_digest import code_digest
 from coinrun.training.constants import arguments_of, changed_arguments, other_constant, parameters_of, plain_constants
+from coinrun.training.hooks import Hooks
 
 _BUILT_IN = {f"coinrun.methods.{module}:{name}": module for module, name in METHODS.items()}
 _IMPORTABLE = re.compile(r"(?!__main__:)[\w.]+(:\w+)?")

@@ -2,10 +2,11 @@
 
 import math
 import time
+from collections.abc import Callable
 
 from coinrun.env.levels.level_sets import plain_levels
 from coinrun.errors import StorageError
-from coinrun.ppo.rank_plan import RankPlan
+from coinrun.ppo.ranks import RankPlan
 from coinrun.settings.config_file import encode_config
 from coinrun.settings.flags import Kept
 from coinrun.settings.settings import FLAGS, Settings
@@ -41,21 +42,26 @@ class Recorder:
             )
 
     def record(
-        self, previous_step: int, agent: Checkpoint, metrics: dict[str, float], validation: Validation | None
+        self,
+        previous_step: int,
+        step: int,
+        agent: Callable[[], Checkpoint],
+        metrics: dict[str, float],
+        validation: Validation | None,
     ) -> None:
-        step = agent.step
         self._table.append({"step": step, **metrics})
         of_trainers = {name: value for name, value in metrics.items() if not name.startswith("test_")}
         of_testers = {name.removeprefix("test_"): value for name, value in metrics.items() if name.startswith("test_")}
         for rank, writer in enumerate(self._writers):
             values = of_trainers if rank in self._plan.trainers else of_testers
             writer.scalars(step, {name: value for name, value in values.items() if not math.isnan(value)})
-        if validation:
+        if validation and len(validation.clip):
             self._writers[0].clip("heldout_episode", step, validation.clip)
         try:
-            self._folder.save_if_best(agent)
+            if validation:
+                self._folder.save_if_best(agent())
             for milestone in self._milestones(previous_step, step):
-                self._folder.keep(agent, milestone)
+                self._folder.keep(agent(), milestone)
             if validation or time.monotonic() - self._flushed_at > _FLUSH_SECONDS:
                 for log in self._logs:
                     log.flush()

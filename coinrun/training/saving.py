@@ -6,20 +6,20 @@ from collections.abc import Callable
 
 from coinrun.cluster.communicator import Communicator
 from coinrun.errors import StorageError
-from coinrun.ppo.trainer import Kept
+from coinrun.plugins.trainer import KeptRollouts
 from coinrun.storage import files
 from coinrun.storage.checkpoint import Checkpoint
 from coinrun.storage.folder import RunFolder
-from coinrun.training.kept_rollouts import KeptRollouts
+from coinrun.training.kept_rollouts import KeptFiles
 from coinrun.training.recorder import Recorder
 
 
 class Saver:
     def __init__(self, folder: RunFolder, comm: Communicator) -> None:
         self._folder, self._comm = folder, comm
-        self.kept_files = KeptRollouts(folder, comm)
+        self.kept_files = KeptFiles(folder, comm)
 
-    def save(self, checkpoint: Callable[[], Checkpoint], kept: Kept, recorder: Recorder | None) -> None:
+    def save(self, checkpoint: Callable[[], Checkpoint], kept: KeptRollouts, recorder: Recorder | None) -> None:
         """Only the root has a recorder, and makes the checkpoint. On a full disk, all goes to a temporary folder."""
         try:
             # The logs go first: resuming drops rows that are ahead of the checkpoint, but cannot make up missing ones.
@@ -30,7 +30,7 @@ class Saver:
         if recorder:
             recorder.note_saved(step)
 
-    def _write(self, make_checkpoint: Callable[[], Checkpoint], kept: Kept) -> int:
+    def _write(self, make_checkpoint: Callable[[], Checkpoint], kept: KeptRollouts) -> int:
         digests = self.kept_files.save(kept)
 
         def write() -> int:
@@ -42,7 +42,7 @@ class Saver:
 
         return self._comm.on_root(write)
 
-    def _rescue(self, checkpoint: Callable[[], Checkpoint], kept: Kept) -> str:
+    def _rescue(self, checkpoint: Callable[[], Checkpoint], kept: KeptRollouts) -> str:
         try:
             spare = RunFolder(self._comm.on_root(_temporary_folder), self._folder.run_id)
             Saver(spare, self._comm)._write(checkpoint, kept)

@@ -4,8 +4,8 @@ import dataclasses
 import secrets
 from typing import Any
 
+from coinrun.cluster.communicator import Communicator
 from coinrun.errors import CheckpointError
-from coinrun.ppo.hooks import Hooks
 from coinrun.settings.settings import Settings, save_folder
 from coinrun.storage.ancestry import ancestry_of, ancestry_of_child
 from coinrun.storage.checkpoint import Checkpoint
@@ -18,6 +18,7 @@ from coinrun.storage.restoring import (
     resumed_settings,
     shown_art,
 )
+from coinrun.training.hooks import Hooks
 from coinrun.training.provenance import code_names, provenance, python_only, require_same_code, resumed_constants
 
 
@@ -43,6 +44,11 @@ class Start:
     @property
     def progress(self) -> dict[str, Any] | None:
         return self.checkpoint.progress if self.checkpoint and self.resumes else None
+
+    def own_progress(self, comm: Communicator) -> dict[str, Any] | None:
+        """This rank's part, unless the number of ranks has changed."""
+        ranks = (self.progress or {}).get("ranks", ())
+        return ranks[comm.rank] if len(ranks) == comm.size else None
 
     @property
     def step(self) -> int:

@@ -11,15 +11,15 @@ import coinrun
 from coinrun.cluster.communicator import Communicator
 from coinrun.methods import daac, drac, ibac, mixreg, netrand, ppg, rnd
 from coinrun.nets.models import trunk_model
+from coinrun.plugins.method import Forward
 from coinrun.ppo import losses
-from coinrun.ppo.method import Forward
 from coinrun.settings.catalogue import METHODS
 
 
 def minibatch(step=None, **columns):
     fields = dict.fromkeys(("observations", "features", "logits", "values", "actions", "returns", "advantages"))
     tensors = {name: keras.tree.map_structure(ops.array, column) for name, column in columns.items()}
-    return coinrun.Minibatch(**fields | tensors, seed=keras.random.SeedGenerator(0), _step=step)
+    return coinrun.Minibatch(**fields | tensors, seed=keras.random.SeedGenerator(0), _calls=step)
 
 
 def test_a_shift_repeats_the_edges():

@@ -11,11 +11,11 @@ from coinrun.nets.backend import open_backend
 rank = join().rank
 open_backend(None, "cpu", 1)
 
-from coinrun.ppo.learner import Learner  # noqa: E402
+from coinrun.ppo.fit import Loss  # noqa: E402
 from coinrun.ppo.rollouts import Rollouts  # noqa: E402
 
 seen = {"own": [], "applied": [], "weights": [], "levels": []}
-gradient, apply, collect = Learner.gradient, Learner.apply, Rollouts.collect
+gradient, step, collect = Loss.gradient, Loss.step, Rollouts.collect
 
 
 def noted(name, value):
@@ -23,10 +23,10 @@ def noted(name, value):
     return value
 
 
-def noting_apply(self, vector, rate):
-    terms = apply(self, noted("applied", vector), rate)
-    noted("weights", self.weights)
-    return terms
+def noting_step(self, state, vector, *arguments):
+    state, totals = step(self, state, noted("applied", vector), *arguments)
+    noted("weights", state.weights)
+    return state, totals
 
 
 def noting_collect(*arguments):
@@ -35,7 +35,7 @@ def noting_collect(*arguments):
     return rollout
 
 
-Learner.gradient = lambda *arguments: noted("own", gradient(*arguments))
-Learner.apply, Rollouts.collect = noting_apply, noting_collect
+Loss.gradient = lambda *arguments: noted("own", gradient(*arguments))
+Loss.step, Rollouts.collect = noting_step, noting_collect
 train_agent.main()
 np.savez(f"{sys.argv[sys.argv.index('--save-dir') + 1]}/rank{rank}.npz", **seen)

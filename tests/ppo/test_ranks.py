@@ -29,7 +29,7 @@ def test_two_ranks_apply_the_mean_of_their_gradients_and_stay_identical(tmp_path
 @pytest.mark.slow
 def test_a_test_rank_plays_unseen_levels_adds_no_gradient_and_reports_apart(tmp_path):
     trainer, tester = train_on_two_ranks(tmp_path, "--total-timesteps", 64, "--test")
-    assert len(tester["own"]) == 0
+    assert not tester["own"].any()
     np.testing.assert_array_equal(trainer["applied"], trainer["own"])
     np.testing.assert_array_equal(trainer["weights"], tester["weights"])
     assert trainer["levels"].max() < 5 <= tester["levels"].min()

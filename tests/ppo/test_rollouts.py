@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from coinrun.ppo.hooks import Hooks
-from coinrun.ppo.learner import Learner
+from coinrun.ppo.fit import Loss
 from coinrun.ppo.rollouts import Rollouts
+from coinrun.training.hooks import Hooks
 from coinrun.training.launch import launch
 
 
@@ -13,19 +13,19 @@ from coinrun.training.launch import launch
 def rollouts_of(tiny, monkeypatch):
     def train(**changes):
         seen = []
-        collect = Rollouts.collect
+        with_targets = Rollouts.with_targets
 
-        def spy(self, *arguments):
-            rollout = collect(self, *arguments)
-            shape = rollout.advantages.shape
-            arrays = {"observations": rollout.samples.observations, **rollout.samples.targets._asdict()}
+        def spy(self, played):
+            played, samples = with_targets(self, played)
+            shape = played.starts.shape
+            arrays = {"observations": np.array(samples.observations)[: played.starts.size], **samples.targets._asdict()}
             arrays = {name: np.array(array).reshape(*shape, *array.shape[1:]) for name, array in arrays.items()}
-            seen.append(arrays | rollout.outcomes._asdict())
-            return rollout
+            seen.append(arrays | played.outcomes._asdict())
+            return played, samples
 
         with monkeypatch.context() as patch:
-            patch.setattr(Rollouts, "collect", spy)
-            patch.setattr(Learner, "gradient", lambda self, *arguments: np.zeros(self.vector_size, np.float32))
+            patch.setattr(Rollouts, "with_targets", spy)
+            patch.setattr(Loss, "gradient", lambda self, *arguments: self._zeros)
             launch(tiny(**{"time_limit": 5} | changes), Hooks())
         return {name: np.concatenate([rollout[name] for rollout in seen]) for name in seen[0]}
 

@@ -8,9 +8,11 @@ from keras import ops
 import coinrun
 from coinrun.nets.weights import Layout
 from coinrun.ppo import sampling
+from coinrun.ppo.objective import PPOLoss
 from coinrun.ppo.optimizers.adam import Adam
 from coinrun.ppo.optimizers.muon import Muon, orthogonalised
-from tests.nets.test_networks import make_learner, make_samples
+from coinrun.ppo.samples import Samples
+from tests.nets.test_networks import gradient, make_learner, make_samples
 from tests.training.test_hooks import dense_trunk, metrics_of
 
 SMALL = {"total_envs": 4, "num_steps": 16, "num_minibatches": 2, "total_timesteps": 192, "time_limit": 9, "seed": 1}
@@ -37,11 +39,8 @@ def test_reweighting_keeps_the_gradient_of_ppo_and_of_a_method(backend):
     learner = make_learner(backend, (1446,), Extra(), architecture="mlp-v2", observation="centred")
     samples, counts = make_samples(learner, 4, 4), np.array([4, 1, 2, 1])
 
-    def vector(samples, indices):
-        return np.asarray(learner.gradient(samples, np.int32([indices]), (0.2, 0.01), lambda: False))
-
-    drawn = vector(samples._replace(importance=np.float32(2 / counts)), np.repeat(range(4), counts))
-    np.testing.assert_allclose(drawn, vector(samples, range(4)), atol=1e-5)
+    drawn = gradient(learner, samples._replace(importance=np.float32(2 / counts)), [np.repeat(range(4), counts)])
+    np.testing.assert_allclose(drawn, gradient(learner, samples, [range(4)]), atol=1e-5)
 
 
 class Term(coinrun.Method):
@@ -53,6 +52,10 @@ class Term(coinrun.Method):
 
     def loss(self, minibatch):
         return {"mine": self.term(self, minibatch)}
+
+
+def traced(learner):
+    return PPOLoss(learner, Samples.blank(learner, 4), np.zeros((1, 8), np.int32))
 
 
 def sampled_learner(backend, term, share=0.25):
@@ -72,8 +75,8 @@ def sampled_learner(backend, term, share=0.25):
 )
 def test_a_term_that_would_lose_its_importance_is_refused_only_on_a_sample(term, backend):
     with pytest.raises(coinrun.SettingsError, match=r"'(mine|seen)' depends on the samples.*minibatch.mean"):
-        sampled_learner(backend, term)
-    assert "mine" in sampled_learner(backend, term, share=1).term_names
+        traced(sampled_learner(backend, term))
+    assert "mine" in traced(sampled_learner(backend, term, share=1)).term_names
 
 
 @pytest.mark.parametrize(
@@ -88,7 +91,7 @@ def test_a_term_that_would_lose_its_importance_is_refused_only_on_a_sample(term,
 def test_each_accepted_way_to_write_a_term_gives_the_mean_over_the_whole_rollout(term, backend):
     learner, counts = sampled_learner(backend, term), np.array([4, 1, 2, 1])
     samples = make_samples(learner, 4, 4)._replace(importance=np.float32(2 / counts))
-    vector = learner.gradient(samples, np.int32([np.repeat(range(4), counts)]), (0.2, 0.01), lambda: False)
+    vector = gradient(learner, samples, [np.repeat(range(4), counts)])
     assert float(vector[-1]) == pytest.approx(samples.targets.returns.mean(), abs=1e-6)
 
 
@@ -103,10 +106,10 @@ def test_newton_schulz_keeps_the_singular_vectors_and_levels_the_values(shape):
 def test_muon_takes_the_hidden_kernels_and_leaves_the_rest_to_adam():
     model = keras.Sequential([keras.Input((4,)), keras.layers.Dense(4), keras.layers.Dense(2, name="logits")])
     layout = Layout(model.weights)
-    gradient = ops.array(np.r_[np.diag([1, -9, 3, 5]).ravel(), np.ones(14)], "float32")
+    slope = ops.array(np.r_[np.diag([1, -9, 3, 5]).ravel(), np.ones(14)], "float32")
     zeros = ops.zeros(30)
     muon, adam = (
-        np.asarray(kind(layout).step(zeros, [zeros] * 2, gradient, kind(layout).step_sizes(1.0, 1))[0])
+        np.asarray(kind(layout).step(zeros, [zeros] * 2, slope, kind(layout).step_sizes(1.0, 1))[0])
         for kind in (Muon, Adam)
     )
     np.testing.assert_array_equal(muon[16:], adam[16:])

@@ -11,7 +11,7 @@ import coinrun
 from coinrun import collect, enjoy, levels, train_agent
 from coinrun.experiments.conditions import condition_of
 from coinrun.methods import accel, sfl
-from coinrun.ppo.curriculum import Attempt
+from coinrun.plugins.curriculum import Attempt
 from coinrun.storage.checkpoint import read_checkpoint
 from tests import commands
 from tests.marks import long

@@ -10,7 +10,7 @@ from keras import ops
 import coinrun
 from coinrun import enjoy
 from coinrun.env.episodes import Outcome
-from coinrun.ppo.level_replay import LevelReplay, episode_scores
+from coinrun.ppo.level_replay import LevelReplay, episode_means
 
 
 def small_trunk():
@@ -80,7 +80,7 @@ def test_level_replay_mixes_unseen_levels_scores_and_staleness():
 
 def test_an_episodes_score_is_its_mean_absolute_advantage_across_rollouts():
     outcomes = Outcome(None, np.array([[0], [1], [0]]), np.array([[7], [7], [8]]), np.array([[3], [4], [1]]), None)
-    scored, carried = episode_scores(outcomes, np.array([[-1.0], [2.0], [-4.0]]), carried=np.array([5.0]))
+    scored, carried = episode_means(outcomes, np.array([[1.0], [2.0], [4.0]]), carried=np.array([5.0]))
     assert (scored, carried.tolist()) == ([(7, 2.0)], [4.0])
 
 

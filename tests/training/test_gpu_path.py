@@ -7,11 +7,15 @@ import pytest
 
 import coinrun
 from coinrun.cluster.communicator import Communicator
+from coinrun.nets.backend import open_backend
 from coinrun.nets.cuda import why_no_gpu
 from coinrun.nets.network import Network
 from coinrun.ppo.learner import Learner
+from coinrun.ppo.ranks import Ranks
+from coinrun.ppo.schedules import Schedules
+from coinrun.ppo.update import PPO
 from coinrun.storage.checkpoint import read_checkpoint
-from coinrun.training.memory import fit_microbatches
+from coinrun.training.plan import make_plan
 from tests import commands
 from tests.marks import long
 
@@ -78,16 +82,15 @@ def test_two_ranks_train_an_lstm_in_two_groups_each_and_resume_exactly(tmp_path)
 
 def microbatch_on_a_card(gigabytes, backend, **changes):
     settings = coinrun.Settings(preset="paper", **changes)
-    learner = Learner(settings, Network(settings, (64, 64, 3), backend))
-    learner.prepare(1, 2)
-    fit_microbatches(settings, learner, 256, Communicator(), int(gigabytes * 1e9), on_gpu=True)
-    return learner.microbatch_size(8192)
+    learner = Learner(settings, Network(settings, (64, 64, 3), open_backend(backend.name, "gpu-on-cpu", 1)))
+    ranks = Ranks(Communicator(), make_plan(settings, 1))
+    return PPO(learner, ranks, Schedules.of(settings), int(gigabytes * 1e9))._loss.microbatch
 
 
 def test_the_paper_preset_is_cut_to_fit_the_card(backend):
     assert microbatch_on_a_card(80, backend) == 8192
     assert (
-        256 <= microbatch_on_a_card(8, backend) <= 8192 * (8 - 1.6) / 13.6
+        256 <= microbatch_on_a_card(8, backend) <= 8192 * (8 - 0.8) / 13.6
     )  # the rollout's, and a whole minibatch's GB
 
 

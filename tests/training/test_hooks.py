@@ -103,6 +103,18 @@ def test_a_sampler_chooses_the_levels_and_is_resumed_and_named(tiny):
     assert score.distribution == "other" and "Staircase" in score.differences[0]
 
 
+def test_an_extra_loss_is_added_to_all_that_a_method_does(tiny):
+    settings = tiny(num_minibatches=1)
+    alone, both = metrics_of(settings, method=Probe()), metrics_of(settings, method=Probe(), extra_loss=constant_loss)
+    assert [update["extra_loss"] for update in both] == [3, 3]
+    for name in ("probe", "dimming", "head_bias", "updates_seen"):
+        assert [update[name] for update in both] == pytest.approx([update[name] for update in alone])
+
+
+def constant_loss(minibatch):
+    return 3 + 0 * minibatch.values
+
+
 def no_loss(minibatch):
     return 0 * minibatch.values
 

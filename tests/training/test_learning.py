@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import coinrun
-from coinrun.ppo.hooks import Hooks
+from coinrun.training.hooks import Hooks
 from coinrun.training.launch import launch
 from tests.training.toy_tasks import Cue
 

@@ -9,6 +9,7 @@ import pytest
 import coinrun
 from coinrun import train_agent
 from coinrun.storage.checkpoint import read_checkpoint
+from tests.training.test_hooks import dense_trunk
 
 FIXTURES = Path(__file__).with_name("fixtures")
 
@@ -57,13 +58,21 @@ def test_replace_respects_presets():
     assert paper.replace(num_envs=8).total_envs is None
 
 
-def test_a_run_that_the_first_release_began_ends_as_it_would_have(tmp_path):
-    shutil.copy(FIXTURES / "sav_paused_0", tmp_path)
-    settings = coinrun.Settings(run_id="paused", resume=True, save_dir=tmp_path)
-    coinrun.train(settings)
-    found, expected = read_checkpoint(str(tmp_path / "sav_paused_0")), np.load(FIXTURES / "final_heads.npz")
+@pytest.mark.parametrize(
+    ("run", "network", "tolerance"),
+    [
+        ("paused", None, 1e-6),
+        ("second", dense_trunk, 1e-4),  # with DrAC, PLR and normalised rewards
+        ("third", dense_trunk, 1e-4),  # with PPG's kept rollouts, Muon and a sample of each rollout
+    ],
+)
+def test_a_run_that_each_release_began_ends_as_it_would_have(run, network, tolerance, tmp_path):
+    for path in FIXTURES.glob(f"sav_{run}_*"):
+        shutil.copy(path, tmp_path)
+    coinrun.train(coinrun.Settings(run_id=run, resume=True, save_dir=tmp_path), network=network)
+    found, expected = read_checkpoint(str(tmp_path / f"sav_{run}_0")), np.load(FIXTURES / f"final_{run}.npz")
     for array, expected_array in zip(found.weights[-4:], expected.values(), strict=True):
-        np.testing.assert_allclose(array, expected_array, atol=1e-6)
+        np.testing.assert_allclose(array, expected_array, atol=tolerance)
 
 
 @pytest.mark.slow

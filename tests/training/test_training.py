@@ -8,7 +8,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import coinrun
 from coinrun.cluster import host
-from coinrun.ppo.learner import Learner
+from coinrun.ppo.fit import Loss
 from coinrun.storage.checkpoint import Checkpoint, write_checkpoint
 from coinrun.storage.logs import read_metrics
 from coinrun.storage.restoring import recorded_args
@@ -87,13 +87,13 @@ def test_eval_interval_logs_both_scores_and_a_clip_and_keeps_the_best(tiny, tmp_
 def test_rate_and_clip_range_fall_linearly_over_shuffled_epochs(tiny, monkeypatch):
     steps, rates = [], []
 
-    def gradient(self, samples, indices, scheduled, abandon, rng):
-        steps.append((indices.ravel().tolist(), scheduled[0]))
-        return np.zeros(self.vector_size, np.float32)
+    def gradient(self, state, samples, indices, context):
+        steps.append((indices.ravel().tolist(), context.clip_range))
+        return self._zeros
 
-    apply = Learner.apply
-    monkeypatch.setattr(Learner, "gradient", gradient)
-    monkeypatch.setattr(Learner, "apply", lambda self, vector, rate: rates.append(rate) or apply(self, vector, rate))
+    step = Loss.step
+    monkeypatch.setattr(Loss, "gradient", gradient)
+    monkeypatch.setattr(Loss, "step", lambda *arguments: rates.append(arguments[3]) or step(*arguments))
     coinrun.train(tiny(ppo_epochs=3, num_minibatches=4, learning_rate=0.01, total_timesteps=128))
     assert rates == pytest.approx(np.repeat([0.01, 0.0075, 0.005, 0.0025], 12))
     assert [clip for _, clip in steps] == pytest.approx(np.repeat([0.2, 0.15, 0.1, 0.05], 12))

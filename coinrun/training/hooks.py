@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 from coinrun.env.levels.samplers import LevelSampler
 from coinrun.nets.agent import Agent, MakeTrunk
 from coinrun.nets.backend import Tensor
-from coinrun.ppo.method import Method, Minibatch
+from coinrun.plugins.method import Method, Minibatch
 from coinrun.ppo.rollout_envs import RolloutEnvs
+from coinrun.ppo.schedules import Schedule
 
-Schedule = Callable[[float], float]
 ExtraLoss = Callable[[Minibatch], Tensor]
 
 
@@ -32,6 +32,5 @@ class Hooks:
     method: Method | None = None
     sampler: LevelSampler | None = None
     envs: RolloutEnvs | None = None  # environments to play in place of those that the settings describe
-    learning_rate: Schedule | None = None  # of the share of the run that is left
-    clip_range: Schedule | None = None
+    schedules: Mapping[str, Schedule] = dataclasses.field(default_factory=dict)  # in place of the settings' own
     variant: str = ""  # what a study calls the run's settings

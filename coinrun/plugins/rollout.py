@@ -1,12 +1,14 @@
 """A rollout as a method sees it, and which of its changes can take effect."""
 
 import dataclasses
-from collections.abc import Mapping
+import functools
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from coinrun.errors import SettingsError
+from coinrun.nets.backend import Tensor
 
 _REPLACEABLE = ("rewards", "values", "advantages", "returns")
 
@@ -18,6 +20,9 @@ class Rollout:
     They are `observations`, `actions`, `logits`, `rewards`, `endings`, `values` and `level_seeds`. Observations and
     values have one more step, for what followed the last. After an ending, the next observation is the first of a
     new episode.
+
+    On a GPU the observations come to the host only when they are read. A slice of their steps, such as
+    `observations[:-1]`, that is given to the trainer or attached in `extras` is used where it lies.
     """
 
     observations: np.ndarray
@@ -34,6 +39,41 @@ class Rollout:
     def replace(self, **changes: Any) -> "Rollout":
         """A copy with other `rewards`, `values`, `advantages`, `returns` or `extras`."""
         return dataclasses.replace(self, **changes)
+
+
+class DeviceArray(np.lib.mixins.NDArrayOperatorsMixin):
+    """Consecutive steps of a tensor with a row for each step and environment. It acts as a read-only NumPy array."""
+
+    dtype = np.dtype(np.uint8)
+
+    def __init__(
+        self, rows: Tensor, shape: tuple[int, ...], first_row: int = 0, fetch: Callable[[], np.ndarray] | None = None
+    ) -> None:
+        self.rows, self.shape, self.ndim, self.first_row = rows, shape, len(shape), first_row
+        self._fetch = fetch or functools.cache(lambda: np.asarray(rows))  # once for all slices
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __getitem__(self, key: Any) -> Any:
+        if not isinstance(key, slice) or key.step not in (None, 1):
+            return np.asarray(self)[key]
+        steps = range(len(self))[key]
+        first_row = self.first_row + steps.start * self.shape[1]
+        return DeviceArray(self.rows, (len(steps), *self.shape[1:]), first_row, self._fetch)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        array = self._fetch()[self.first_row :][: len(self) * self.shape[1]].reshape(self.shape)
+        array.flags.writeable = False
+        return array.astype(dtype or self.dtype, copy=bool(copy))
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(np.asarray(self), name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return np.array, (np.asarray(self),)
 
 
 def checked(processed: Any, given: Rollout) -> Rollout:
@@ -55,15 +95,17 @@ def checked(processed: Any, given: Rollout) -> Rollout:
     return given.replace(**changes, extras=extras)
 
 
-def by_step(name: str, value: Any, shape: tuple[int, ...] | None = None) -> np.ndarray:
-    """The array in the 32 bits that both back ends work in."""
-    array = np.asarray(value)
+def by_step(name: str, value: Any, shape: tuple[int, ...] | None = None) -> Any:
+    """The array in the 32 bits that both back ends work in. What is on the device stays there."""
+    array: Any = value if isinstance(value, DeviceArray) else np.asarray(value)
     if array.dtype.kind not in "buif" or array.ndim < 2 or array.shape[:2] != (shape or array.shape[:2]):
         raise SettingsError(
             f"{name} must hold numbers by [step, environment]{f', {shape}' if shape else ''}, "
             f"not {array.dtype} of shape {array.shape}"
         )
-    narrow = array.astype(f"{array.dtype.kind}{min(array.itemsize, 4)}", copy=False)
-    if narrow is not array and array.dtype.kind != "f" and (narrow != array).any():
+    if array.dtype.itemsize <= 4:
+        return array
+    narrow = array.astype(f"{array.dtype.kind}4")
+    if array.dtype.kind != "f" and (narrow != array).any():
         raise SettingsError(f"{name} holds whole numbers that do not fit in 32 bits")
     return narrow

@@ -1,29 +1,58 @@
 """The Keras variables of a run: the network's, and then the method's own, in the same two vectors."""
 
 import keras
+import numpy as np
 
-from coinrun.errors import SettingsError, warn
+from coinrun.errors import CheckpointError, SettingsError, warn
+from coinrun.nets import models
+from coinrun.nets.backend import Tensor
 from coinrun.nets.network import Network
 from coinrun.nets.scope import Scope
 from coinrun.nets.weights import Layout
-from coinrun.ppo.method import Method
+from coinrun.plugins.method import Method
+from coinrun.settings.settings import Settings
+from coinrun.storage.checkpoint import Checkpoint
 
 _USE_THE_SEED = "in a method, pass the seed that the hook is given to keras.random"
 
 
 class Variables:
-    def __init__(self, network: Network, method: Method) -> None:
-        """The method has been built."""
+    def __init__(self, settings: Settings, network: Network, method: Method) -> None:
+        """Builds the method, which may change the weights that the network's model holds."""
+        with models.seeded((settings.seed or 0) + 1):  # or it would start as a custom trunk does
+            method.build(settings, network.model)
+            self.seed = keras.random.SeedGenerator(0)  # for the method's compiled hooks
         self._network, self._method = network, method
         self.layers = [network.model, *(held for held in _attributes(method) if isinstance(held, keras.Layer))]
-        self._own = self._of_the_method()
+        self._own = self._find_the_methods()
         self.weights = Layout([*network.weights.variables, *(each for each in self._own if each.trainable)])
         self.statistics = Layout([*network.statistics.variables, *(each for each in self._own if not each.trainable)])
         self._trainable = self._is_trainable()
         for variable in network.model.trainable_variables:
             if variable not in network.weights:
                 raise SettingsError(f"Method.build cannot add or unfreeze {variable.path}: do so in your own trunk")
-        self.method_has_some = bool(self._own)
+        # In the order of a checkpoint's `method_weights`.
+        self.of_the_method = [
+            *self.weights.variables[len(network.weights.variables) :],
+            *self.statistics.variables[len(network.statistics.variables) :],
+        ]
+
+    def fits(self, method_weights: list[np.ndarray]) -> bool:
+        return [array.shape for array in method_weights] == [tuple(each.shape) for each in self.of_the_method]
+
+    def load(self, checkpoint: Checkpoint) -> None:
+        """Gives the method's variables the checkpoint's values."""
+        if not self.fits(checkpoint.method_weights):
+            raise CheckpointError(f"the method's variables no longer have the shapes of those in {checkpoint.source}")
+        for variable, array in zip(self.of_the_method, checkpoint.method_weights, strict=True):
+            variable.assign(array)
+
+    def stored(self, weights: Tensor, statistics: Tensor) -> dict[str, list[np.ndarray]]:
+        """The two vectors as the fields of a checkpoint."""
+        weights, statistics = np.asarray(weights), np.asarray(statistics)
+        arrays = self.weights.by_id(weights) | self.statistics.by_id(statistics)
+        own = [arrays[id(variable)] for variable in self.of_the_method]
+        return self._network.stored(weights, statistics) | {"method_weights": own}
 
     def require_unchanged(self, hook: str) -> None:
         """The vectors' layout is compiled into every step."""
@@ -31,10 +60,10 @@ class Variables:
         for path, _ in sorted(now.items() ^ self._trainable.items()):
             raise SettingsError(f"a method's {hook} added, replaced, froze or unfroze {path[0]}; only build can do so")
 
-    def require_accounted_for(self, scope: Scope, seed: keras.Variable) -> None:
+    def require_accounted_for(self, scope: Scope) -> None:
         """Refuses what a compiled pass did to variables, if it would have no effect."""
         for variable in scope.assigned.values():
-            if variable is seed or variable in self.statistics:
+            if variable is self.seed.state or variable in self.statistics:
                 continue
             if "seed" in variable.name:
                 raise SettingsError(
@@ -44,17 +73,17 @@ class Variables:
                 f"{variable.path} is assigned in compiled code, which only a non-trainable float of the network or "
                 "of the method can be; assign weights in begin_update or end_update"
             )
-        for variable in scope.strangers.values():
+        for variable in scope.untracked.values():
             if any(variable is own for own in self._own):
                 raise SettingsError(f"a method's variables must be float32, and {variable.path} is {variable.dtype}")
-        if untrained := [variable.path for variable in scope.strangers.values() if variable.trainable]:
+        if untrained := [variable.path for variable in scope.untracked.values() if variable.trainable]:
             warn(f"{untrained[0]} is neither trained nor saved: make its layer an attribute of a Method, or freeze it")
 
     def _is_trainable(self) -> dict[tuple[str, int], bool]:
-        variables = [*self._network.model.variables, *self._of_the_method()]
+        variables = [*self._network.model.variables, *self._find_the_methods()]
         return {(variable.path, id(variable)): variable.trainable for variable in variables}
 
-    def _of_the_method(self) -> list[keras.Variable]:
+    def _find_the_methods(self) -> list[keras.Variable]:
         found = []
         for held in _attributes(self._method):
             if isinstance(held, keras.Layer):

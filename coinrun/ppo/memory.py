@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING
 
 from coinrun.cluster import gpus, host
 from coinrun.cluster.communicator import Communicator
-from coinrun.errors import TrainingError, warn
+from coinrun.errors import TrainingError
+from coinrun.ppo.ranks import Ranks
 from coinrun.settings.settings import Settings, minibatch_size
 
 if TYPE_CHECKING:
     from coinrun.ppo.learner import Learner
 
+_CPU_ACTIVATIONS = 2**24  # about this many numbers keep a CPU's work in its cache
 _BYTES_BESIDE_A_FRAME = 200  # a sample's logits, targets, noise and outcome
 _BYTES_PER_GAME = 32_000  # with its copies for the next checkpoint
 _WEIGHT_COPIES = 12  # weights, moments, gradients and the mask, each old and new
@@ -44,23 +46,22 @@ def gpu_budget(settings: Settings, comm: Communicator) -> int | None:
     return free
 
 
-def fit_microbatches(
-    settings: Settings, learner: "Learner", envs: int, comm: Communicator, budget: int | None, on_gpu: bool
-) -> None:
-    """Sets how many samples the learner takes at once, on a GPU, and checks that they fit."""
-    minibatch = minibatch_size(settings, envs)
-    activations = learner.network.activations * learner.objective.passes
-    if not on_gpu:
-        if settings.gpu_memory and comm.is_root:
-            warn("--gpu-memory has no effect on a CPU")
-        needed = comm.local_size * learner.microbatch_size(minibatch) * activations * 4
+def largest_microbatch(
+    learner: "Learner", ranks: Ranks, budget: int | None, passes: int = 1, needs_whole: bool = False
+) -> int:
+    """How many samples to learn from at once, for a loss that runs the network `passes` times."""
+    settings, network, envs = learner.settings, learner.network, max(ranks.plan.envs)
+    minibatch, activations = minibatch_size(settings, envs), network.activations * passes
+    if not learner.backend.resident:
+        most = minibatch if needs_whole else 2 ** max(_CPU_ACTIVATIONS // network.activations, 1).bit_length()
+        needed = ranks.comm.local_size * min(most, minibatch) * activations * 4
         _require(needed, host.available_memory(), "a minibatch", "this host", "raise --num-minibatches")
-        return
+        return most
+    budget = min(filter(None, (budget, learner.backend.memory_limit)), default=None)
     if budget is None:
-        learner.largest_microbatch = minibatch
-        return
-    frame = math.prod(learner.network.observation_shape)
-    rollout = 2 * envs * settings.num_steps * (frame + _BYTES_BESIDE_A_FRAME)  # as steps, and joined into one array
+        return minibatch
+    frame = math.prod(network.observation_shape)
+    rollout = envs * (settings.num_steps + 1) * (frame + _BYTES_BESIDE_A_FRAME)
     standing = rollout + _WEIGHT_COPIES * 4 * learner.variables.weights.size
     sample = frame + _GPU_BYTES_PER_ACTIVATION * activations
 
@@ -68,12 +69,12 @@ def fit_microbatches(
         _require((standing + samples * sample) / _USABLE_SHARE, budget, what, "this rank's share of the GPU", advice)
 
     require(envs, "the rollout", f"{_SHORTER_ROLLOUT}, or use more GPUs")
-    if learner.objective.mixes_samples:
+    if needs_whole:
         require(minibatch, "a minibatch, which this network or method needs whole,", "raise --num-minibatches")
     elif settings.use_lstm:
         require(settings.num_steps, "one environment's steps, which an LSTM needs whole,", "lower --num-steps")
     most = int(budget * _USABLE_SHARE - standing) // sample
-    learner.largest_microbatch = minibatch if most >= minibatch else 2 ** (most.bit_length() - 1)
+    return minibatch if most >= minibatch else 2 ** (most.bit_length() - 1)
 
 
 def _require(needed: float, available: int | None, what: str, where: str, advice: str) -> None:

@@ -1,21 +1,22 @@
 """How a researcher changes what PPO learns from, and what it minimises."""
 
 import dataclasses
+import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from coinrun.env.overrides import warn_of_near_misses
+from coinrun.errors import SettingsError
 from coinrun.nets.backend import Tensor
-from coinrun.ppo.method_rollout import Rollout
+from coinrun.plugins.rollout import Rollout
 from coinrun.settings.settings import Settings
 
 if TYPE_CHECKING:
     import keras
 
-    from coinrun.ppo.losses import Terms
-    from coinrun.ppo.trainer import Trainer
+    from coinrun.plugins.trainer import Trainer
 
 
 class Forward(NamedTuple):
@@ -36,18 +37,18 @@ class Minibatch:
     for `keras.random`, and under `sample_share` each sample's `importance`.
     """
 
-    observations: Tensor  # uint8, unless `Method.change` made floats of them
-    features: Tensor
-    logits: Tensor
-    values: Tensor
-    actions: Tensor
-    returns: Tensor
-    advantages: Tensor  # standardised
+    observations: Tensor = None  # uint8, unless `Method.change` made floats of them
+    features: Tensor = None
+    logits: Tensor = None
+    values: Tensor = None
+    actions: Tensor = None
+    returns: Tensor = None
+    advantages: Tensor = None  # standardised
     old_log_probs: Tensor = None  # of the actions, when they were chosen
     old_values: Tensor = None
     layers: Any = None
     seed: Any = None  # each draw differs, and a run repeats
-    _step: Any = dataclasses.field(default=None, repr=False)
+    _calls: Any = dataclasses.field(default=None, repr=False)
     importance: Tensor = None  # it makes up for the sample's chance
     extras: Any = None
     clip_range: Tensor = None
@@ -58,25 +59,28 @@ class Minibatch:
 
     def forward(self, observations: Tensor) -> Forward:
         """The `logits`, `values` and `features` of another pass, on bytes or on floats from 0 to 255."""
-        return self._step.forward(observations)
+        return self._calls.forward(observations)
 
     def heads(self, features: Tensor) -> tuple[Tensor, Tensor]:
         """The logits and values of other features, which may have more leading axes."""
-        return self._step.heads(features)
+        return self._calls.heads(features)
 
-    def ppo_terms(self, logits: Tensor, values: Tensor) -> "Terms":
+    def ppo_terms(self, logits: Tensor, values: Tensor) -> Any:
         """`policy_loss`, `value_loss` and `policy_entropy`, had the network given these."""
-        return self._step.ppo_terms(self, logits, values)
+        return self._calls.ppo_terms(self, logits, values)
 
     def mean(self, term: Tensor) -> Tensor:
-        """The mean of a term with a row per sample, each counted by its `importance`. A loss gets it unasked."""
-        from coinrun.ppo.losses import weighted_mean  # imports Keras
+        """The mean of a term with a row per sample, in which each sample counts by its `importance`."""
+        from keras import ops
 
-        return weighted_mean(term, self.importance)
+        term = ops.cast(term, "float32")
+        if self.importance is None or tuple(term.shape[:1]) != tuple(self.importance.shape):
+            return ops.mean(term)
+        return ops.mean(self.importance * ops.mean(ops.reshape(term, (term.shape[0], -1)), axis=1))
 
     def log(self, name: str, value: Tensor) -> None:
         """Logs the mean of `value` without training on it."""
-        self._step.log(name, self.mean(value))
+        self._calls.log(name, self.mean(value))
 
 
 class Method:
@@ -151,3 +155,25 @@ class Method:
 
     def set_state(self, state: Any) -> None:
         """Continues from what `get_state` returned."""
+
+
+class WithExtraLoss(Method):
+    """`train(extra_loss=...)` as a method. It is another method, with that term added to its loss."""
+
+    def __init__(self, method: Method, extra_loss: Callable[[Minibatch], Tensor]) -> None:
+        hooks = {name: getattr(method, name) for name, hook in vars(Method).items() if inspect.isfunction(hook)}
+        self._method_loss, self._extra_loss = hooks.pop("loss"), extra_loss
+        vars(self).update(hooks)
+        self._attributes = vars(method)  # the trainer looks for a method's layers among its attributes
+
+    def loss(self, minibatch: Minibatch) -> Mapping[str, Tensor]:
+        terms = returned(self._method_loss(minibatch), Mapping, "loss", "a dict of named terms")
+        if "extra_loss" in terms:
+            raise SettingsError("a method's loss has a term 'extra_loss', which is already the name of a loss term")
+        return {**terms, "extra_loss": self._extra_loss(minibatch)}
+
+
+def returned(value: Any, kind: type, hook: str, expected: str) -> Any:
+    if not isinstance(value, kind):
+        raise SettingsError(f"a method's {hook} must return {expected}, not {type(value).__name__}")
+    return value

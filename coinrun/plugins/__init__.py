@@ -1,0 +1,1 @@
+"""What users subclass, and what the trainer hands to their code."""
