@@ -93,7 +93,7 @@ class Job:
         """Returns the failures. A cell that fails does not stop the others, which may have a night's work ahead."""
         failures = {}
         for place, task in enumerate(tasks):
-            self._forecast(tasks[place:], jobs=1)
+            self._forecast(len(tasks) - place, jobs=1)
             self._announce(task)
             try:
                 if not self.run_cell(task):
@@ -110,7 +110,7 @@ class Job:
     def _side_by_side(self, tasks: list[Task], jobs: int, worker_command: Sequence[str]) -> dict[int, str]:
         waiting, left = collections.deque(tasks), {task.index: task for task in tasks}
         failures = {}
-        self._forecast(tasks, jobs)
+        self._forecast(len(tasks), jobs)
         with Interruption(None) as interruption, Processes(jobs) as processes:
             while (waiting or processes.running) and not interruption.is_wanted():
                 if waiting and processes.running < jobs:
@@ -130,7 +130,7 @@ class Job:
                     elif task.name not in self.study.finished_cells():  # it ran out of time, or of updates
                         waiting.clear()
                     elif waiting:
-                        self._forecast(list(left.values()), jobs)
+                        self._forecast(len(left), jobs)
         if interruption.signal:
             sys.exit(128 + interruption.signal)
         return failures
@@ -176,11 +176,11 @@ class Job:
         factors = " x ".join(_counted(len(values), noun) for noun, values in axes.items())
         return f"{_counted(len(study.tasks), 'cell')} ({factors}), {done:,} done"
 
-    def _forecast(self, tasks: list[Task], jobs: int) -> None:
-        finished = self.comm.on_root(self.study.finished_cells)
-        if self.comm.is_root:
-            likely = costs.likely_time(self.study, tasks, finished, jobs, self._cores(jobs))
-            self._say(f"{len(tasks):,} to run, {jobs} at a time: {likely}")
+    def _forecast(self, waiting: int, jobs: int) -> None:
+        finished = self.comm.on_root(self.study.finished_cells).values()
+        self._say(
+            f"{waiting:,} to run, {jobs} at a time: {costs.likely_time(waiting, finished, jobs, self._cores(jobs))}"
+        )
 
     def _announce(self, task: Task) -> None:
         levels = f"{task.size:,} levels" if task.size else "unbounded levels"

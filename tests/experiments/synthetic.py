@@ -16,7 +16,7 @@ def summary(solved, **extras):
     return {"episodes": 1000, "solved": solved, "solved_interval": interval, "mean_score": 10 * solved, **extras}
 
 
-def fill(planned, test_score, train_score=lambda task: 0.9, core_seconds=None, **extras):
+def fill(planned, test_score, train_score=lambda task: 0.9, **extras):
     for task in planned.tasks:
         settings = task.settings
         condition = planned_condition(settings) | {"batch": 2048}
@@ -30,5 +30,5 @@ def fill(planned, test_score, train_score=lambda task: 0.9, core_seconds=None, *
             Scoring(test, other if test.changes else usual, blind_policy(condition, test.changes))
             for test in planned.tests
         ]
-        cell = Cell(condition, task.seed, settings.total_timesteps, scorings, task.variant, core_seconds)
+        cell = Cell(condition, task.seed, settings.total_timesteps, scorings, task.variant)
         write_cell(planned.folder, cell)

@@ -132,7 +132,7 @@ def test_variants_run_in_turn_or_side_by_side_and_one_that_fails_stops_no_other(
     done = run("coinrun.study", *flags, *variants, check=False)
     overview, forecast, *_ = done.stdout.splitlines()
     assert overview == "3 cells (3 variants x 1 size x 1 seed), 0 done"
-    assert forecast.startswith(f"3 to run, {jobs} at a time: about ")
+    assert forecast.startswith(f"3 to run, {jobs} at a time: the time is known once")
     assert jobs == 1 or done.stdout.index("cell 1: PPO") < done.stdout.index("[1] ")
     assert done.returncode == 1
     assert "[0] error: " in done.stderr

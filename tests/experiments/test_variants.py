@@ -1,9 +1,9 @@
 import pytest
 
 import coinrun
+from coinrun.experiments.cells import Cell
 from coinrun.experiments.costs import likely_time
-from coinrun.storage.folder import RunFolder
-from tests.experiments.synthetic import fill, plan
+from tests.experiments.synthetic import plan
 
 
 def variants(*words):
@@ -76,12 +76,8 @@ def test_a_variant_that_cannot_work_is_refused(words, cause):
         plan(*words)
 
 
-def test_the_likely_time_follows_the_finished_cells_and_the_steps_that_are_left(tmp_path):
-    words = ["--vary", "l2=0,1", "--sizes", 5, "--save-dir", tmp_path, "--device", "cpu"]
-    planned = plan(*words, "--seeds", 3)
-    assert "a rough guess" in likely_time(planned, planned.tasks, {}, jobs=1, cores=1)
-    fill(plan(*words, "--seeds", 1), lambda task: 0.5, core_seconds=1200)
-    finished, waiting = planned.finished_cells(), planned.tasks[2:]
-    assert likely_time(planned, waiting, finished, jobs=2, cores=4) == "about 10 minutes, going by the finished cells"
-    RunFolder(str(tmp_path), waiting[0].run_id).write_status({"step": waiting[0].settings.total_timesteps // 2})
-    assert likely_time(planned, waiting, finished, jobs=1, cores=1).startswith("about 70 minutes")
+def test_the_likely_time_is_that_of_the_median_finished_cell():
+    cells = [Cell({}, 0, 0, [], core_seconds=cost) for cost in (600, 1200, 90_000, None)]
+    assert likely_time(3, cells, jobs=2, cores=4) == "about 10 minutes"
+    assert likely_time(9, cells, jobs=1, cores=1) == "about 3 hours"
+    assert likely_time(3, cells[3:], jobs=1, cores=1) == "the time is known once a cell has finished"
