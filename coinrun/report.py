@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from coinrun import _command
+from coinrun.experiments.estimates import METRICS
 from coinrun.experiments.figure_flags import add_figure_flags, page_of
 from coinrun.experiments.output.destination import Destination
-from coinrun.experiments.results import METRICS
 from coinrun.experiments.variants import checked_name
 from coinrun.settings.settings import save_folder
 
@@ -13,14 +13,14 @@ from coinrun.settings.settings import save_folder
 def main(arguments: Sequence[str] | None = None) -> None:
     settings, flags = _parser().parse(arguments)
     out, page, labels = Destination(flags.out), page_of(flags), list(map(checked_name, flags.label))
-    from coinrun.experiments.curves import report_results
+    from coinrun.experiments.curves import report_rows
     from coinrun.experiments.output.report import publish_report
     from coinrun.experiments.runs import read_runs
 
     runs = read_runs(flags.runs, save_folder(settings), flags.trust_parent_names)
     has_solved = all("solved_mean" in run.metrics for run in runs)
     metric = METRICS[flags.metric or ("solved" if has_solved else "return")]
-    results = report_results(runs, metric, labels, settings.allow_code_change)
+    results = report_rows(runs, metric, labels, settings.allow_code_change)
     print(publish_report(results, metric, out, page))
 
 

@@ -11,11 +11,11 @@ from coinrun.cluster.communicator import Communicator, join
 from coinrun.errors import SettingsError, naming_what_to_install
 from coinrun.experiments.cells import Cell, read_cells
 from coinrun.experiments.conditions import planned_condition, spell_out
+from coinrun.experiments.estimates import METRICS, MIN_SEEDS
 from coinrun.experiments.figure_flags import add_figure_flags, page_of
 from coinrun.experiments.grid import Study, require_one_version
 from coinrun.experiments.output.destination import Destination
 from coinrun.experiments.processes import stop_with_the_parent
-from coinrun.experiments.results import METRICS, MIN_SEEDS
 from coinrun.experiments.testing import read_tests
 from coinrun.experiments.variants import NOT_FOR_A_STUDY, Variant, read_variants
 from coinrun.settings.flags import whole_number
@@ -77,17 +77,17 @@ def _conduct(arguments: Sequence[str], is_command: bool) -> list[dict[str, Any]]
     )
     if not cells or not comm.is_root:
         return []
-    from coinrun.experiments.comparison import study_results
+    from coinrun.experiments.comparison import study_rows
     from coinrun.experiments.floors import with_current_floors
     from coinrun.experiments.output.study import publish_study
-    from coinrun.experiments.output.tables import plain_rows
+    from coinrun.experiments.output.tables import plain_records
 
     require_one_version([cell.condition for cell in cells], settings.allow_code_change)
     metric = METRICS[flags.metric]
-    results = study_results([with_current_floors(cell, study.tests) for cell in cells], metric)
+    results = study_rows([with_current_floors(cell, study.tests) for cell in cells], metric)
     if publishes:
         print(publish_study(results, metric, cells[0].scorings[0].episodes, out, page))
-    return plain_rows(results, metric)
+    return plain_records(results, metric)
 
 
 def _parser() -> _command.Parser:

@@ -7,7 +7,6 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from coinrun.env.json_text import parse_json
 from coinrun.env.observations import OBSERVATIONS
 from coinrun.errors import StorageError
 from coinrun.experiments.conditions import Condition, completed
@@ -83,7 +82,7 @@ def read_cells(folder: str) -> dict[str, Cell]:
 def _read_cell(url: str) -> Cell:
     data = files.read(url)
     try:
-        contents = parse_json(data)
+        contents = json.loads(data)
         if (version := contents.pop("format")) not in range(1, FORMAT + 1):
             raise StorageError(f"{url} has format {version}, and this release reads up to {FORMAT}")
         contents["condition"] = completed(contents["condition"])
@@ -92,7 +91,7 @@ def _read_cell(url: str) -> Cell:
         contents["scorings"] = [Scoring(**scoring | {"test": Variant(**scoring["test"])}) for scoring in scorings]
         cell = Cell(**contents)
         _check(cell)
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise StorageError(f"{url} is damaged ({cause}): delete it, and the study scores that cell again") from error
     return cell

@@ -1,4 +1,4 @@
-"""From a study's cells to its results: a row for each variant and size."""
+"""From a study's cells to a row for each variant and size."""
 
 import collections
 import dataclasses
@@ -11,30 +11,30 @@ from coinrun.env.game_table import GAME_TABLE
 from coinrun.errors import SettingsError, warn
 from coinrun.experiments.cells import EXTRA_SHARES, Cell
 from coinrun.experiments.conditions import Condition, spell_out, without_digests, without_size
+from coinrun.experiments.estimates import SOLVED, Estimate, Metric, Row, Series
 from coinrun.experiments.grid import unexplained_keys
-from coinrun.experiments.results import SOLVED, Estimate, Metric, Result, Series
 from coinrun.experiments.statistics import estimate, of_a_difference, with_differences
 from coinrun.experiments.variants import Variant
 from coinrun.settings.settings import overridden
 
 
-def study_results(cells: Collection[Cell], metric: Metric) -> list[Result]:
+def study_rows(cells: Collection[Cell], metric: Metric) -> list[Row]:
     """Of cells with one number of episodes, by test and then variant. A test that some cell lacks is left out."""
     _require_one_study(cells)
     ordered = sorted(cells, key=lambda cell: (cell.variant.position, cell.variant.prefix, cell.seed))
     names = _names([cell.variant for cell in ordered])
-    rows = collections.defaultdict(list)
+    groups = collections.defaultdict(list)
     for cell in ordered:
-        rows[names[cell.variant.prefix], cell.size].append(cell)
+        groups[names[cell.variant.prefix], cell.size].append(cell)
     tests = {scoring.test.prefix: scoring.test for cell in ordered for scoring in cell.scorings}
-    test_names, results = _names([test for test in tests.values() if test.changes]), []
+    test_names, rows = _names([test for test in tests.values() if test.changes]), []
     for test in sorted(tests.values(), key=lambda test: (bool(test.changes), test.position)):
         if not all(any(each.test.prefix == test.prefix for each in cell.scorings) for cell in cells):
             warn(f"the test {test.name!r} is left out, as some cells lack it; run the study with it to score them")
             continue
         test = dataclasses.replace(test, name=test_names.get(test.prefix, ""))
-        results += with_differences([_result(name, seeds, metric, test) for (name, _), seeds in rows.items()], metric)
-    return results
+        rows += with_differences([_row(name, seeds, metric, test) for (name, _), seeds in groups.items()], metric)
+    return rows
 
 
 def _require_one_study(cells: Collection[Cell]) -> None:
@@ -64,7 +64,7 @@ def _names(variants: Sequence[Variant]) -> dict[str, str]:
     return {prefix: name(variant) for prefix, variant in by_prefix.items()}
 
 
-def _result(name: str, cells: Sequence[Cell], metric: Metric, test: Variant) -> Result:
+def _row(name: str, cells: Sequence[Cell], metric: Metric, test: Variant) -> Row:
     first, tested = cells[0], overridden(cells[0].condition, test.changes)
     of_seeds = [scoring.scores for cell in cells for scoring in cell.scorings if scoring.test.prefix == test.prefix]
     has_train = all("train" in scores for scores in of_seeds)
@@ -88,7 +88,7 @@ def _result(name: str, cells: Sequence[Cell], metric: Metric, test: Variant) -> 
     if GAME_TABLE[first.condition["game_type"]].is_procgen:
         extras["normalised"] = estimate([(score - 5) / 5 for score in of_each_seed("test", "mean_score")], (-1, 1))
     scores, blind = {series: score(split) for series, split in splits.items()}, float(np.mean(of_each_seed("blind")))
-    return Result(
+    return Row(
         name,
         first.size,
         first.condition,

@@ -1,4 +1,4 @@
-"""From runs made by hand to the results of a report. Runs that differ only in their seed make one row."""
+"""From runs made by hand to the rows of a report. Runs that differ only in their seed make one row."""
 
 import collections
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from coinrun.env.game_table import GAME_TABLE
 from coinrun.errors import SettingsError, warn
 from coinrun.evaluation.scores import wilson_interval
 from coinrun.experiments.conditions import Condition, distinct, game_of, without_digests, without_size
-from coinrun.experiments.results import MAX_VARIANTS, Curve, Metric, Result, Series
+from coinrun.experiments.estimates import MAX_VARIANTS, Curve, Metric, Row, Series
 from coinrun.experiments.runs import COLUMNS, Run, points, variant_names
 from coinrun.experiments.scoring import score_blind_play
 from coinrun.experiments.statistics import band, estimate, with_differences
@@ -20,7 +20,7 @@ _BINS = 40
 _EVALUATED = (Series.EVALUATED, Series.HELD_OUT)
 
 
-def report_results(runs: Sequence[Run], metric: Metric, labels: Sequence[str], pool_versions: bool) -> list[Result]:
+def report_rows(runs: Sequence[Run], metric: Metric, labels: Sequence[str], pool_versions: bool) -> list[Row]:
     """In the order in which the runs were named."""
     if pool_versions:
         runs = [run._replace(condition=without_digests(run.condition)) for run in runs]
@@ -31,14 +31,14 @@ def report_results(runs: Sequence[Run], metric: Metric, labels: Sequence[str], p
     if labels and not len(set(labels)) == len(labels) == len(variants):
         raise SettingsError(f"these runs have {len(variants)} different settings: give a different --label for each")
     of_variants = [[run for run in runs if without_size(run.condition) == each] for each in variants]
-    names, results = labels or variant_names(of_variants), []
+    names, rows = labels or variant_names(of_variants), []
     for condition in conditions:
         own = [run for run in runs if run.condition == condition]
-        results.append(_result(names[variants.index(without_size(condition))], own, metric))
-    return with_differences(results, metric)
+        rows.append(_row(names[variants.index(without_size(condition))], own, metric))
+    return with_differences(rows, metric)
 
 
-def _result(variant: str, runs: list[Run], metric: Metric) -> Result:
+def _row(variant: str, runs: list[Run], metric: Metric) -> Row:
     names, condition = tuple(run.name for run in runs), runs[0].condition
     seeds = _by_seed(runs)
     if len(seeds) < len(runs):
@@ -64,7 +64,7 @@ def _result(variant: str, runs: list[Run], metric: Metric) -> Result:
     is_from_2018 = condition["batch"] is None  # such a file does not say how long its run was to be
     is_finished = is_from_2018 or step >= condition["total_timesteps"]
     blind = _blind(condition, curves)[metric.summary_key]
-    return Result(
+    return Row(
         variant,
         runs[0].size,
         condition,
@@ -112,12 +112,12 @@ def _basis(runs: list[Run], series: Series, curve: Curve) -> tuple[int | None, s
         return episodes, f"{episodes:,} episodes a seed"
     prefix, metrics = "" if series is Series.LEARNING else "test_", runs[0].metrics
     before, last = np.r_[0, curve.steps][-2:]
-    rows = (metrics["step"] > before) & (metrics["step"] <= last)
+    in_bin = (metrics["step"] > before) & (metrics["step"] <= last)
     if f"{prefix}recent_episodes" not in metrics:
         return None, f"the latest episodes of each update in the last {last - before:,.0f} steps"
     # Each update logs its latest episodes, some of which the one before has counted already.
-    recent, lengths = (metrics[prefix + name][rows] for name in ("recent_episodes", "ep_len_mean"))
-    episodes = int(recent[0] + np.nansum(np.minimum(recent[1:], np.diff(metrics["step"][rows]) / lengths[1:])))
+    recent, lengths = (metrics[prefix + name][in_bin] for name in ("recent_episodes", "ep_len_mean"))
+    episodes = int(recent[0] + np.nansum(np.minimum(recent[1:], np.diff(metrics["step"][in_bin]) / lengths[1:])))
     return episodes, f"about {episodes:,} episodes a seed, from the last {last - before:,.0f} steps"
 
 

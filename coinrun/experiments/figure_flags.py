@@ -5,7 +5,7 @@ import math
 from typing import NamedTuple
 
 from coinrun.errors import SettingsError
-from coinrun.experiments.results import Metric
+from coinrun.experiments.estimates import Metric
 
 _INCHES = (2, 40)
 

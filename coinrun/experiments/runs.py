@@ -17,7 +17,7 @@ from coinrun.experiments.conditions import (
     without_digests,
     without_size,
 )
-from coinrun.experiments.results import METRICS, Series
+from coinrun.experiments.estimates import METRICS, Series
 from coinrun.settings.presets import PRESETS
 from coinrun.settings.settings import DEFAULTS
 from coinrun.storage import files

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 
 from coinrun.experiments.conditions import Condition, completed, kind_of_level
-from coinrun.experiments.results import MIN_SEEDS, TOO_FEW_SEEDS, Estimate, Metric, Result
+from coinrun.experiments.estimates import MIN_SEEDS, TOO_FEW_SEEDS, Estimate, Metric, Row
 from coinrun.settings.settings import overridden
 
 _CONFIDENCE = 0.95
@@ -56,30 +56,30 @@ def of_a_difference(limits: Interval) -> Interval:
     return limits[0] - limits[1], limits[1] - limits[0]
 
 
-def with_differences(results: Sequence[Result], metric: Metric) -> list[Result]:
-    """Sets each result against that of the first variant with as many training levels."""
-    reference = results[0].variant
-    firsts = {result.size: result for result in results if result.variant == reference}
+def with_differences(rows: Sequence[Row], metric: Metric) -> list[Row]:
+    """Sets each row against that of the first variant with as many training levels."""
+    reference = rows[0].variant
+    firsts = {row.size: row for row in rows if row.variant == reference}
     return [
-        result
-        if result.variant == reference
-        else dataclasses.replace(result, difference=_against(result, firsts.get(result.size), metric))
-        for result in results
+        row
+        if row.variant == reference
+        else dataclasses.replace(row, difference=_against(row, firsts.get(row.size), metric))
+        for row in rows
     ]
 
 
-def _against(result: Result, first: Result | None, metric: Metric) -> Estimate | str:
-    series = result.test_series
+def _against(row: Row, first: Row | None, metric: Metric) -> Estimate | str:
+    series = row.test_series
     if series is None:
         return ""
     if first is None or first.test_series != series:
         return "nothing to compare with"
-    if _test_levels(result) != _test_levels(first):
+    if _test_levels(row) != _test_levels(first):
         return "other test levels"
-    if not (result.is_finished and first.is_finished):
+    if not (row.is_finished and first.is_finished):
         return "unfinished"
-    own, other = result.scores[series], first.scores[series]
-    found = difference(own.seeds, other.seeds, metric.limits_in(result.condition, own.seeds + other.seeds))
+    own, other = row.scores[series], first.scores[series]
+    found = difference(own.seeds, other.seeds, metric.limits_in(row.condition, own.seeds + other.seeds))
     if not (own.of_episodes and other.of_episodes):
         return found
     # Newcombe's interval, from how far each side's own reaches.
@@ -87,8 +87,8 @@ def _against(result: Result, first: Result | None, metric: Metric) -> Estimate |
     return found._replace(of_episodes=(found.mean - below, found.mean + above))
 
 
-def _test_levels(result: Result) -> Condition:
-    return kind_of_level(completed(overridden(result.condition, result.tested_with)))
+def _test_levels(row: Row) -> Condition:
+    return kind_of_level(completed(overridden(row.condition, row.tested_with)))
 
 
 def _all_equal(scores: Sequence[float]) -> bool:

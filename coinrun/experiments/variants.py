@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from coinrun.errors import SettingsError
-from coinrun.experiments.results import MAX_VARIANTS
+from coinrun.experiments.estimates import MAX_VARIANTS
 from coinrun.settings.flags import whole_number
 from coinrun.settings.settings import FLAGS, NO_METHOD, Settings, spelling
 

@@ -10,10 +10,10 @@ from matplotlib.figure import Figure
 import coinrun
 from coinrun import study
 from coinrun.env import blind_policies
-from coinrun.experiments.comparison import study_results
+from coinrun.experiments.comparison import study_rows
+from coinrun.experiments.estimates import SOLVED
 from coinrun.experiments.figure_flags import Page
 from coinrun.experiments.output import figures, overlay
-from coinrun.experiments.results import SOLVED
 from coinrun.experiments.testing import stored_test
 from tests.experiments.outputs import csv_rows, markdown_rows, svg_texts
 from tests.experiments.synthetic import fill, plan
@@ -133,7 +133,7 @@ def test_format_2_results_are_read(tmp_path):
 def test_scores_are_drawn_at_their_own_sizes_and_train_differs_from_test_without_colour(tmp_path):
     planned = plan("--save-dir", tmp_path, "--sizes", "0,1000,10")
     fill(planned, lambda task: {0: 0.8, 1000: 0.7, 10: 0.3}[task.size])
-    results, figure = study_results(planned.finished_cells().values(), SOLVED), Figure()
+    results, figure = study_rows(planned.finished_cells().values(), SOLVED), Figure()
     overlay.plot_overlay(figure, results, SOLVED, figures.Legend(results, SOLVED, Page()))
     (axes,) = figure.axes
     train, _, test, to_unbounded, blind = (line for line in axes.get_lines() if line.get_linestyle() != "None")

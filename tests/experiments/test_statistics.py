@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from coinrun.experiments.results import MIN_SEEDS
+from coinrun.experiments.estimates import MIN_SEEDS
 from coinrun.experiments.statistics import band, difference, estimate
 
 TRUE_MEAN, EPISODES = 0.7, 1000

@@ -12,10 +12,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter
 
+from coinrun.experiments.estimates import Metric, Row, Series
 from coinrun.experiments.figure_flags import Page
 from coinrun.experiments.output import tables
 from coinrun.experiments.output.destination import Destination
-from coinrun.experiments.results import Metric, Result, Series
 
 MUTED = "#6b7280"
 _INK = "#222222"
@@ -57,20 +57,20 @@ _STYLE: Any = {
     "legend.frameon": False,
     "legend.handlelength": 3,
 }
-_NO_DATE = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}  # so that the same results give one file
+_NO_DATE = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}  # so that the same rows give one file
 
 
 class Legend:
     """Gives each line its style, and remembers what must be explained."""
 
-    def __init__(self, results: Sequence[Result], metric: Metric, page: Page) -> None:
+    def __init__(self, rows: Sequence[Row], metric: Metric, page: Page) -> None:
         self.limits = page.score_limits(metric)
-        self._has_tests = any(result.test for result in results)
-        self.variants = tables.variant_names(results)
+        self._has_tests = any(row.test for row in rows)
+        self.variants = tables.variant_names(rows)
         self._metric = metric
         self._series: dict[str, dict[str, Any]] = {}
         self._variants: dict[str, dict[str, Any]] = {}
-        self._blind = dict.fromkeys(tables.number_text(result.blind, metric) for result in results)
+        self._blind = dict.fromkeys(tables.number_text(row.blind, metric) for row in rows)
 
     def style(self, variant: str, series: Series, explain_variant: bool = True) -> dict[str, Any]:
         colour, line = _SERIES[series]
@@ -83,8 +83,8 @@ class Legend:
             self._variants[variant] = style | {"linestyle": "none"}
         return style | fill
 
-    def draw_blind(self, axes: Axes, results: Sequence[Result]) -> None:
-        for score in {tables.number_text(result.blind, self._metric): result.blind for result in results}.values():
+    def draw_blind(self, axes: Axes, rows: Sequence[Row]) -> None:
+        for score in {tables.number_text(row.blind, self._metric): row.blind for row in rows}.values():
             axes.axhline(score, **BLIND)
 
     def add_to(self, figure: Figure) -> None:

@@ -8,99 +8,99 @@ from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 from matplotlib.ticker import FuncFormatter
 
+from coinrun.experiments.estimates import Estimate, Metric, Row, Series, size_order
 from coinrun.experiments.output import figures, tables
 from coinrun.experiments.output.figures import Legend
-from coinrun.experiments.results import Estimate, Metric, Result, Series, size_order
 
 _NAME_LETTERS = 30
 _ROW_INCHES = 0.42
 
 
-def has_differences(results: Sequence[Result]) -> bool:
-    return any(isinstance(result.difference, Estimate) for result in results)
+def has_differences(rows: Sequence[Row]) -> bool:
+    return any(isinstance(row.difference, Estimate) for row in rows)
 
 
-def has_sizes(results: Sequence[Result]) -> bool:
-    return len({result.size for result in results}) > 1
+def has_sizes(rows: Sequence[Row]) -> bool:
+    return len({row.size for row in rows}) > 1
 
 
-def height(results: Sequence[Result]) -> float:
+def height(rows: Sequence[Row]) -> float:
     """Of the panels, in inches."""
-    if has_sizes(results):
+    if has_sizes(rows):
         return 3.6
-    lines = max(figures.wrapped(result.variant, _NAME_LETTERS).count("\n") + 1 for result in results)
-    return 1.1 + _ROW_INCHES * max(lines / 2, 1) * max(len(results), 2)
+    lines = max(figures.wrapped(row.variant, _NAME_LETTERS).count("\n") + 1 for row in rows)
+    return 1.1 + _ROW_INCHES * max(lines / 2, 1) * max(len(rows), 2)
 
 
-def plot_overlay(figure: FigureBase, results: Sequence[Result], metric: Metric, legend: Legend) -> None:
+def plot_overlay(figure: FigureBase, rows: Sequence[Row], metric: Metric, legend: Legend) -> None:
     """A panel of scores and, if there are any, one of differences."""
-    widths = [4, 3] if has_differences(results) else [1]
+    widths = [4, 3] if has_differences(rows) else [1]
     panels = list(figure.subplots(ncols=len(widths), width_ratios=widths, squeeze=False).flat)
-    plot = _against_size if has_sizes(results) else _in_rows
-    plot(panels, results, metric, legend)
+    plot = _against_size if has_sizes(rows) else _in_rows
+    plot(panels, rows, metric, legend)
     if len(panels) > 1:
         first = figures.wrapped(f"test score minus that of {legend.variants[0]}", 40)
         panels[1].set_title(first)
-        axis = panels[1].yaxis if has_sizes(results) else panels[1].xaxis
+        axis = panels[1].yaxis if has_sizes(rows) else panels[1].xaxis
         axis.set_label_text("difference in points" if metric.is_share else f"difference in {metric.title}")
         scale = 100 if metric.is_share else 1
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{scale * value:+g}" if round(value, 9) else "0"))
 
 
-def shown_series(result: Result) -> list[Series]:
+def shown_series(row: Row) -> list[Series]:
     """An evaluated train score is measured as the test score is, so it is the fairer to compare."""
-    hidden = Series.LEARNING if Series.EVALUATED in result.scores else None
-    return [series for series in result.scores if series is not hidden]
+    hidden = Series.LEARNING if Series.EVALUATED in row.scores else None
+    return [series for series in row.scores if series is not hidden]
 
 
-def _in_rows(panels: Sequence[Axes], results: Sequence[Result], metric: Metric, legend: Legend) -> None:
+def _in_rows(panels: Sequence[Axes], rows: Sequence[Row], metric: Metric, legend: Legend) -> None:
     scores = panels[0]
-    for row, result in enumerate(results):
-        shown = shown_series(result)
+    for place, row in enumerate(rows):
+        shown = shown_series(row)
         for series, offset in zip(shown, _offsets(len(shown), 0.3), strict=True):
-            style = legend.style(result.variant, series, explain_variant=False)
-            _plot_estimate(scores, row + offset, result.scores[series], style, sideways=True)
-        if isinstance(result.difference, Estimate) and result.test_series:
-            style = legend.style(result.variant, result.test_series, explain_variant=False)
-            _plot_estimate(panels[1], row, result.difference, style, sideways=True)
-        elif len(panels) > 1 and result.difference:
-            panels[1].text(0.05, row, str(result.difference), transform=panels[1].get_yaxis_transform(), va="center")
-        scores.plot([result.blind] * 2, [row - 0.5, row + 0.5], **figures.BLIND)
+            style = legend.style(row.variant, series, explain_variant=False)
+            _plot_estimate(scores, place + offset, row.scores[series], style, sideways=True)
+        if isinstance(row.difference, Estimate) and row.test_series:
+            style = legend.style(row.variant, row.test_series, explain_variant=False)
+            _plot_estimate(panels[1], place, row.difference, style, sideways=True)
+        elif len(panels) > 1 and row.difference:
+            panels[1].text(0.05, place, str(row.difference), transform=panels[1].get_yaxis_transform(), va="center")
+        scores.plot([row.blind] * 2, [place - 0.5, place + 0.5], **figures.BLIND)
     figures.scale_scores(scores, metric, legend.limits, "x")
-    size = results[0].size
-    scores.set_title(_title(results, f", on {size:,} training levels" if size else ", on unbounded levels"))
+    size = rows[0].size
+    scores.set_title(_title(rows, f", on {size:,} training levels" if size else ", on unbounded levels"))
     for axes in panels:
-        axes.set(ylim=(len(results) - 0.5, -0.5), yticks=[])
-        axes.set_yticks(np.arange(len(results) - 1) + 0.5, minor=True)
+        axes.set(ylim=(len(rows) - 0.5, -0.5), yticks=[])
+        axes.set_yticks(np.arange(len(rows) - 1) + 0.5, minor=True)
         axes.tick_params(axis="y", which="both", length=0)
         axes.grid(axis="y", which="major", visible=False)
         axes.grid(axis="y", which="minor", visible=True)
-    scores.set_yticks(range(len(results)), [figures.wrapped(result.variant, _NAME_LETTERS) for result in results])
+    scores.set_yticks(range(len(rows)), [figures.wrapped(row.variant, _NAME_LETTERS) for row in rows])
     for axes in panels[1:]:
         axes.axvline(0, color=figures.MUTED, linewidth=1)
 
 
-def _against_size(panels: Sequence[Axes], results: Sequence[Result], metric: Metric, legend: Legend) -> None:
-    places = _places({result.size for result in results})
+def _against_size(panels: Sequence[Axes], rows: Sequence[Row], metric: Metric, legend: Legend) -> None:
+    places = _places({row.size for row in rows})
     gap = np.diff(list(places.values())).min()
     offsets = _offsets(len(legend.variants), gap * min(0.07, 0.5 / len(legend.variants)))
     for variant, offset in zip(legend.variants, offsets, strict=True):
-        own = [result for result in results if result.variant == variant]
+        own = [row for row in rows if row.variant == variant]
         shifted = {size: place + offset for size, place in places.items()}
-        for series in dict.fromkeys(series for result in own for series in shown_series(result)):
-            scores = {result.size: result.scores[series] for result in own if series in result.scores}
+        for series in dict.fromkeys(series for row in own for series in shown_series(row)):
+            scores = {row.size: row.scores[series] for row in own if series in row.scores}
             style = legend.style(variant, series)
             _plot_line(panels[0], shifted, scores, style)
             differences = {
-                result.size: result.difference
-                for result in own
-                if isinstance(result.difference, Estimate) and result.test_series is series
+                row.size: row.difference
+                for row in own
+                if isinstance(row.difference, Estimate) and row.test_series is series
             }
             if differences:
                 _plot_line(panels[1], shifted, differences, style)
-    legend.draw_blind(panels[0], results)
+    legend.draw_blind(panels[0], rows)
     figures.scale_scores(panels[0], metric, legend.limits)
-    panels[0].set_title(_title(results, " against the number of levels"))
+    panels[0].set_title(_title(rows, " against the number of levels"))
     is_crowded = gap < np.ptp(list(places.values())) / 8
     for axes in panels:
         axes.set_xticks(list(places.values()), map(tables.size_name, places), rotation=90 if is_crowded else 0)
@@ -109,8 +109,8 @@ def _against_size(panels: Sequence[Axes], results: Sequence[Result], metric: Met
         axes.axhline(0, color=figures.MUTED, linewidth=1)
 
 
-def _title(results: Sequence[Result], rest: str) -> str:
-    return figures.wrapped(f"tested on {results[0].test}", 40) if results[0].test else f"final score{rest}"
+def _title(rows: Sequence[Row], rest: str) -> str:
+    return figures.wrapped(f"tested on {rows[0].test}", 40) if rows[0].test else f"final score{rest}"
 
 
 def _places(sizes: set[int]) -> dict[int, float]:

@@ -8,11 +8,11 @@ from matplotlib.figure import Figure, FigureBase
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from coinrun.experiments.conditions import spell_out, telling_keys, without_size
+from coinrun.experiments.estimates import Curve, Metric, Row, size_order
 from coinrun.experiments.figure_flags import Page
 from coinrun.experiments.output import figures, overlay, tables
 from coinrun.experiments.output.destination import Destination
 from coinrun.experiments.output.figures import Legend
-from coinrun.experiments.results import Curve, Metric, Result, size_order
 
 _COLUMNS = 3
 _PANEL_WIDTH, _PANEL_HEIGHT = 4.0, 3.3
@@ -21,62 +21,62 @@ _MARKERS_ON_A_CURVE = 6
 _BAND_OPACITY = 0.14
 
 
-def publish_report(results: Sequence[Result], metric: Metric, out: Destination, page: Page) -> str:
-    keys = telling_keys([without_size(result.condition) for result in results])
-    setting, method = tables.describe_setting(results), tables.describe_intervals(results)
-    bases = _describe_bases(results)
+def publish_report(rows: Sequence[Row], metric: Metric, out: Destination, page: Page) -> str:
+    keys = telling_keys([without_size(row.condition) for row in rows])
+    setting, method = tables.describe_setting(rows), tables.describe_intervals(rows)
+    bases = _describe_bases(rows)
     note = (
         f"{metric.title.capitalize()} at the last step that all of a row's runs logged; {method}. {bases}. Trained on: "
-        f"{setting}.{tables.describe_differences(results)} {tables.describe_blind_play(results)} It is scored on "
+        f"{setting}.{tables.describe_differences(rows)} {tables.describe_blind_play(rows)} It is scored on "
         "unseen levels of the test score's kind."
     )
     # Names that are only flags would repeat the column of settings.
-    are_named = not all(result.variant.startswith(("-", "no -")) for result in results)
-    rows = [_row(result, keys, metric, are_named) for result in tables.in_table_order(results)]
+    are_named = not all(row.variant.startswith(("-", "no -")) for row in rows)
+    records = [_record(row, keys, metric, are_named) for row in tables.in_table_order(rows)]
     with figures.style():
-        figure = _figure(results, metric, [setting, method, bases], page)
-        return figures.publish(figure, tables.markdown_table(rows, note), tables.csv_table(results, metric), out)
+        figure = _figure(rows, metric, [setting, method, bases], page)
+        return figures.publish(figure, tables.markdown_table(records, note), tables.csv_table(rows, metric), out)
 
 
-def _describe_bases(results: Sequence[Result]) -> str:
+def _describe_bases(rows: Sequence[Row]) -> str:
     bases: dict[str, dict[str, None]] = {}
-    for result in results:
-        for series, basis in result.bases.items():
+    for row in rows:
+        for series, basis in row.bases.items():
             bases.setdefault(series.value, {})[basis] = None
     return "Final scores rest on: " + "; ".join(f"{' or '.join(each)} ({name})" for name, each in bases.items())
 
 
-def _row(result: Result, keys: list[str], metric: Metric, is_named: bool) -> dict[str, str]:
-    listed = result.condition["levels"]
-    row = {
-        "variant": result.variant if is_named else "",
-        "runs": ", ".join(result.runs),
-        "levels": f"a list {listed}" if listed else tables.size_name(result.size),
-        "settings": spell_out(result.condition, keys),
-        "warm start from": result.condition["restore_id"] or "",
-        "steps": f"{result.step:,}{'' if result.is_finished else ' (unfinished)'}",
-        "seeds": str(result.seeds),
+def _record(row: Row, keys: list[str], metric: Metric, is_named: bool) -> dict[str, str]:
+    listed = row.condition["levels"]
+    record = {
+        "variant": row.variant if is_named else "",
+        "runs": ", ".join(row.runs),
+        "levels": f"a list {listed}" if listed else tables.size_name(row.size),
+        "settings": spell_out(row.condition, keys),
+        "warm start from": row.condition["restore_id"] or "",
+        "steps": f"{row.step:,}{'' if row.is_finished else ' (unfinished)'}",
+        "seeds": str(row.seeds),
     }
-    for series, curve in result.curves.items():
-        earlier = "" if curve.steps[-1] == result.step else f" at step {curve.steps[-1]:,.0f}"
-        row[series.value] = tables.score_text(result.scores[series], metric) + earlier
-    row["difference"] = tables.difference_text(result.difference, metric)
-    return row | {"blind": tables.number_text(result.blind, metric)}
+    for series, curve in row.curves.items():
+        earlier = "" if curve.steps[-1] == row.step else f" at step {curve.steps[-1]:,.0f}"
+        record[series.value] = tables.score_text(row.scores[series], metric) + earlier
+    record["difference"] = tables.difference_text(row.difference, metric)
+    return record | {"blind": tables.number_text(row.blind, metric)}
 
 
-def _figure(results: Sequence[Result], metric: Metric, header: list[str], page: Page) -> Figure:
+def _figure(rows: Sequence[Row], metric: Metric, header: list[str], page: Page) -> Figure:
     """The curves at each size of level set and, below them, the final scores of the rows that are finished."""
-    sizes = sorted({result.size for result in results}, key=size_order)
-    finished = [result for result in results if result.is_finished]
+    sizes = sorted({row.size for row in rows}, key=size_order)
+    finished = [row for row in rows if row.is_finished]
     columns = 2 if len(sizes) == 4 else min(len(sizes), _COLUMNS)
     heights = [math.ceil(len(sizes) / columns) * _PANEL_HEIGHT]
     heights += [overlay.height(finished)] if len(finished) > 1 else []
     figure = Figure(figsize=(max(columns, 2) * _PANEL_WIDTH, sum(heights)))
     parts = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)[:, 0]
-    legend = Legend(results, metric, page)
+    legend = Legend(rows, metric, page)
     panels = _curve_panels(parts[0], len(sizes), columns)
     for axes, size in zip(panels, sizes, strict=True):
-        _plot_curves(axes, [result for result in results if result.size == size], legend)
+        _plot_curves(axes, [row for row in rows if row.size == size], legend)
     for axes in panels[::columns]:
         figures.scale_scores(axes, metric, legend.limits)
     if len(finished) > 1:
@@ -92,20 +92,20 @@ def _curve_panels(part: FigureBase, count: int, columns: int) -> list[Axes]:
     return panels
 
 
-def _plot_curves(axes: Axes, results: Sequence[Result], legend: Legend) -> None:
+def _plot_curves(axes: Axes, rows: Sequence[Row], legend: Legend) -> None:
     """Where variants overlay, only their test curves have bands, or nothing could be read."""
-    is_overlay = len(results) > 1
-    for result in results:
-        for series in overlay.shown_series(result) if is_overlay else result.curves:
-            steps, scores, _ = result.curves[series]
-            style = legend.style(result.variant, series)
+    is_overlay = len(rows) > 1
+    for row in rows:
+        for series in overlay.shown_series(row) if is_overlay else row.curves:
+            steps, scores, _ = row.curves[series]
+            style = legend.style(row.variant, series)
             every = math.ceil(len(steps) / _MARKERS_ON_A_CURVE)
             axes.plot(steps, scores.mean(axis=0), markevery=slice(-1, None, -every), markersize=4, **style)
-            if series.is_unseen or not is_overlay or not result.test_series:
-                _plot_spread(axes, result.curves[series], style["color"])
-    legend.draw_blind(axes, results)
-    runs = [name for result in results for name in result.runs]
-    title = f"training levels: {tables.size_name(results[0].size)}" + (f"; {runs[0]}" if len(runs) == 1 else "")
+            if series.is_unseen or not is_overlay or not row.test_series:
+                _plot_spread(axes, row.curves[series], style["color"])
+    legend.draw_blind(axes, rows)
+    runs = [name for row in rows for name in row.runs]
+    title = f"training levels: {tables.size_name(rows[0].size)}" + (f"; {runs[0]}" if len(runs) == 1 else "")
     axes.set_title(figures.wrapped(title, _TITLE_LETTERS))
     axes.set_xlim(left=0)
     axes.set_xlabel("steps")

@@ -1,4 +1,4 @@
-"""Results as a Markdown table and as CSV. In both, whatever a user named stays text."""
+"""Rows as a Markdown table and as CSV. In both, whatever a user named stays text."""
 
 import csv
 import io
@@ -9,45 +9,45 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from coinrun.experiments.conditions import blind_policy, describe_training
-from coinrun.experiments.results import MIN_SEEDS, TOO_FEW_SEEDS, Estimate, Metric, Result, size_order
+from coinrun.experiments.estimates import MIN_SEEDS, TOO_FEW_SEEDS, Estimate, Metric, Row, size_order
 from coinrun.experiments.testing import USUAL_TEST
 
 
-def in_table_order(results: Sequence[Result]) -> list[Result]:
+def in_table_order(rows: Sequence[Row]) -> list[Row]:
     """By test and size, so that the rows to be compared stand together."""
-    variants = variant_names(results)
+    variants = variant_names(rows)
     return [
-        result
-        for of_a_test in by_test(results)
-        for result in sorted(of_a_test, key=lambda result: (size_order(result.size), variants.index(result.variant)))
+        row
+        for of_a_test in by_test(rows)
+        for row in sorted(of_a_test, key=lambda row: (size_order(row.size), variants.index(row.variant)))
     ]
 
 
-def by_test(results: Sequence[Result]) -> list[list[Result]]:
-    return [list(of_a_test) for _, of_a_test in itertools.groupby(results, lambda result: result.test)]
+def by_test(rows: Sequence[Row]) -> list[list[Row]]:
+    return [list(of_a_test) for _, of_a_test in itertools.groupby(rows, lambda row: row.test)]
 
 
-def test_name(result: Result, results: Sequence[Result]) -> str:
+def test_name(row: Row, rows: Sequence[Row]) -> str:
     """Empty if there is only the usual test."""
-    return result.test or (USUAL_TEST if results[-1].test else "")
+    return row.test or (USUAL_TEST if rows[-1].test else "")
 
 
-def variant_names(results: Sequence[Result]) -> list[str]:
-    return list(dict.fromkeys(result.variant for result in results))
+def variant_names(rows: Sequence[Row]) -> list[str]:
+    return list(dict.fromkeys(row.variant for row in rows))
 
 
 def size_name(size: int) -> str:
     return f"{size:,}" if size else "unbounded"
 
 
-def describe_setting(results: Sequence[Result]) -> str:
-    return "; ".join(dict.fromkeys(describe_training(result.condition) for result in results))
+def describe_setting(rows: Sequence[Row]) -> str:
+    return "; ".join(dict.fromkeys(describe_training(row.condition) for row in rows))
 
 
-def describe_intervals(results: Sequence[Result]) -> str:
-    fewest, most = min(result.seeds for result in results), max(result.seeds for result in results)
+def describe_intervals(rows: Sequence[Row]) -> str:
+    fewest, most = min(row.seeds for row in rows), max(row.seeds for row in rows)
     count = f"{most} seed{'s' if most > 1 else ''}" if fewest == most else f"{fewest} to {most} seeds"
-    if most == 1 and any(score.of_episodes for result in results for score in result.scores.values()):
+    if most == 1 and any(score.of_episodes for row in rows for score in row.scores.values()):
         return "one seed, with the 95% interval of its episodes; another seed may well lie outside that"
     if most < MIN_SEEDS:
         single = "; a single seed has the interval of its episodes" if fewest < most else ""
@@ -57,24 +57,24 @@ def describe_intervals(results: Sequence[Result]) -> str:
     return f"mean over {count}, with its 95% interval across seeds{but}"
 
 
-def describe_differences(results: Sequence[Result]) -> str:
-    if not any(result.difference for result in results):
+def describe_differences(rows: Sequence[Row]) -> str:
+    if not any(row.difference for row in rows):
         return ""
-    return f" A difference is that of the test score from the first variant's, {results[0].variant}."
+    return f" A difference is that of the test score from the first variant's, {rows[0].variant}."
 
 
-def describe_blind_play(results: Sequence[Result]) -> str:
+def describe_blind_play(rows: Sequence[Row]) -> str:
     """It depends on the game, and on where the coin is."""
-    rows: dict[str, list[Result]] = {}
-    for result in results:
-        rows.setdefault(blind_policy(result.condition, result.tested_with), []).append(result)
-    if len(rows) == 1:
-        return f"Blind play {next(iter(rows))}."
-    return " ".join(f"For {_name_rows(own, results)}, blind play {policy}." for policy, own in rows.items())
+    by_policy: dict[str, list[Row]] = {}
+    for row in rows:
+        by_policy.setdefault(blind_policy(row.condition, row.tested_with), []).append(row)
+    if len(by_policy) == 1:
+        return f"Blind play {next(iter(by_policy))}."
+    return " ".join(f"For {_name_rows(own, rows)}, blind play {policy}." for policy, own in by_policy.items())
 
 
-def _name_rows(some: Sequence[Result], results: Sequence[Result]) -> str:
-    names = (" tested on ".join(filter(None, [row.variant or "the agent", test_name(row, results)])) for row in some)
+def _name_rows(some: Sequence[Row], rows: Sequence[Row]) -> str:
+    names = (" tested on ".join(filter(None, [row.variant or "the agent", test_name(row, rows)])) for row in some)
     return " and ".join(dict.fromkeys(names))
 
 
@@ -109,44 +109,44 @@ def difference_text(difference: Estimate | str, metric: Metric) -> str:
     return f"{signed(difference.mean)}{' points' if metric.is_share else ''} ({aside})"
 
 
-def markdown_table(rows: Sequence[Mapping[str, str]], note: str) -> str:
+def markdown_table(records: Sequence[Mapping[str, str]], note: str) -> str:
     """A column that is empty in every row is left out."""
-    columns = [column for column in _columns(rows) if any(row.get(column) for row in rows)]
-    lines = [columns, ["---"] * len(columns), *([row.get(column, "") for column in columns] for row in rows)]
+    columns = [column for column in _columns(records) if any(record.get(column) for record in records)]
+    lines = [columns, ["---"] * len(columns), *([record.get(column, "") for column in columns] for record in records)]
     return "".join(f"| {' | '.join(map(_as_markdown, line))} |\n" for line in lines) + f"\n{_as_markdown(note)}\n"
 
 
-def plain_rows(results: Sequence[Result], metric: Metric) -> list[dict[str, Any]]:
+def plain_records(rows: Sequence[Row], metric: Metric) -> list[dict[str, Any]]:
     """The rows of the CSV, with numbers as numbers and NaN where there is none."""
-    rows = [_plain_row(result, test_name(result, results), metric) for result in in_table_order(results)]
-    return [dict.fromkeys(_columns(rows), math.nan) | row for row in rows]
+    records = [_plain_record(row, test_name(row, rows), metric) for row in in_table_order(rows)]
+    return [dict.fromkeys(_columns(records), math.nan) | record for record in records]
 
 
-def csv_table(results: Sequence[Result], metric: Metric) -> str:
-    rows = [{name: _as_cell(value) for name, value in row.items()} for row in plain_rows(results, metric)]
+def csv_table(rows: Sequence[Row], metric: Metric) -> str:
+    records = [{name: _as_cell(value) for name, value in record.items()} for record in plain_records(rows, metric)]
     text = io.StringIO()
-    writer = csv.DictWriter(text, rows[0], lineterminator="\n")
+    writer = csv.DictWriter(text, records[0], lineterminator="\n")
     writer.writeheader()
-    writer.writerows(rows)
+    writer.writerows(records)
     return text.getvalue()
 
 
-def _plain_row(result: Result, test: str, metric: Metric) -> dict[str, Any]:
-    row: dict[str, Any] = {"variant": result.variant} | ({"test_on": test} if test else {})
-    if result.runs:
-        row |= {"runs": ", ".join(result.runs), "warm_start": result.condition["restore_id"] or ""}
-    row |= {"levels": result.size, "steps": result.step, "seeds": result.seeds, "metric": metric.name}
-    estimates = {series.name.lower(): score for series, score in result.scores.items()} | result.extras
-    if isinstance(result.difference, Estimate):
-        estimates["difference"] = result.difference
+def _plain_record(row: Row, test: str, metric: Metric) -> dict[str, Any]:
+    record: dict[str, Any] = {"variant": row.variant} | ({"test_on": test} if test else {})
+    if row.runs:
+        record |= {"runs": ", ".join(row.runs), "warm_start": row.condition["restore_id"] or ""}
+    record |= {"levels": row.size, "steps": row.step, "seeds": row.seeds, "metric": metric.name}
+    estimates = {series.name.lower(): score for series, score in row.scores.items()} | row.extras
+    if isinstance(row.difference, Estimate):
+        estimates["difference"] = row.difference
     for name, estimate in estimates.items():
-        row[name] = estimate.mean
-        row[f"{name}_low"], row[f"{name}_high"] = estimate.interval or (math.nan, math.nan)
-    remarks = [result.difference] if isinstance(result.difference, str) else []
+        record[name] = estimate.mean
+        record[f"{name}_low"], record[f"{name}_high"] = estimate.interval or (math.nan, math.nan)
+    remarks = [row.difference] if isinstance(row.difference, str) else []
     # An extra may be the same for every seed, as the share of seen layouts is, which says nothing about the scores.
-    remarks += [estimate.remark for name, estimate in estimates.items() if name not in result.extras]
-    remarks += [] if result.is_finished else ["unfinished"]
-    return row | {"blind": result.blind, "remarks": "; ".join(dict.fromkeys(filter(None, remarks)))}
+    remarks += [estimate.remark for name, estimate in estimates.items() if name not in row.extras]
+    remarks += [] if row.is_finished else ["unfinished"]
+    return record | {"blind": row.blind, "remarks": "; ".join(dict.fromkeys(filter(None, remarks)))}
 
 
 def _as_cell(value: object) -> object:
@@ -155,9 +155,9 @@ def _as_cell(value: object) -> object:
     return _as_spreadsheet_text(value) if isinstance(value, str) else value
 
 
-def _columns(rows: Sequence[Mapping[str, object]]) -> list[str]:
+def _columns(records: Sequence[Mapping[str, object]]) -> list[str]:
     """In the order of the fullest row."""
-    return list(dict.fromkeys(column for row in sorted(rows, key=len, reverse=True) for column in row))
+    return list(dict.fromkeys(column for record in sorted(records, key=len, reverse=True) for column in record))
 
 
 def _rounded(number: float, digits: int) -> float:

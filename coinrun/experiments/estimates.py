@@ -1,4 +1,4 @@
-"""What `experiments` finds and `view` draws: scores over seeds, with their intervals."""
+"""What a study or a report finds: scores over seeds with their intervals, a row for each variant and size."""
 
 import dataclasses
 import enum
@@ -71,7 +71,7 @@ class Curve(NamedTuple):
 
 
 @dataclasses.dataclass(frozen=True)
-class Result:
+class Row:
     """One variant on one size of level set: a row of a table."""
 
     variant: str  # empty if it is the only one
