@@ -4,24 +4,20 @@ from collections.abc import Sequence
 
 from coinrun import _command
 from coinrun.experiments.estimates import METRICS
-from coinrun.experiments.figure_flags import add_figure_flags, page_of
 from coinrun.experiments.output.destination import Destination
-from coinrun.experiments.variants import checked_name
+from coinrun.experiments.page import Page, add_page_flags
 from coinrun.settings.settings import save_folder
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     settings, flags = _parser().parse(arguments)
-    out, page, labels = Destination(flags.out), page_of(flags), list(map(checked_name, flags.label))
-    from coinrun.experiments.curves import report_rows
-    from coinrun.experiments.output.report import publish_report
+    out = Destination(flags.out)
+    page = Page(figure_size=flags.figure_size, title=flags.title, limits=flags.limits, no_header=flags.no_header)
+    from coinrun.experiments.curves import write_report  # which loads SciPy and Matplotlib
     from coinrun.experiments.runs import read_runs
 
     runs = read_runs(flags.runs, save_folder(settings), flags.trust_parent_names)
-    has_solved = all("solved_mean" in run.metrics for run in runs)
-    metric = METRICS[flags.metric or ("solved" if has_solved else "return")]
-    results = report_rows(runs, metric, labels, settings.allow_code_change)
-    print(publish_report(results, metric, out, page))
+    print(write_report(runs, flags.metric, flags.label, settings.allow_code_change, out, page))
 
 
 def _parser() -> _command.Parser:
@@ -39,7 +35,7 @@ def _parser() -> _command.Parser:
     add("--trust-parent-names", action="store_true",
         help="pool warm starts by their parent's name, where an older checkpoint does not record its weights")
     # fmt: on
-    add_figure_flags(parser)
+    add_page_flags(parser)
     parser.add_settings(["save_dir", "allow_code_change"])
     return parser
 

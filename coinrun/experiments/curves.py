@@ -1,6 +1,5 @@
 """From runs made by hand to the rows of a report. Runs that differ only in their seed make one row."""
 
-import collections
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,10 +8,14 @@ from coinrun.env.game_table import GAME_TABLE
 from coinrun.errors import SettingsError, warn
 from coinrun.evaluation.scores import wilson_interval
 from coinrun.experiments.conditions import Condition, distinct, game_of, without_digests, without_size
-from coinrun.experiments.estimates import MAX_VARIANTS, Curve, Metric, Row, Series
+from coinrun.experiments.estimates import MAX_VARIANTS, METRICS, Curve, Metric, Row, Series
+from coinrun.experiments.output.destination import Destination
+from coinrun.experiments.output.report import publish_report
+from coinrun.experiments.page import Page
 from coinrun.experiments.runs import COLUMNS, Run, points, variant_names
 from coinrun.experiments.scoring import score_blind_play
 from coinrun.experiments.statistics import band, estimate, with_differences
+from coinrun.experiments.variants import checked_name
 from coinrun.settings.settings import DEFAULTS, Settings
 
 BLIND_EPISODES = 1000
@@ -20,7 +23,21 @@ _BINS = 40
 _EVALUATED = (Series.EVALUATED, Series.HELD_OUT)
 
 
-def report_rows(runs: Sequence[Run], metric: Metric, labels: Sequence[str], pool_versions: bool) -> list[Row]:
+def write_report(
+    runs: Sequence[Run],
+    metric_name: str | None,
+    labels: Sequence[str],
+    pool_versions: bool,
+    out: Destination,
+    page: Page,
+) -> str:
+    """Returns what to tell the user."""
+    has_solved = all("solved_mean" in run.metrics for run in runs)
+    metric = METRICS[metric_name or ("solved" if has_solved else "return")]
+    return publish_report(_rows(runs, metric, list(map(checked_name, labels)), pool_versions), metric, out, page)
+
+
+def _rows(runs: Sequence[Run], metric: Metric, labels: Sequence[str], pool_versions: bool) -> list[Row]:
     """In the order in which the runs were named."""
     if pool_versions:
         runs = [run._replace(condition=without_digests(run.condition)) for run in runs]
@@ -40,7 +57,7 @@ def report_rows(runs: Sequence[Run], metric: Metric, labels: Sequence[str], pool
 
 def _row(variant: str, runs: list[Run], metric: Metric) -> Row:
     names, condition = tuple(run.name for run in runs), runs[0].condition
-    seeds = _by_seed(runs)
+    seeds = [[run for run in runs if run.seed == seed] for seed in dict.fromkeys(run.seed for run in runs)]
     if len(seeds) < len(runs):
         warn(f"some of {', '.join(names)} have the same seed, so they are averaged and count as one")
     curves, scores, bases = {}, {}, {}
@@ -76,13 +93,6 @@ def _row(variant: str, runs: list[Run], metric: Metric) -> Row:
         curves=curves,
         bases=bases,
     )
-
-
-def _by_seed(runs: list[Run]) -> list[list[Run]]:
-    seeds = collections.defaultdict(list)
-    for run in runs:
-        seeds[run.seed].append(run)
-    return list(seeds.values())
 
 
 def _curve(seeds: list[list[Run]], column: str, metric: Metric) -> Curve | None:

@@ -3,6 +3,7 @@
 import collections
 import contextlib
 import dataclasses
+import functools
 import sys
 import textwrap
 import time
@@ -13,18 +14,16 @@ from coinrun.cluster.communicator import Communicator
 from coinrun.cluster.interruption import Interruption
 from coinrun.errors import CoinRunError, SettingsError, TrainingError
 from coinrun.experiments import costs
-from coinrun.experiments.cell_agents import own_checkpoint, require_same_scores
-from coinrun.experiments.cells import Cell, Scoring, write_cell
-from coinrun.experiments.conditions import DIGESTS, blind_policy, condition_of
+from coinrun.experiments.cell_run import own_checkpoint, run_cell
+from coinrun.experiments.cells import Cell
+from coinrun.experiments.conditions import DIGESTS
 from coinrun.experiments.grid import Study, Task, require_one_version
-from coinrun.experiments.processes import Processes
-from coinrun.experiments.scoring import CellScorer
-from coinrun.experiments.testing import require_testable, stored_test
+from coinrun.experiments.testing import require_testable
+from coinrun.experiments.workers import Workers
 from coinrun.nets.backend import require_installed, usual_backend
 from coinrun.settings.catalogue import CURRICULA
 from coinrun.settings.settings import NO_METHOD, Settings
-from coinrun.training.hooks import Hooks
-from coinrun.training.launch import dry_run, launch
+from coinrun.training.launch import dry_run
 from coinrun.training.plan import make_plan
 
 
@@ -37,8 +36,8 @@ class Job:
     comm: Communicator
     began: float = dataclasses.field(default_factory=time.monotonic)
 
-    def run(self, asked: Sequence[Task], jobs: int | None, worker_command: Sequence[str]) -> None:
-        """Runs those that are not done. `worker_command`, with --index, must run one in another process."""
+    def run(self, asked: Sequence[Task], jobs: int | None) -> None:
+        """Runs those that are not done."""
         if self.comm.size > 1 and (jobs or 1) > 1:
             raise SettingsError("under mpiexec all ranks share each cell, so --jobs must be 1")
         finished = self.comm.on_root(self.study.finished_cells)
@@ -53,50 +52,18 @@ class Job:
         self._say(self._overview(len(finished)))
         if not tasks:
             return
-        failures = self._side_by_side(tasks, jobs or 1, worker_command) if in_workers else self._in_turn(tasks)
+        failures = self._side_by_side(tasks, jobs or 1) if in_workers else self._in_turn(tasks)
         if failures:
             listed = ", ".join(f"cell {index} ({cause})" for index, cause in sorted(failures.items()))
             raise TrainingError(f"{listed} failed: the lines above that begin with its number say why")
-
-    def run_cell(self, task: Task) -> bool:
-        """Whether it got to its end."""
-        began, settings, study = time.monotonic(), task.settings, self.study
-        cell = self.comm.on_root(study.scored_cells).get(task.name)
-        checkpoint = self.comm.on_root(lambda: own_checkpoint(task, cell))
-        is_fresh = checkpoint is None
-        if (minutes := self._minutes_left()) is not None:
-            if minutes <= 0:
-                return False
-            settings = settings.replace(max_minutes=minutes)
-        if not (cell and checkpoint):  # else it lacks only some scores, and must not be trained again
-            checkpoint, _, signal = launch(settings, Hooks(variant=task.variant.name))
-            if signal:
-                sys.exit(128 + signal)
-        if checkpoint.step < settings.total_timesteps:
-            return False
-        if cell and not cell.agent:
-            require_same_scores(task, cell, CellScorer(settings, checkpoint, cell.scorings[0].episodes, self.comm))
-        cell = cell or Cell(condition_of(checkpoint), task.seed, checkpoint.step, [], task.variant)
-        scorer = CellScorer(settings, checkpoint, study.episodes, self.comm)
-        for test in study.missing_tests(cell):
-            scores = scorer.train(**test.changes) | scorer.test(**test.changes)
-            cell.scorings.append(Scoring(stored_test(test), scores, blind_policy(cell.condition, test.changes)))
-        cost = round((time.monotonic() - began) * self._cores(jobs=1), 1) if is_fresh else cell.core_seconds
-        cell = dataclasses.replace(cell, core_seconds=cost, agent=checkpoint.digest)
-        self.comm.on_root(lambda: write_cell(study.folder, cell))
-        usual = cell.narrowed(study.episodes, study.tests).scorings[0]
-        solved = {split: summary["solved"] for split, summary in usual.scores.items()}
-        self._say(f"{task.run_id} solves " + ", ".join(f"{split} {share:.1%}" for split, share in solved.items()))
-        return True
 
     def _in_turn(self, tasks: list[Task]) -> dict[int, str]:
         """Returns the failures. A cell that fails does not stop the others, which may have a night's work ahead."""
         failures = {}
         for place, task in enumerate(tasks):
             self._forecast(len(tasks) - place, jobs=1)
-            self._announce(task)
             try:
-                if not self.run_cell(task):
+                if not (timed := self._begin(task)) or not run_cell(self.study, timed):
                     break
             except Exception as error:
                 # One rank may have failed alone, and the others would wait for it.
@@ -107,30 +74,24 @@ class Job:
                 failures[task.index] = type(error).__name__
         return failures
 
-    def _side_by_side(self, tasks: list[Task], jobs: int, worker_command: Sequence[str]) -> dict[int, str]:
-        waiting, left = collections.deque(tasks), {task.index: task for task in tasks}
-        failures = {}
+    def _side_by_side(self, tasks: list[Task], jobs: int) -> dict[int, str]:
+        waiting, failures = collections.deque(tasks), {}
         self._forecast(len(tasks), jobs)
-        with Interruption(None) as interruption, Processes(jobs) as processes:
-            while (waiting or processes.running) and not interruption.is_wanted():
-                if waiting and processes.running < jobs:
-                    if (minutes := self._minutes_left()) is not None and minutes <= 0:
+        with Interruption(None) as interruption, Workers(jobs) as workers:
+            while (waiting or workers.running) and not interruption.is_wanted():
+                if waiting and workers.running < jobs:
+                    if task := self._begin(waiting.popleft(), threads=self._cores(jobs)):
+                        workers.start(task.index, functools.partial(run_cell, self.study, task))
+                    else:
                         waiting.clear()
-                        continue
-                    task = waiting.popleft()
-                    self._announce(task)
-                    flags = ["--index", str(task.index), "--threads", str(self._cores(jobs))]
-                    flags += ["--max-minutes", str(minutes)] if minutes else []
-                    processes.start(task.index, [*worker_command, *flags])
                     continue
-                for index, status in processes.ended().items():
-                    task = left.pop(index)
+                for index, status in workers.ended().items():
                     if status:
                         failures[index] = f"exit status {status}"
-                    elif task.name not in self.study.finished_cells():  # it ran out of time, or of updates
+                    elif self.study.tasks[index].name not in self.study.finished_cells():  # out of time, or of updates
                         waiting.clear()
                     elif waiting:
-                        self._forecast(len(left), jobs)
+                        self._forecast(len(waiting) + workers.running, jobs)
         if interruption.signal:
             sys.exit(128 + interruption.signal)
         return failures
@@ -161,10 +122,15 @@ class Job:
                 conditions.append({"method": settings.method, "network": settings.network} | digests)
         self.comm.on_root(lambda: require_one_version(conditions, self.settings.allow_code_change))
 
-    def _minutes_left(self) -> float | None:
-        if not self.settings.max_minutes:
-            return None
-        return self.comm.broadcast(round(self.settings.max_minutes - (time.monotonic() - self.began) / 60, 3))
+    def _begin(self, task: Task, **changes: float) -> Task | None:
+        """Announces the task, and gives it what is left of the job's time. None if that is up."""
+        if limit := self.settings.max_minutes:
+            changes["max_minutes"] = self.comm.broadcast(round(limit - (time.monotonic() - self.began) / 60, 3))
+            if changes["max_minutes"] <= 0:
+                return None
+        levels = f"{task.size:,} levels" if task.size else "unbounded levels"
+        self._say(f"cell {task.index}: " + ", ".join(filter(None, [task.variant.name, levels, f"seed {task.seed}"])))
+        return dataclasses.replace(task, variant_settings=task.variant_settings.replace(**changes))
 
     def _cores(self, jobs: int) -> int:
         """That one cell has, over all ranks."""
@@ -181,10 +147,6 @@ class Job:
         self._say(
             f"{waiting:,} to run, {jobs} at a time: {costs.likely_time(waiting, finished, jobs, self._cores(jobs))}"
         )
-
-    def _announce(self, task: Task) -> None:
-        levels = f"{task.size:,} levels" if task.size else "unbounded levels"
-        self._say(f"cell {task.index}: " + ", ".join(filter(None, [task.variant.name, levels, f"seed {task.seed}"])))
 
     def _say(self, text: str) -> None:
         if self.comm.is_root:

@@ -1,6 +1,7 @@
 """The variants of a study, from its --variant and --vary flags."""
 
 import argparse
+import contextlib
 import csv
 import dataclasses
 import itertools
@@ -8,7 +9,7 @@ import math
 import re
 import shlex
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from coinrun.errors import SettingsError
@@ -31,6 +32,11 @@ _OF_THE_WHOLE_STUDY = (
 _INSTEAD = {"num_levels": "--sizes", "levels": "--sizes", "seed": "--seeds"}
 _UNCHANGED = "default"
 _SWITCH_VALUES = {"0": False, "false": False, "1": True, "true": True}
+_READERS: dict[type, Callable[[str], Any]] = {
+    int: whole_number,
+    float: float,
+    bool: lambda word: _SWITCH_VALUES[word.lower()],
+}
 _MAX_NAME_LETTERS = 200
 _READABLE_LETTERS = 60
 
@@ -59,11 +65,12 @@ class _Choice(NamedTuple):
 
 
 def read_variants(
-    base: Settings, named: Sequence[str], varied: Sequence[str], parse: ParseFlags
+    base: Settings, named: Sequence[str], varied: Sequence[str] | Mapping[str, Any], parse: ParseFlags
 ) -> list[tuple[Variant, Settings]]:
     """Each named variant, crossed with each value of each varied flag. With neither, there is one, with no name."""
     axes = [[_named_choice(text, parse) for text in named]] if named else []
-    axes += [_varied_choices(text) for text in varied]
+    lists = varied.items() if isinstance(varied, Mapping) else [text.partition("=")[::2] for text in varied]
+    axes += [_varied_choices(flag.strip().lstrip("-"), values) for flag, values in lists]
     _check_axes(axes)
     variants = []
     for position, choices in enumerate(itertools.product(*axes)):
@@ -119,19 +126,21 @@ def _named_choice(text: str, parse: ParseFlags) -> _Choice:
     return choice
 
 
-def _varied_choices(text: str) -> list[_Choice]:
-    flag, _, listed = text.partition("=")
-    flag = flag.strip().lstrip("-")
-    try:
-        (row,) = csv.reader([listed], skipinitialspace=True, strict=True)
-    except csv.Error as error:
-        raise SettingsError(f"--vary {flag}: {error}; a value with commas goes whole in double quotes") from None
-    words = [word.strip() for word in row]
-    if not words or not all(words):
-        raise SettingsError(f"--vary takes FLAG=a,b,... with no empty value, such as l2-weight=0,1e-4, not {text!r}")
+def _varied_choices(flag: str, given: Any) -> list[_Choice]:
+    """`given` holds the values, or is their text with commas between."""
+    if isinstance(given, str):
+        try:
+            given = [word.strip() for word in next(csv.reader([given], skipinitialspace=True, strict=True))]
+        except csv.Error as error:
+            raise SettingsError(f"--vary {flag}: {error}; a value with commas goes whole in double quotes") from None
+    values = list(given) if isinstance(given, Iterable) else [given]
+    if not values or "" in values:
+        raise SettingsError(f"--vary {flag} takes FLAG=a,b,... with no empty value, such as l2-weight=0,1e-4")
     keyword = _keyword(flag)
     _require_variable(keyword)
-    return [_Choice(f"{flag}={word}", {} if word == _UNCHANGED else {keyword: _value(keyword, word)}) for word in words]
+    return [
+        _Choice(f"{flag}={each}", {} if each == _UNCHANGED else {keyword: _value(keyword, each)}) for each in values
+    ]
 
 
 def _keyword(name: str) -> str:
@@ -148,17 +157,11 @@ def _require_variable(keyword: str) -> None:
         raise SettingsError(f"{spelling(keyword)} cannot differ between the variants of a study")
 
 
-def _value(keyword: str, word: str) -> Any:
+def _value(keyword: str, value: Any) -> Any:
     flag = FLAGS[keyword]
-    if flag.kind is int and len(word) > 1 and word.startswith("0"):
-        raise SettingsError(f"commas go between values, so write {spelling(keyword)} without thousands separators")
-    readers: dict[type, Callable[[str], Any]] = {
-        int: whole_number,
-        float: float,
-        bool: lambda word: _SWITCH_VALUES[word.lower()],
-    }
-    try:
-        value = readers.get(flag.kind, str)(word)
-    except (ValueError, KeyError, argparse.ArgumentTypeError):
-        value = word  # the flag's own check says what was expected
+    if isinstance(value, str):
+        if flag.kind is int and len(value) > 1 and value.startswith("0"):
+            raise SettingsError(f"commas go between values, so write {spelling(keyword)} without thousands separators")
+        with contextlib.suppress(ValueError, KeyError, argparse.ArgumentTypeError):  # the check says what was expected
+            value = _READERS.get(flag.kind, str)(value)
     return flag.checked(keyword, value)

@@ -4,11 +4,11 @@ from coinrun import study
 from coinrun.evaluation.scores import wilson_interval
 from coinrun.experiments.cells import Cell, Scoring, write_cell
 from coinrun.experiments.conditions import blind_policy, planned_condition
+from coinrun.experiments.request import StudyRequest
 
 
 def plan(*words):
-    settings, flags = study._parser().parse(["--preset", "quick", "--run-id", "study", *map(str, words)])
-    return study._study(settings, flags)
+    return StudyRequest.from_keywords(study._flags(list(map(str, words)))).plan(study._training_flags)
 
 
 def summary(solved, **extras):

@@ -12,8 +12,8 @@ from coinrun import study
 from coinrun.env import blind_policies
 from coinrun.experiments.comparison import study_rows
 from coinrun.experiments.estimates import SOLVED
-from coinrun.experiments.figure_flags import Page
 from coinrun.experiments.output import figures, overlay
+from coinrun.experiments.page import Page
 from coinrun.experiments.testing import stored_test
 from tests.experiments.outputs import csv_rows, markdown_rows, svg_texts
 from tests.experiments.synthetic import fill, plan

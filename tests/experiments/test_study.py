@@ -77,7 +77,7 @@ def test_results_that_do_not_belong_are_refused(results, old, new, cause):
         ([], "holds a study with.*another --run-id"),
         (["--index", 10], "from 0 to 9"),
         (["--sizes", "4,000"], "thousands separators"),
-        (["--sizes", -1], "0 or more"),
+        (["--sizes", -1], "--sizes must be from 0"),
         (["--seeds", 0], "--seeds"),
         (["--num-levels", 5], "drop --num-levels"),
         (["--out", "a.jpg"], r"\.png or \.pdf or \.svg"),

@@ -1,8 +1,13 @@
+from pathlib import Path
+
+import numpy as np
 import pytest
 
 import coinrun
+from coinrun import study
 from coinrun.experiments.cells import Cell
 from coinrun.experiments.costs import likely_time
+from coinrun.experiments.request import StudyRequest
 from tests.experiments.synthetic import plan
 
 
@@ -74,6 +79,32 @@ def test_values_that_differ_only_in_punctuation_get_their_own_files():
 def test_a_variant_that_cannot_work_is_refused(words, cause):
     with pytest.raises(coinrun.SettingsError, match=cause):
         plan(*words)
+
+
+def test_keywords_ask_for_the_same_study_as_flags():
+    words = ["--vary", "l2_weight=0,0.1", "--vary", "highd=True", "--vary", 'looks="players=0,1",default', "--sizes", 5]
+    words += ["--variant", "a=-uda 1", "--test-on", "b=--sticky-actions 0.1", "--episodes", 100, "--results", "here"]
+    keywords = {"vary": {"l2_weight": np.array([0, 0.1], object), "highd": True, "looks": ["players=0,1", "default"]}}
+    keywords |= {"variant": {"a": "-uda 1"}, "test_on": "b=--sticky-actions 0.1", "sizes": np.int64(5), "gamma": None}
+    keywords |= {"episodes": 1e2, "results": Path("here")}
+    assert StudyRequest.from_keywords(keywords).plan(study._training_flags) == plan(*words)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "cause"),
+    [
+        ({"size": [5]}, "'size' is neither a flag"),
+        ({"sizes": []}, "at least one size"),
+        ({"seeds": [1, 2]}, "--seeds must be a whole number"),
+        ({"metric": "score"}, "--metric must be one of"),
+        ({"vary": {"gamma": [0.5, None]}}, "--gamma must be a number"),
+        ({"figure_size": 5}, "--figure-size"),
+        ({"limits": (1, "2")}, "--limits"),
+    ],
+)
+def test_a_keyword_that_cannot_work_is_refused(keywords, cause):
+    with pytest.raises(coinrun.SettingsError, match=cause):
+        coinrun.run_study(**keywords, draw=True)
 
 
 def test_the_likely_time_is_that_of_the_median_finished_cell():

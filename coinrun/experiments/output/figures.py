@@ -7,15 +7,16 @@ from collections.abc import Sequence
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter
 
 from coinrun.experiments.estimates import Metric, Row, Series
-from coinrun.experiments.figure_flags import Page
 from coinrun.experiments.output import tables
 from coinrun.experiments.output.destination import Destination
+from coinrun.experiments.page import Page
 
 MUTED = "#6b7280"
 _INK = "#222222"
@@ -64,7 +65,7 @@ class Legend:
     """Gives each line its style, and remembers what must be explained."""
 
     def __init__(self, rows: Sequence[Row], metric: Metric, page: Page) -> None:
-        self.limits = page.score_limits(metric)
+        self.limits = None if page.limits is None else np.divide(page.limits, 100 if metric.is_share else 1).tolist()
         self._has_tests = any(row.test for row in rows)
         self.variants = tables.variant_names(rows)
         self._metric = metric
@@ -116,19 +117,19 @@ def wrapped(text: str, letters: int) -> str:
 
 def finish(figure: Figure, header: Sequence[str], legend: Legend, page: Page) -> None:
     """Adds the title, the header and the legend. The figure grows to hold them, unless the page has a size."""
-    if page.inches:
-        figure.set_figwidth(page.inches[0])
+    if page.figure_size is not None:
+        figure.set_figwidth(page.figure_size[0])
     letters = int(figure.get_figwidth() * (_LETTERS_AN_INCH + 1))
-    lines = [page.title] * bool(page.title) + list(header) * page.has_header
-    if text := "\n".join(wrapped(line or "", letters) for line in lines):
+    lines = [str(page.title)] * bool(page.title) + ([] if page.no_header else list(header))
+    if text := "\n".join(wrapped(line, letters) for line in lines):
         figure.suptitle(text, x=0.012, ha="left", color=_INK if page.title else MUTED, fontsize="medium")
         figure.set_figheight(figure.get_figheight() + _LINE_INCHES * (text.count("\n") + 1))
     legend.add_to(figure)
-    if page.inches:
-        figure.set_figheight(page.inches[1])
+    if page.figure_size is not None:
+        figure.set_figheight(page.figure_size[1])
 
 
-def scale_scores(axes: Axes, metric: Metric, limits: tuple[float, float] | None, direction: str = "y") -> None:
+def scale_scores(axes: Axes, metric: Metric, limits: Sequence[float] | None, direction: str = "y") -> None:
     """Call it once all is drawn."""
     axes.autoscale(axis="x" if direction == "x" else "y")
     axis = axes.xaxis if direction == "x" else axes.yaxis

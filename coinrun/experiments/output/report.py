@@ -9,10 +9,10 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from coinrun.experiments.conditions import spell_out, telling_keys, without_size
 from coinrun.experiments.estimates import Curve, Metric, Row, size_order
-from coinrun.experiments.figure_flags import Page
 from coinrun.experiments.output import figures, overlay, tables
 from coinrun.experiments.output.destination import Destination
 from coinrun.experiments.output.figures import Legend
+from coinrun.experiments.page import Page
 
 _COLUMNS = 3
 _PANEL_WIDTH, _PANEL_HEIGHT = 4.0, 3.3

@@ -6,9 +6,9 @@ from matplotlib.figure import Figure
 
 from coinrun.experiments.conditions import spell_out
 from coinrun.experiments.estimates import RETURN, SOLVED, Metric, Row, Series
-from coinrun.experiments.figure_flags import Page
 from coinrun.experiments.output import figures, overlay, tables
 from coinrun.experiments.output.destination import Destination
+from coinrun.experiments.page import Page
 
 
 def publish_study(rows: Sequence[Row], metric: Metric, episodes: int, out: Destination, page: Page) -> str:

@@ -1,19 +1,22 @@
-"""Commands run side by side, with their output passed on line by line."""
+"""Calls made side by side in processes of their own, with their output passed on line by line."""
 
 import concurrent.futures
+import contextlib
 import os
+import pickle
 import signal
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable
 from typing import NamedTuple, TextIO
 
 from typing_extensions import Self
 
 from coinrun.cluster import gpus
 
+_COMMAND = (sys.executable, "-m", "coinrun.study", "--worker")  # which calls `serve`
 _PATIENCE_SECONDS = 0.2
 
 
@@ -23,17 +26,19 @@ class _Child(NamedTuple):
     readers: list[concurrent.futures.Future[None]]
 
 
-def stop_with_the_parent() -> None:
-    """For a command that `Processes` started. Its input ends when the parent does, even of SIGKILL."""
+def serve() -> None:
+    """A worker reads its call from its input, which then ends only when the parent does, even of SIGKILL."""
+    sys.argv, call = pickle.load(sys.stdin.buffer)  # a run records the study's command as its own
 
     def watch() -> None:
         os.read(sys.stdin.fileno(), 1)
         os.kill(os.getpid(), signal.SIGTERM)
 
     threading.Thread(target=watch, daemon=True).start()
+    call()
 
 
-class Processes:
+class Workers:
     """Up to `jobs` at once, each with its share of the GPUs. Leaving asks the rest to save and stop, and waits."""
 
     def __init__(self, jobs: int) -> None:
@@ -56,20 +61,24 @@ class Processes:
     def running(self) -> int:
         return len(self._running)
 
-    def start(self, number: int, command: Sequence[str]) -> None:
+    def start(self, number: int, call: Callable[[], object]) -> None:
         slot = min(set(range(self._jobs)) - self._running.keys())
         share = gpus.share_of_gpus(slot, self._jobs)
         environment = os.environ | ({gpus.VISIBLE: ",".join(share)} if share else {})
         sources, (out, err) = zip(os.pipe(), os.pipe(), strict=True)
         # The child holds the reading ends too, or with no parent its next line would end it before it could save.
         process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=out, stderr=err, pass_fds=sources, env=environment
+            _COMMAND, stdin=subprocess.PIPE, stdout=out, stderr=err, pass_fds=sources, env=environment
         )
         os.close(out)
         os.close(err)
         streams = zip(sources, (sys.stdout, sys.stderr), strict=True)
         readers = [self._readers.submit(self._pass_on, source, target, number) for source, target in streams]
         self._running[slot] = _Child(number, process, readers)
+        assert process.stdin
+        with contextlib.suppress(BrokenPipeError):  # if it has failed already, its status will say so
+            pickle.dump((sys.argv, call), process.stdin)
+            process.stdin.flush()
 
     def ended(self) -> dict[int, int]:
         """Waits a moment, and returns the exit status of each that has ended, by its number."""
