@@ -2,39 +2,70 @@
 
 import collections
 import dataclasses
+import functools
 import itertools
+import math
 from collections.abc import Collection, Sequence
+from typing import Any
 
 import numpy as np
 
 from coinrun.env.game_table import GAME_TABLE
 from coinrun.errors import SettingsError, warn
-from coinrun.experiments.cells import EXTRA_SHARES, Cell
-from coinrun.experiments.conditions import Condition, spell_out, without_digests, without_size
+from coinrun.experiments.cells import EXTRA_SHARES, Cell, Scoring
+from coinrun.experiments.conditions import Condition, blind_policy, game_of, spell_out, without_digests, without_size
 from coinrun.experiments.estimates import SOLVED, Estimate, Metric, Row, Series
 from coinrun.experiments.grid import unexplained_keys
+from coinrun.experiments.scoring import rescore_blind
 from coinrun.experiments.statistics import estimate, of_a_difference, with_differences
+from coinrun.experiments.testing import USUAL_TEST, stored_test
 from coinrun.experiments.variants import Variant
-from coinrun.settings.settings import overridden
+from coinrun.settings.settings import LEVEL_SET, Settings, overridden
+
+_UNKNOWN_FLOOR = {"solved": math.nan, "mean_score": math.nan}
 
 
-def study_rows(cells: Collection[Cell], metric: Metric) -> list[Row]:
+def study_rows(cells: Collection[Cell], metric: Metric, given_tests: Sequence[Variant] = ()) -> list[Row]:
     """Of cells with one number of episodes, by test and then variant. A test that some cell lacks is left out."""
     _require_one_study(cells)
+    cells = [_with_current_floors(cell, given_tests) for cell in cells]
     ordered = sorted(cells, key=lambda cell: (cell.variant.position, cell.variant.prefix, cell.seed))
     names = _names([cell.variant for cell in ordered])
     groups = collections.defaultdict(list)
     for cell in ordered:
         groups[names[cell.variant.prefix], cell.size].append(cell)
     tests = {scoring.test.prefix: scoring.test for cell in ordered for scoring in cell.scorings}
+    common = set.intersection(*({scoring.test.prefix for scoring in cell.scorings} for cell in cells))
     test_names, rows = _names([test for test in tests.values() if test.changes]), []
     for test in sorted(tests.values(), key=lambda test: (bool(test.changes), test.position)):
-        if not all(any(each.test.prefix == test.prefix for each in cell.scorings) for cell in cells):
+        if test.prefix not in common:
             warn(f"the test {test.name!r} is left out, as some cells lack it; run the study with it to score them")
             continue
-        test = dataclasses.replace(test, name=test_names.get(test.prefix, ""))
+        test = dataclasses.replace(test, name=test_names.get(test.prefix, USUAL_TEST if len(common) > 1 else ""))
         rows += with_differences([_row(name, seeds, metric, test) for (name, _), seeds in groups.items()], metric)
     return rows
+
+
+def _with_current_floors(cell: Cell, tests: Sequence[Variant]) -> Cell:
+    """Blind play is scored again where its policy has changed. A test's list of levels can come only from `tests`."""
+    given = {stored_test(test).prefix: test.changes for test in tests}
+
+    def current(scoring: Scoring) -> Scoring:
+        policy = blind_policy(cell.condition, scoring.test.changes)
+        if scoring.blind_policy == policy:
+            return scoring
+        changes = given.get(scoring.test.prefix, scoring.test.changes)
+        settings = Settings(**game_of(cell.condition) | {keyword: cell.condition[keyword] for keyword in LEVEL_SET})
+        is_known = not isinstance(changes.get("levels"), str)
+        blind = _blind(settings, tuple(changes.items()), scoring.episodes) if is_known else _UNKNOWN_FLOOR
+        return Scoring(scoring.test, scoring.scores | {"blind": blind}, policy)
+
+    return dataclasses.replace(cell, scorings=list(map(current, cell.scorings)))
+
+
+@functools.cache  # seeds and most variants share their test levels
+def _blind(settings: Settings, changes: tuple[tuple[str, Any], ...], episodes: int) -> dict[str, Any]:
+    return rescore_blind(settings, dict(changes), episodes)
 
 
 def _require_one_study(cells: Collection[Cell]) -> None:

@@ -10,7 +10,6 @@ from coinrun.experiments.cells import Cell, read_cells
 from coinrun.experiments.comparison import study_rows
 from coinrun.experiments.conditions import planned_condition, spell_out
 from coinrun.experiments.estimates import METRICS
-from coinrun.experiments.floors import with_current_floors
 from coinrun.experiments.grid import Study, require_one_version
 from coinrun.experiments.output.destination import Destination
 from coinrun.experiments.output.study import publish_study
@@ -32,7 +31,7 @@ def conduct(request: StudyRequest, study: Study, publishes: bool) -> list[dict[s
         return []
     require_one_version([cell.condition for cell in cells], request.settings.allow_code_change)
     metric = METRICS[request.metric]
-    rows = study_rows([with_current_floors(cell, study.tests) for cell in cells], metric)
+    rows = study_rows(cells, metric, study.tests)
     if publishes:
         print(publish_study(rows, metric, cells[0].scorings[0].episodes, out, request))
     return plain_records(rows, metric)

@@ -86,7 +86,7 @@ class Row:
     runs: tuple[str, ...] = ()
     curves: dict[Series, Curve] = dataclasses.field(default_factory=dict)
     bases: dict[Series, str] = dataclasses.field(default_factory=dict)  # what each score of a report rests on
-    test: str = ""  # the name of its --test-on
+    test: str = ""  # empty if the usual one is the only one
     tested_with: Condition = dataclasses.field(default_factory=dict)  # the flags of that
 
     @property

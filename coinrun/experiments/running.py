@@ -8,9 +8,10 @@ import sys
 import textwrap
 import time
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from coinrun.cluster.communicator import Communicator
+from coinrun.cluster.gpus import share_of_gpus
 from coinrun.cluster.interruption import Interruption
 from coinrun.errors import CoinRunError, SettingsError, TrainingError
 from coinrun.experiments import costs
@@ -19,12 +20,14 @@ from coinrun.experiments.cells import Cell
 from coinrun.experiments.conditions import DIGESTS
 from coinrun.experiments.grid import Study, Task, require_one_version
 from coinrun.experiments.testing import require_testable
-from coinrun.experiments.workers import Workers
+from coinrun.experiments.workers import Worker
 from coinrun.nets.backend import require_installed, usual_backend
 from coinrun.settings.catalogue import CURRICULA
 from coinrun.settings.settings import NO_METHOD, Settings
 from coinrun.training.launch import dry_run
 from coinrun.training.plan import make_plan
+
+_PATIENCE_SECONDS = 0.2
 
 
 @dataclasses.dataclass(frozen=True)
@@ -76,22 +79,25 @@ class Job:
 
     def _side_by_side(self, tasks: list[Task], jobs: int) -> dict[int, str]:
         waiting, failures = collections.deque(tasks), {}
+        running: dict[int, Worker] = {}  # by slot, which decides its share of the GPUs
         self._forecast(len(tasks), jobs)
-        with Interruption(None) as interruption, Workers(jobs) as workers:
-            while (waiting or workers.running) and not interruption.is_wanted():
-                if waiting and workers.running < jobs:
-                    if task := self._begin(waiting.popleft(), threads=self._cores(jobs)):
-                        workers.start(task.index, functools.partial(run_cell, self.study, task))
+        with Interruption(None) as interruption, contextlib.ExitStack() as leaving:
+            leaving.callback(_stop_all, running.values())
+            while (waiting or running) and not interruption.is_wanted():
+                for slot in sorted(set(range(jobs)) - running.keys()):
+                    if waiting and (task := self._begin(waiting.popleft(), threads=self._cores(jobs))):
+                        call = functools.partial(run_cell, self.study, task)
+                        running[slot] = Worker(task.index, call, share_of_gpus(slot, jobs))
                     else:
                         waiting.clear()
-                    continue
-                for index, status in workers.ended().items():
-                    if status:
-                        failures[index] = f"exit status {status}"
-                    elif self.study.tasks[index].name not in self.study.finished_cells():  # out of time, or of updates
-                        waiting.clear()
+                time.sleep(_PATIENCE_SECONDS)
+                for worker in [running.pop(slot) for slot in list(running) if running[slot].has_ended()]:
+                    if status := worker.wait():
+                        failures[worker.number] = f"exit status {status}"
+                    elif self.study.tasks[worker.number].name not in self.study.finished_cells():
+                        waiting.clear()  # it ran out of time, or of updates
                     elif waiting:
-                        self._forecast(len(waiting) + workers.running, jobs)
+                        self._forecast(len(waiting) + len(running), jobs)
         if interruption.signal:
             sys.exit(128 + interruption.signal)
         return failures
@@ -151,6 +157,13 @@ class Job:
     def _say(self, text: str) -> None:
         if self.comm.is_root:
             print(text, flush=True)
+
+
+def _stop_all(workers: Collection[Worker]) -> None:
+    for worker in workers:
+        worker.stop()
+    for worker in workers:
+        worker.wait()
 
 
 def _require_own_agents(tasks: Sequence[Task], scored: dict[str, Cell]) -> None:

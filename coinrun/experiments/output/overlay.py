@@ -110,7 +110,7 @@ def _against_size(panels: Sequence[Axes], rows: Sequence[Row], metric: Metric, l
 
 
 def _title(rows: Sequence[Row], rest: str) -> str:
-    return figures.wrapped(f"tested on {rows[0].test}", 40) if rows[0].test else f"final score{rest}"
+    return figures.wrapped(f"tested on {rows[0].test}", 40) if rows[0].tested_with else f"final score{rest}"
 
 
 def _places(sizes: set[int]) -> dict[int, float]:

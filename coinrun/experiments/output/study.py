@@ -16,7 +16,7 @@ def publish_study(rows: Sequence[Row], metric: Metric, episodes: int, out: Desti
     setting = tables.describe_setting(rows) + (f", {rows[0].step:,} steps" if len(steps) == 1 else "")
     method = f"{episodes:,} episodes a score; {tables.describe_intervals(rows)}"
     art = ", ".join(dict.fromkeys(row.condition["art"] for row in rows))
-    tests = {row.test: spell_out(row.tested_with, list(row.tested_with)) for row in rows if row.test}
+    tests = {row.test: spell_out(row.tested_with, list(row.tested_with)) for row in rows if row.tested_with}
     but = "".join(f"; for {name}, with {flags}" for name, flags in tests.items())
     but += ". Each test's train score is under its flags too, if the training levels exist there" if tests else ""
     note = (
@@ -24,17 +24,17 @@ def publish_study(rows: Sequence[Row], metric: Metric, episodes: int, out: Desti
         f"distribution{but}.{tables.describe_differences(rows)} "
         f"{tables.describe_blind_play(rows)} It is scored on the same test levels."
     )
-    records = [_record(row, rows, metric, show_steps=len(steps) > 1) for row in tables.in_table_order(rows)]
+    records = [_record(row, metric, show_steps=len(steps) > 1) for row in tables.in_table_order(rows)]
     with figures.style():
         figure = _figure(rows, metric, [setting, method], page)
         return figures.publish(figure, tables.markdown_table(records, note), tables.csv_table(rows, metric), out)
 
 
-def _record(row: Row, rows: Sequence[Row], metric: Metric, show_steps: bool) -> dict[str, str]:
+def _record(row: Row, metric: Metric, show_steps: bool) -> dict[str, str]:
     normalised, reached_goal = map(row.extras.get, ("normalised", "reached_goal"))
     train = row.scores.get(Series.TRAIN)
     return {
-        "tested on": tables.test_name(row, rows),
+        "tested on": row.test,
         "variant": row.variant,
         "training levels": tables.size_name(row.size),
         "steps": f"{row.step:,}" if show_steps else "",

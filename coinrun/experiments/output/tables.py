@@ -10,7 +10,6 @@ from typing import Any
 
 from coinrun.experiments.conditions import blind_policy, describe_training
 from coinrun.experiments.estimates import MIN_SEEDS, TOO_FEW_SEEDS, Estimate, Metric, Row, size_order
-from coinrun.experiments.testing import USUAL_TEST
 
 
 def in_table_order(rows: Sequence[Row]) -> list[Row]:
@@ -25,11 +24,6 @@ def in_table_order(rows: Sequence[Row]) -> list[Row]:
 
 def by_test(rows: Sequence[Row]) -> list[list[Row]]:
     return [list(of_a_test) for _, of_a_test in itertools.groupby(rows, lambda row: row.test)]
-
-
-def test_name(row: Row, rows: Sequence[Row]) -> str:
-    """Empty if there is only the usual test."""
-    return row.test or (USUAL_TEST if rows[-1].test else "")
 
 
 def variant_names(rows: Sequence[Row]) -> list[str]:
@@ -70,11 +64,11 @@ def describe_blind_play(rows: Sequence[Row]) -> str:
         by_policy.setdefault(blind_policy(row.condition, row.tested_with), []).append(row)
     if len(by_policy) == 1:
         return f"Blind play {next(iter(by_policy))}."
-    return " ".join(f"For {_name_rows(own, rows)}, blind play {policy}." for policy, own in by_policy.items())
+    return " ".join(f"For {_name_rows(own)}, blind play {policy}." for policy, own in by_policy.items())
 
 
-def _name_rows(some: Sequence[Row], rows: Sequence[Row]) -> str:
-    names = (" tested on ".join(filter(None, [row.variant or "the agent", test_name(row, rows)])) for row in some)
+def _name_rows(rows: Sequence[Row]) -> str:
+    names = (" tested on ".join(filter(None, [row.variant or "the agent", row.test])) for row in rows)
     return " and ".join(dict.fromkeys(names))
 
 
@@ -118,7 +112,7 @@ def markdown_table(records: Sequence[Mapping[str, str]], note: str) -> str:
 
 def plain_records(rows: Sequence[Row], metric: Metric) -> list[dict[str, Any]]:
     """The rows of the CSV, with numbers as numbers and NaN where there is none."""
-    records = [_plain_record(row, test_name(row, rows), metric) for row in in_table_order(rows)]
+    records = [_plain_record(row, metric) for row in in_table_order(rows)]
     return [dict.fromkeys(_columns(records), math.nan) | record for record in records]
 
 
@@ -131,8 +125,8 @@ def csv_table(rows: Sequence[Row], metric: Metric) -> str:
     return text.getvalue()
 
 
-def _plain_record(row: Row, test: str, metric: Metric) -> dict[str, Any]:
-    record: dict[str, Any] = {"variant": row.variant} | ({"test_on": test} if test else {})
+def _plain_record(row: Row, metric: Metric) -> dict[str, Any]:
+    record: dict[str, Any] = {"variant": row.variant} | ({"test_on": row.test} if row.test else {})
     if row.runs:
         record |= {"runs": ", ".join(row.runs), "warm_start": row.condition["restore_id"] or ""}
     record |= {"levels": row.size, "steps": row.step, "seeds": row.seeds, "metric": metric.name}
