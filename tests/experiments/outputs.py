@@ -1,7 +1,13 @@
 """Reading what `study` and `report` write."""
 
 import csv
+from unittest import mock
 from xml.etree import ElementTree
+
+
+def unrendered():
+    """The figure is still built. Rendering takes most of the time, so tests of the tables leave it out."""
+    return mock.patch("matplotlib.figure.Figure.savefig")
 
 
 def markdown_rows(path):

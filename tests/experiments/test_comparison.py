@@ -15,13 +15,19 @@ from coinrun.experiments.estimates import SOLVED
 from coinrun.experiments.output import figures, overlay
 from coinrun.experiments.page import Page
 from coinrun.experiments.testing import stored_test
-from tests.experiments.outputs import csv_rows, markdown_rows, svg_texts
+from tests.experiments.outputs import csv_rows, markdown_rows, svg_texts, unrendered
 from tests.experiments.synthetic import fill, plan
 
 
 def score(task):
     """Seeds 0 to 2 score 50, 60 and 70%, and 20 points more with each later variant."""
     return 0.5 + 0.1 * task.seed + 0.2 * task.variant.position
+
+
+@pytest.fixture
+def tables_only():
+    with unrendered():
+        yield
 
 
 @pytest.fixture
@@ -60,7 +66,7 @@ def test_each_score_has_an_interval_and_each_variant_its_difference_from_the_fir
     assert redraw(tmp_path) == [first, second]
 
 
-def test_a_share_that_is_the_same_for_every_seed_gets_no_remark(tmp_path):
+def test_a_share_that_is_the_same_for_every_seed_gets_no_remark(tmp_path, tables_only):
     fill(plan("--sizes", "20", "--seeds", "3", "--save-dir", tmp_path), score, score, solved_new_layouts=0.25)
     redraw(tmp_path)
     assert [row["remarks"] for row in csv_rows(tmp_path / "out.csv")] == [""]
@@ -74,12 +80,12 @@ def test_too_few_seeds_are_said_to_be_so_everywhere(draw, tmp_path):
     assert any("too few seeds" in text for text in svg_texts(tmp_path / "out.svg"))
 
 
-def test_variants_with_other_test_levels_get_no_difference(draw):
+def test_variants_with_other_test_levels_get_no_difference(draw, tables_only):
     rows = draw("--vary", "highd=0,1")
     assert [(row["difference"], row["blind"]) for row in rows] == [("", "62.0%"), ("other test levels", "24.0%")]
 
 
-def test_steps_get_a_column_if_they_differ(draw):
+def test_steps_get_a_column_if_they_differ(draw, tables_only):
     assert [row["steps"] for row in draw("--vary", "total-timesteps=1e3,1e4")] == ["1,000", "10,000"]
 
 
@@ -98,7 +104,7 @@ def test_the_figure_is_of_the_kind_that_its_name_says(draw, tmp_path, kind, star
     assert (tmp_path / f"out.{kind}").read_bytes().startswith(start)
 
 
-def test_cells_of_several_commands_are_drawn_together_or_chosen_and_renamed(draw, tmp_path):
+def test_cells_of_several_commands_are_drawn_together_or_chosen_and_renamed(draw, tmp_path, tables_only):
     draw()
     draw("--variant", "L2=-l2 1")
     draw("--variant", "L2=-l2 2")
@@ -108,14 +114,14 @@ def test_cells_of_several_commands_are_drawn_together_or_chosen_and_renamed(draw
     assert [row["variant"] for row in chosen] == ["strong", "none"]
 
 
-def test_variants_that_differ_in_more_than_was_varied_are_not_compared(tmp_path):
+def test_variants_that_differ_in_more_than_was_varied_are_not_compared(tmp_path, tables_only):
     fill(plan("--save-dir", tmp_path, "--sizes", 5), score)
     fill(plan("--save-dir", tmp_path, "--sizes", 5, "--vary", "l2=1", "--gamma", 0.5), score)
     with pytest.raises(coinrun.SettingsError, match=r"not of one study.*--gamma 0.5"):
         redraw(tmp_path)
 
 
-def test_a_curriculum_is_not_compared_with_runs_on_another_number_of_ranks(tmp_path):
+def test_a_curriculum_is_not_compared_with_runs_on_another_number_of_ranks(tmp_path, tables_only):
     planned = plan("--save-dir", tmp_path, "--sizes", 5, "--vary", "level-sampler=uniform,accel")
     fill(planned, score)
     assert len(redraw(tmp_path)) == 2
@@ -125,7 +131,7 @@ def test_a_curriculum_is_not_compared_with_runs_on_another_number_of_ranks(tmp_p
         redraw(tmp_path)
 
 
-def test_format_2_results_are_read(tmp_path):
+def test_format_2_results_are_read(tmp_path, tables_only):
     rows = redraw(tmp_path, "--results", str(Path(__file__).parent / "fixtures" / "study_format2"))
     assert [(row["variant"], row["training levels"], row["seeds"]) for row in rows] == [("L2", "3", "1")]
 
@@ -143,13 +149,13 @@ def test_scores_are_drawn_at_their_own_sizes_and_train_differs_from_test_without
     assert list(blind.get_ydata()) == [0.62, 0.62]
 
 
-def test_one_seed_has_the_interval_of_its_episodes_and_so_has_a_difference(draw):
+def test_one_seed_has_the_interval_of_its_episodes_and_so_has_a_difference(draw, tables_only):
     _, second = draw("--vary", "gamma=0.5,0.6", "--seeds", "1")
     assert second["test"] == "70.0% (one seed; episodes 67.1% to 72.8%)"
     assert second["difference"] == "+20.0 points (one seed; episodes +15.8 to +24.1)"
 
 
-def test_an_interval_of_returns_stays_within_what_the_game_pays(draw):
+def test_an_interval_of_returns_stays_within_what_the_game_pays(draw, tables_only):
     assert draw("--vary", "gamma=0.5,0.6", "--metric", "return")[1]["test"] == "8.00 (5.52 to 10.00)"
 
 
@@ -183,7 +189,7 @@ def test_each_other_test_has_its_rows_differences_and_blind_play(draw, tmp_path)
     assert (plain[3]["test_on"], plain[3]["test"], plain[3]["seeds"]) == ("moved", pytest.approx(0.4), 3)
 
 
-def test_procgens_game_gets_its_normalised_score(draw):
+def test_procgens_game_gets_its_normalised_score(draw, tables_only):
     (row,) = draw("--game-type", "procgen")
     assert (row["test"][:5], row["normalised"]) == ("60.0%", "0.20 (-0.30 to 0.70)")
 
@@ -213,7 +219,7 @@ def test_a_varied_method_gets_the_commands_constants():
     assert [(each.method, each.method_options) for _, each in variants] == [("none", None), ("drac", "weight=0.5")]
 
 
-def test_format_3_results_are_read_and_lend_no_train_score_to_another_test(tmp_path):
+def test_format_3_results_are_read_and_lend_no_train_score_to_another_test(tmp_path, tables_only):
     rows = redraw(tmp_path, "--results", str(Path(__file__).parent / "fixtures" / "study_format3"))
     found = [(row["tested on"], row["train"][:4], row["gap"][:4]) for row in rows]
     assert found == [("same distribution", "0.0%", "+0.0"), ("hard", "", "")]
@@ -244,7 +250,7 @@ def test_an_older_cell_of_the_maze_gets_todays_floor(tmp_path):
     assert few["blind"] > 0.2
 
 
-def test_each_rows_blind_play_is_described(draw, tmp_path):
+def test_each_rows_blind_play_is_described(draw, tmp_path, tables_only):
     draw("--vary", "game-type=standard,maze")
     assert f"For game-type=maze, blind play {blind_policies.MAZE.description}." in (tmp_path / "out.md").read_text()
     draw("--run-id", "other", "--test-on", "moved=--coin-placement random")

@@ -12,7 +12,7 @@ from coinrun.storage.folder import RunFolder
 from coinrun.storage.logs import MetricsTable
 from coinrun.storage.restoring import recorded_args
 from tests.commands import run
-from tests.experiments.outputs import csv_rows, markdown_rows, svg_texts
+from tests.experiments.outputs import csv_rows, markdown_rows, svg_texts, unrendered
 
 HELD_OUT = "held-out levels, same distribution"
 SIZE_PANEL = "final score against the number of levels"
@@ -33,10 +33,17 @@ class Runs:
         weights = [np.array(list(name.encode()), np.float32)]
         folder.save(Checkpoint(recorded_args(settings), weights, [[batch, 9]], art, provenance=provenance))
 
+    def table(self, *words):
+        with unrendered():
+            return self._rows(words)
+
+    def _rows(self, words):
+        report.main([*words, "--save-dir", str(self.folder), "--out", str(self.folder / "out.svg")])
+        return markdown_rows(self.folder / "out.md")
+
     def report(self, *words):
         """The rows of the table, and the texts in the figure."""
-        report.main([*words, "--save-dir", str(self.folder), "--out", str(self.folder / "out.svg")])
-        return markdown_rows(self.folder / "out.md"), svg_texts(self.folder / "out.svg")
+        return self._rows(words), svg_texts(self.folder / "out.svg")
 
 
 @pytest.fixture
@@ -76,7 +83,7 @@ def test_seeds_are_averaged_and_a_run_named_twice_counts_once(runs):
 def test_runs_with_other_settings_are_not_seeds(runs, change, named):
     runs.add("a", [0.1, 0.2])
     runs.add("b", [0.3, 0.4], **change)
-    rows, _ = runs.report("a", "b")
+    rows = runs.table("a", "b")
     assert [(row["seeds"], row[HELD_OUT][:5]) for row in rows] == [("1", "20.0%"), ("1", "40.0%")]
     assert rows[1]["settings"].endswith(named)
 
@@ -113,7 +120,7 @@ def test_generated_levels_are_not_drawn_as_the_held_out_ones_of_written_levels(r
 def test_the_release_and_the_command_line_do_not_set_runs_apart(runs):
     for name in "ab":
         runs.add(name, [0.1, 0.2], provenance={"version": name, "command": f"train --run-id {name}"})
-    (row,), _ = runs.report("a", "b")
+    (row,) = runs.table("a", "b")
     assert row["runs"] == "a, b"
 
 
@@ -158,7 +165,7 @@ def test_an_impossible_score_is_refused(runs, column, score):
 
 def test_a_score_that_is_missing_at_the_end_says_where_it_is_from(runs):
     runs.add("a", [0.1, np.nan])
-    (row,), _ = runs.report("a")
+    (row,) = runs.table("a")
     assert row[HELD_OUT] == "10.0% (one seed; episodes 6.9% to 14.3%) at step 100"
 
 
@@ -198,7 +205,7 @@ def test_a_checkpoint_without_its_metrics_gives_its_own_curve_of_returns(runs):
 def test_a_repeated_seed_counts_once(runs, recwarn):
     for name, last in {"a": 0.2, "b": 0.3, "c": 0.4}.items():
         runs.add(name, [0.1, last], seed=1)
-    (row,), _ = runs.report("a", "b", "c")
+    (row,) = runs.table("a", "b", "c")
     assert row[HELD_OUT] == "30.0% (one seed; episodes 24.7% to 35.9%)"
     assert "the same seed" in str(recwarn.pop(CoinRunWarning).message)
 
@@ -216,14 +223,14 @@ def test_the_command_writes_a_png_without_a_learner_or_a_window_library(runs):
 def test_versions_of_a_users_code_are_pooled_only_when_told_to(runs):
     for name in "ab":
         runs.add(name, [0.1, 0.2], provenance={"method": "my:Idea", "method_digest": name})
-    assert len(runs.report("a", "b")[0]) == 2
-    assert [row["seeds"] for row in runs.report("a", "b", "--allow-code-change")[0]] == ["2"]
+    assert len(runs.table("a", "b")) == 2
+    assert [row["seeds"] for row in runs.table("a", "b", "--allow-code-change")] == ["2"]
 
 
 def test_runs_are_named_by_their_presets_or_labels(runs):
     for name, changes in {"a": {}, "b": {"preset": "laptop-v2"}, "c": {"gamma": 0.5}}.items():
         runs.add(name, [0.1, 0.2], **{"preset": "symbolic-v2"} | changes)
-    rows, _ = runs.report("a", "b", "c")
+    rows = runs.table("a", "b", "c")
     assert [row["variant"] for row in rows] == ["symbolic-v2", "laptop-v2", "symbolic-v2, --gamma 0.5"]
     assert {"x", "y"} <= set(runs.report("a", "b", "--label", "x", "--label", "y")[1])
     with pytest.raises(coinrun.SettingsError, match="2 different settings"):
@@ -233,7 +240,7 @@ def test_runs_are_named_by_their_presets_or_labels(runs):
 def test_warm_starts_are_pooled_by_their_parents_weights_and_not_its_name(runs):
     for name, (parent, digest) in {"a": ("base", "1"), "b": ("base", "2"), "c": ("copy", "1")}.items():
         runs.add(name, [0.1, 0.2], restore_id=parent, provenance={"parent": digest * 16})
-    assert [(row["runs"], row["warm start from"]) for row in runs.report("a", "b", "c")[0]] == [
+    assert [(row["runs"], row["warm start from"]) for row in runs.table("a", "b", "c")] == [
         ("a, c", "base or copy (weights 11111111)"),
         ("b", "base (weights 22222222)"),
     ]
@@ -244,9 +251,9 @@ def test_older_warm_starts_are_pooled_only_on_the_users_word(runs):
         runs.add(name, [0.1, 0.2], restore_id="base")
     for name in "cd":
         runs.add(name, [0.1, 0.2], restore_id="base", provenance={"parent": name * 16})
-    assert [row["runs"] for row in runs.report("a", "b", "c")[0]] == ["a", "b", "c"]
-    assert [row["runs"] for row in runs.report("a", "b", "c", "--trust-parent-names")[0]] == ["a, b, c"]
-    assert [row["runs"] for row in runs.report("a", "b", "c", "d", "--trust-parent-names")[0]] == ["a, b", "c", "d"]
+    assert [row["runs"] for row in runs.table("a", "b", "c")] == ["a", "b", "c"]
+    assert [row["runs"] for row in runs.table("a", "b", "c", "--trust-parent-names")] == ["a, b, c"]
+    assert [row["runs"] for row in runs.table("a", "b", "c", "d", "--trust-parent-names")] == ["a, b", "c", "d"]
     with pytest.raises(coinrun.SettingsError, match="--trust-parent-names has no effect"):
         runs.report("c", "--trust-parent-names")
 
@@ -254,7 +261,7 @@ def test_older_warm_starts_are_pooled_only_on_the_users_word(runs):
 def test_two_runs_of_one_name_in_different_folders_are_two_seeds(runs):
     runs.add("a", [0.1, 0.2], seed=1)
     Runs(runs.folder / "other").add("a", [0.1, 0.4], seed=2)
-    (row,), _ = runs.report("a", str(runs.folder / "other" / "sav_a_0"))
+    (row,) = runs.table("a", str(runs.folder / "other" / "sav_a_0"))
     assert row[HELD_OUT] == "30.0% (too few seeds: 20.0%, 40.0%)"
 
 
@@ -263,7 +270,7 @@ def test_snapshots_of_a_run_without_a_seed_count_as_one(runs):
         datapoints = [[100 * update, first] for update in range(1, updates + 1)]
         write_checkpoint(str(runs.folder / name), Checkpoint({}, [np.full(1, updates, np.float32)], datapoints))
     with pytest.warns(CoinRunWarning, match="count as one"):
-        (row,), _ = runs.report("a", "a_early", "b")
+        (row,) = runs.table("a", "a_early", "b")
     assert row["seeds"] == "2"
 
 
@@ -271,7 +278,7 @@ def test_another_runs_metrics_are_not_drawn_for_a_checkpoint(runs):
     runs.add("a", [0.1, 0.2])
     RunFolder(str(runs.folder), "a").save(Checkpoint({"seed": 1}, [np.zeros(1, np.float32)], [[100, 3]]))
     with pytest.warns(CoinRunWarning, match="sav_a_metrics.csv is of another run"):
-        (row,), _ = runs.report("a")
+        (row,) = runs.table("a")
     assert (row["training levels, while learning"][:4], HELD_OUT in row) == ("3.00", False)
 
 
@@ -287,7 +294,7 @@ def test_runs_have_their_studys_names_and_a_digest_only_where_nothing_else_tells
     rows, texts = runs.report("a", "b")
     assert {"Mine", "--method my:B"} <= set(texts)
     assert [row["settings"] for row in rows] == ["--method my:A", "--method my:B"]
-    runs.report("a", "b", "c", "d")
+    runs.table("a", "b", "c", "d")
     assert [row["variant"] for row in csv_rows(runs.folder / "out.csv")] == [
         "Mine, --gamma 0.999, --method my:A",
         "'--method my:B, method code 2",
@@ -299,7 +306,7 @@ def test_runs_have_their_studys_names_and_a_digest_only_where_nothing_else_tells
 def test_a_report_replaces_its_own_files_and_no_others(runs):
     runs.add("a", [0.1, 0.2])
     runs.add("b", [0.1, 0.2])
-    runs.report("a")
+    runs.table("a")
     assert runs.report("b")[0][0]["runs"] == "b"
     paths = [runs.folder / name for name in ("out.svg", "out.md", "out.csv")]
     for path in paths:
@@ -307,11 +314,11 @@ def test_a_report_replaces_its_own_files_and_no_others(runs):
         path.write_bytes(ours + b"my note")
         before = [each.read_bytes() for each in paths]
         with pytest.raises(coinrun.StorageError, match=f"will not replace {re.escape(str(path))}, which"):
-            runs.report("a")
+            runs.table("a")
         assert [each.read_bytes() for each in paths] == before
         path.write_bytes(ours)
     report.main(["a", "--save-dir", str(runs.folder), "--out", str(runs.folder / "out.pdf")])
-    assert runs.report("b")[0][0]["runs"] == "b"
+    assert runs.table("b")[0]["runs"] == "b"
 
 
 def test_a_long_curve_is_averaged_over_bins_and_each_final_score_says_what_it_rests_on(runs):
@@ -321,6 +328,6 @@ def test_a_long_curve_is_averaged_over_bins_and_each_final_score_says_what_it_re
     for update in range(1, 401):  # each ends 20 episodes
         table.append({"step": 1000 * update, "solved_mean": update % 2, "recent_episodes": 100, "ep_len_mean": 50})
     table.close()
-    (row,), _ = runs.report("a")
+    (row,) = runs.table("a")
     assert row["training levels, while learning"] == "50.0% (one seed; episodes 44.2% to 55.8%)"
     assert "about 280 episodes a seed, from the last 10,000 steps" in (runs.folder / "out.md").read_text()

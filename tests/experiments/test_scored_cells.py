@@ -11,7 +11,7 @@ import coinrun
 from coinrun import report
 from coinrun.experiments.cells import read_cells
 from coinrun.storage.checkpoint import read_checkpoint, write_checkpoint
-from tests.experiments.outputs import markdown_rows, svg_texts
+from tests.experiments.outputs import markdown_rows, svg_texts, unrendered
 
 pytestmark = pytest.mark.slow
 
@@ -34,7 +34,8 @@ def folder(finished, tmp_path):
 
 
 def study(folder, **changes):
-    return coinrun.run_study(**STUDY | changes, save_dir=folder)
+    with unrendered():
+        return coinrun.run_study(**STUDY | changes, save_dir=folder)
 
 
 def change_agent(folder, **changes):

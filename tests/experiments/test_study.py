@@ -1,9 +1,12 @@
 import json
 import os
+import re
 import select
 import shutil
 import signal
 import subprocess
+import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -16,6 +19,8 @@ from tests.commands import TINY, command_line, environment, run
 from tests.experiments.outputs import markdown_rows
 
 SMALL = [*TINY, "--total-timesteps", 64, "--time-limit", 40, "--episodes", 12, "--sizes", "3,0", "--device", "cpu"]
+SMALL += ["--observation", "centred", "-arch", "mlp-v2"]
+BROKEN = "--variant=broken=--gpu-memory 0.001 --device gpu-on-cpu"
 
 
 def main(*flags):
@@ -125,23 +130,26 @@ def test_a_study_runs_by_index_resumes_and_scores_as_enjoy_does(tmp_path, capsys
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("jobs", [1, 2])
-def test_variants_run_in_turn_or_side_by_side_and_one_that_fails_stops_no_other(tmp_path, jobs):
-    variants = ["--variant=broken=--gpu-memory 0.001 --device gpu-on-cpu", "--variant=PPO=", "--variant=L2=-l2 0.1"]
-    flags = [*SMALL, "--sizes", 3, "--seeds", 1, "--jobs", jobs, "--save-dir", tmp_path]
-    done = run("coinrun.study", *flags, *variants, check=False)
-    overview, forecast, *_ = done.stdout.splitlines()
-    assert overview == "3 cells (3 variants x 1 size x 1 seed), 0 done"
-    assert forecast.startswith(f"3 to run, {jobs} at a time: the time is known once")
-    assert jobs == 1 or done.stdout.index("cell 1: PPO") < done.stdout.index("[1] ")
-    assert done.returncode == 1
-    assert "[0] error: " in done.stderr
-    assert done.stderr.splitlines()[-1].startswith("error: cell 0 (")
+@pytest.mark.parametrize("back_ends", [[], ["tensorflow", "jax"]], ids=["in turn", "in workers"])
+def test_a_cell_that_fails_stops_no_other(tmp_path, capsys, back_ends):
+    """A process has one back end, so a study that varies it needs workers."""
+    variants = [f"--variant={name}=-l2 0.1 --backend {name}" for name in back_ends] or ["--variant=L2=-l2 0.1"]
+    flags = [*SMALL, "--sizes", 3, "--seeds", 1, "--jobs", 1, "--save-dir", tmp_path]
+    with pytest.raises(coinrun.TrainingError, match=r"^cell 0 \([^)]*\) failed"):
+        main(*flags, BROKEN, *variants)
+    printed, count = capsys.readouterr(), len(variants) + 1
+    overview, forecast, *_ = printed.out.splitlines()
+    assert overview == f"{count} cells ({count} variants x 1 size x 1 seed), 0 done"
+    assert forecast == f"{count} to run, 1 at a time: the time is known once a cell has finished"
+    assert "[0] error: " in printed.err
+    for index, name in enumerate(back_ends, 1):
+        assert printed.out.index(f"cell {index}: {name}") < re.search(rf"\[{index}\] .*, {name}, ", printed.out).start()
     cells = read_cells(str(tmp_path / "study")).values()
-    assert {cell.variant.name: cell.condition["l2_weight"] for cell in cells} == {"PPO": 0, "L2": 0.1}
+    assert {cell.variant.name: cell.condition["l2_weight"] for cell in cells} == dict.fromkeys(back_ends or ["L2"], 0.1)
     assert all(cell.core_seconds > 0 for cell in cells)
-    assert "2 cells (2 variants x 1 size x 1 seed), 2 done" in run("coinrun.study", *flags, *variants[1:]).stdout
-    assert [row["variant"] for row in markdown_rows(tmp_path / "study" / "study.md")] == ["PPO", "L2"]
+    main(*flags, *variants)
+    assert f"seed), {count - 1} done" in capsys.readouterr().out
+    assert [row["variant"] for row in markdown_rows(tmp_path / "study" / "study.md")] == (back_ends or ["L2"])
 
 
 @pytest.mark.slow
@@ -188,24 +196,22 @@ class Mine(coinrun.Method):
 
 
 @pytest.mark.slow
-def test_a_study_does_not_pool_two_versions_of_a_users_method_unless_told_to(tmp_path):
+def test_a_study_does_not_pool_two_versions_of_a_users_method_unless_told_to(tmp_path, monkeypatch, capsys):
     def study_of(source, *flags):
-        (tmp_path / "mine.py").write_text(source)
-        line = [*SMALL, "--sizes", 3, "--jobs", 1, "--method", "mine:Mine", *flags]
-        return run("coinrun.study", *line, cwd=tmp_path, check=False, PYTHONDONTWRITEBYTECODE="1")
+        folder = Path(tempfile.mkdtemp(dir=tmp_path))  # so that no cache of the earlier source is found
+        (folder / "my_versions.py").write_text(source)
+        monkeypatch.syspath_prepend(folder)
+        sys.modules.pop("my_versions", None)
+        main(*SMALL, "--sizes", 3, "--jobs", 1, "--method", "my_versions:Mine", "--save-dir", tmp_path, *flags)
 
-    assert study_of(MINE.format(1), "--seeds", 1).returncode == 0
-    assert study_of("# a comment\n" + MINE.format(1), "--seeds", 1).returncode == 0
-    assert "the code of mine:Mine has changed" in study_of(MINE.format(2), "--seeds", 2).stderr
-    assert len(read_cells(str(tmp_path / "saved_models" / "study"))) == 1
-    assert "| 3 | 2 |" in study_of(MINE.format(2), "--seeds", 2, "--allow-code-change").stdout
-
-
-@pytest.mark.slow
-def test_a_study_varies_the_back_end(tmp_path):
-    flags = [*SMALL, "--sizes", 3, "--seeds", 1, "--jobs", 1, "--save-dir", tmp_path]
-    printed = run("coinrun.study", *flags, "--vary", "backend=tensorflow,jax").stdout
-    assert ", tensorflow, float32" in printed and ", jax, float32" in printed and "| backend=jax |" in printed
+    study_of(MINE.format(1), "--seeds", 1)
+    study_of("# a comment\n" + MINE.format(1), "--seeds", 1)
+    with pytest.raises(coinrun.SettingsError, match="the code of my_versions:Mine has changed"):
+        study_of(MINE.format(2), "--seeds", 2)
+    assert len(read_cells(str(tmp_path / "study"))) == 1
+    with pytest.warns(coinrun.CoinRunWarning, match="different versions"):
+        study_of(MINE.format(2), "--seeds", 2, "--allow-code-change")
+    assert "| 3 | 2 |" in capsys.readouterr().out
 
 
 def test_run_study_names_what_to_install_in_the_light_distribution(tmp_path):
