@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import pickle
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,9 +10,9 @@ import numpy as np
 from coinrun.env.levels.written import packed, unpacked, written_among
 from coinrun.errors import CheckpointError, SettingsError
 from coinrun.settings import classic_flags
-from coinrun.storage import files, safe_pickle
+from coinrun.storage import files
 
-FORMAT_VERSION = 2  # only a file that holds written levels has it; the others have 1
+FORMAT_VERSION = 3  # 2 added written levels, and 3 holds the datapoints and the list of levels as arrays
 _CHECKSUM_MARK = b"\ncoinrun sha256 "
 _TRAILER_SIZE = len(_CHECKSUM_MARK) + hashlib.sha256().digest_size
 _ADDED_KEYS = (
@@ -36,7 +35,7 @@ class Checkpoint:
     step: int = 0
     validation_score: float | None = None
     progress: dict[str, Any] | None = field(default=None, repr=False)  # what resuming needs: plain data and arrays
-    version: int = 1  # 0 for a file from the 2018 release
+    version: int = FORMAT_VERSION  # 0 for an agent from the 2018 release, even if it has been saved again
     source: str = ""  # where it was read from; not stored
     provenance: dict[str, str] | None = None  # CoinRun's version, the command, the batch, and users' code by digest
     method_weights: list[np.ndarray] = field(default_factory=list, repr=False)  # a method's own, beside the network's
@@ -66,30 +65,18 @@ def encode(checkpoint: Checkpoint) -> bytes:
     """The file's bytes. They are read back first, so that what could not be loaded never replaces what can."""
     import joblib
 
-    # joblib and our reader take a Python call for each number, so the two long lists are checked and added apart.
-    contents = classic_contents(checkpoint) | {"args": checkpoint.args | {"levels": None}, "datapoints": []}
-    file = io.BytesIO()
-    added, levels = {key: getattr(checkpoint, key) for key in _ADDED_KEYS}, checkpoint.args.get("levels")
+    contents = classic_contents(checkpoint) | {key: getattr(checkpoint, key) for key in _ADDED_KEYS}
+    contents["version"] = checkpoint.version and FORMAT_VERSION
+    # joblib takes a Python call for each number of a list, and these two can be long.
+    contents["datapoints"] = np.array(checkpoint.datapoints, np.float64).reshape(-1, 2)
+    if levels := checkpoint.args.get("levels"):
+        contents["args"] = checkpoint.args | {"levels": np.array(levels)}
     if written := written_among(levels):
-        added |= {"version": FORMAT_VERSION, "written_levels": np.frombuffer(packed(written), np.uint8)}
-        checkpoint = replace(checkpoint, args=checkpoint.args | {"levels": tuple(map(int, levels or ()))})
-    joblib.dump(contents | added, file, protocol=4)
-    decode(file.getvalue(), "the checkpoint to be saved")
-    if not all(type(seed) is int for seed in checkpoint.args.get("levels") or ()):
-        raise CheckpointError("the checkpoint to be saved has levels that are not plain whole numbers")
-    datapoints = [[int(step), float(reward)] for step, reward in checkpoint.datapoints]
-    body = _with_items(file.getvalue(), {"args": checkpoint.args, "datapoints": datapoints})
+        contents["written_levels"] = np.frombuffer(packed(written), np.uint8)
+    joblib.dump(contents, file := io.BytesIO(), protocol=4)
+    body, source = file.getvalue(), "the checkpoint to be saved"
+    _from_contents(_loads(body, source), source)
     return body + _trailer(body)
-
-
-def _with_items(pickled_dict: bytes, items: dict[str, Any]) -> bytes:
-    """The pickle goes on to set these items of its dict. They hold no arrays, so the C pickler can write them."""
-
-    def pushed(value: Any) -> bytes:
-        return pickle.dumps(value, protocol=3)[2:-1]  # without PROTO and STOP; this protocol has no frames
-
-    setting = b"".join(pushed(key) + pushed(value) + pickle.SETITEM for key, value in items.items())
-    return pickled_dict.removesuffix(pickle.STOP) + setting + pickle.STOP
 
 
 def decode(data: bytes, source: str) -> Checkpoint:
@@ -98,13 +85,26 @@ def decode(data: bytes, source: str) -> Checkpoint:
         data, trailer = data[:-_TRAILER_SIZE], data[-_TRAILER_SIZE:]
         if trailer != _trailer(data):
             raise CheckpointError(f"{source} is damaged: its checksum does not match")
-    try:
-        contents, rest = safe_pickle.loads(data)
-    except safe_pickle.UnreadableError as error:
-        raise CheckpointError(f"{source} {error}") from error
-    if rest:
-        raise CheckpointError(f"{source} is damaged or cut short: it does not end with a checksum")
-    return _from_contents(contents, source)
+    contents = _loads(data, source)
+    found = _from_contents(contents, source)
+    args, datapoints = found.args, found.datapoints
+    if isinstance(datapoints, np.ndarray):
+        datapoints = [[int(step), reward] for step, reward in datapoints.tolist()]
+    if isinstance(args.get("levels"), np.ndarray):
+        args["levels"] = tuple(args["levels"].tolist())
+    if args.get("levels") and "written_levels" in contents:
+        try:
+            written = {each: each for each in unpacked(np.asarray(contents["written_levels"]).tobytes())}
+            args["levels"] = tuple(written.get(each, each) for each in args["levels"])
+        except (SettingsError, TypeError) as error:
+            raise CheckpointError(f"{source} holds a level that cannot be read: {error}") from None
+    return replace(found, args=args if found.version else classic_flags.tightened(args), datapoints=datapoints)
+
+
+def _loads(data: bytes, source: str) -> Any:
+    from coinrun.storage.safe_pickle import loads  # joblib is slow to import
+
+    return loads(data, source)
 
 
 def _trailer(body: bytes) -> bytes:
@@ -143,13 +143,11 @@ def _from_contents(contents: Any, source: str) -> Checkpoint:
     ancestry = found.ancestry or []
     is_listed = isinstance(ancestry, list) and all(isinstance(entry, dict | None) for entry in ancestry)
     expect(is_listed, "a list of dicts as 'ancestry'")
-    if found.args.get("levels") and "written_levels" in contents:
-        try:
-            written = {each: each for each in unpacked(np.asarray(contents["written_levels"]).tobytes())}
-            found.args["levels"] = tuple(written.get(each, each) for each in found.args["levels"])
-        except (SettingsError, TypeError) as error:
-            raise CheckpointError(f"{source} holds a level that cannot be read: {error}") from None
-    return found if version else replace(found, args=classic_flags.tightened(found.args))
+    levels = found.args.get("levels")
+    expect(
+        not isinstance(levels, np.ndarray) or (levels.ndim, levels.dtype.kind) == (1, "i"), "whole numbers as levels"
+    )
+    return found
 
 
 def _is_count(value: Any) -> bool:
@@ -165,6 +163,8 @@ def _are_float_arrays(value: Any) -> bool:
 
 
 def _are_number_pairs(value: Any) -> bool:
+    if isinstance(value, np.ndarray):
+        return value.shape[1:] == (2,) and bool(np.isfinite(value[:, 0]).all())
     return isinstance(value, list) and all(
         isinstance(pair, list | tuple) and len(pair) == 2 and all(isinstance(number, int | float) for number in pair)
         for pair in value

@@ -3,6 +3,7 @@ import io
 import os
 import pickle
 import re
+import tracemalloc
 from pathlib import Path
 from unittest import mock
 
@@ -11,7 +12,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from joblib.numpy_pickle import NumpyPickler
+from joblib.numpy_pickle import NumpyArrayWrapper, NumpyPickler
 from numpy.testing import assert_equal
 
 from coinrun.errors import CheckpointError
@@ -36,8 +37,8 @@ def dumped(contents, **options):
     return file.getvalue()
 
 
-def assert_is_full(found):
-    assert_equal(vars(found), vars(FULL) | {"source": found.source})
+def assert_is_full(found, version=FULL.version):
+    assert_equal(vars(found), vars(FULL) | {"source": found.source, "version": version})
 
 
 def assert_refused(path, data, reason):
@@ -61,9 +62,9 @@ def test_the_calls_that_a_save_makes_do_not_grow_with_the_run_or_its_levels():
     def values_saved_by_joblib(checkpoint):
         with mock.patch.object(NumpyPickler, "save", autospec=True, side_effect=NumpyPickler.save) as save:
             data = encode(checkpoint)
-        contents = joblib.load(io.BytesIO(data))
-        assert (contents["args"], contents["datapoints"]) == (checkpoint.args, checkpoint.datapoints)
-        assert decode(data, "file").datapoints == checkpoint.datapoints
+        found = decode(data, "file")
+        assert (found.args, found.datapoints) == (checkpoint.args, checkpoint.datapoints)
+        assert {type(found.datapoints[-1][0]), type(found.args["levels"][-1])} == {int}
         return save.call_count
 
     datapoints = [[step * 2**30, step / 7] for step in range(3000)]
@@ -71,15 +72,21 @@ def test_the_calls_that_a_save_makes_do_not_grow_with_the_run_or_its_levels():
     assert values_saved_by_joblib(long) == values_saved_by_joblib(FULL)
 
 
-def test_a_file_of_format_1_still_opens():
-    assert_is_full(read_checkpoint(str(Path(__file__).parent / "fixtures/sav_format1_0")))
+@pytest.mark.parametrize(("name", "version"), [("format1", 1), ("format1_spliced", 1), ("format3", 3)])
+def test_a_file_of_each_release_still_opens(name, version):
+    """In the spliced one, as in all of format 2, an instruction crosses the end of the pickle's last frame."""
+    assert_is_full(read_checkpoint(str(Path(__file__).parent / f"fixtures/sav_{name}_0")), version)
+
+
+def test_what_is_saved_again_has_the_latest_format_unless_its_agent_is_from_2018():
+    assert [decode(encode(dataclasses.replace(FULL, version=old)), "").version for old in (0, 1, 2)] == [0, 3, 3]
 
 
 def test_plain_joblib_reads_ours_and_may_save_it_again(tmp_path):
     write_checkpoint(str(tmp_path / "ours"), FULL)
     contents = joblib.load(tmp_path / "ours")
     assert_equal(contents["params"], {"model": FULL.weights})
-    assert (contents["args"], contents["datapoints"]) == (FULL.args, FULL.datapoints)
+    assert_equal((contents["args"], contents["datapoints"]), (FULL.args, FULL.datapoints))
     assert_is_full(decode(dumped(contents), "again"))
 
 
@@ -120,6 +127,49 @@ def test_a_file_that_would_call_a_function_is_refused_and_nothing_runs(tmp_path,
     assert not witness.exists()
     joblib.load(path)
     assert witness.exists(), "the sample must be one that joblib would run"
+
+
+def described_array(**changes):
+    """A file with the description of an array, but with none of its bytes."""
+    wrapper = NumpyArrayWrapper(np.ndarray, (1,), "C", np.dtype("f4"))
+    vars(wrapper).update(changes)
+    return pickle.dumps(wrapper, protocol=3)
+
+
+class Calls:
+    def __init__(self, *reduced):
+        self.reduced = reduced
+
+    def __reduce__(self):
+        return self.reduced
+
+
+@pytest.mark.parametrize(
+    ("data", "reason"),
+    [
+        (described_array(shape=(2**31,)), "cut short"),
+        (described_array(shape=(2**32, 2**32)), "cut short"),
+        (described_array(shape=(-1,)), "damaged"),
+        (described_array(dtype=np.dtype(object)), "unsafe"),
+        (described_array(dtype=Calls(np.dtype, ("f8",), (3, "|", None, None, None, 8, 8, 63))), "damaged"),
+        (pickle.dumps(Calls(np.ndarray, ((2**31,),))), "damaged"),
+        (pickle.dumps(np.dtype), "unsafe"),
+        (pickle.dumps({((1,), (1,)): 1}), "unsafe"),
+        (pickle.dumps({1, 2}, protocol=4), "unsafe"),
+        (b"\x80\x05" + pickle.BYTEARRAY8 + (2**31).to_bytes(8, "little"), "unsafe"),
+        (b"\x80\x04" + pickle.FRAME + (2**31).to_bytes(8, "little"), "cut short"),
+        (pickle.dumps(NumpyArrayWrapper, 3)[:-1] + pickle.dumps((None, {"read": 1}), 3)[2:-1] + b"b.", "damaged"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_file_cannot_claim_memory_or_alter_a_class(tmp_path, data, reason):
+    tracemalloc.start()
+    try:
+        assert_refused(tmp_path / "sav", data, reason)
+        assert tracemalloc.get_traced_memory()[1] < 2**24
+    finally:
+        tracemalloc.stop()
+    assert callable(NumpyArrayWrapper.read)
 
 
 def test_a_list_that_holds_itself_is_refused(tmp_path):
@@ -174,7 +224,7 @@ def test_damage_to_a_file_without_a_checksum_raises_only_our_error(changes):
 
 def test_a_newer_format_asks_for_an_upgrade():
     with pytest.raises(NewerFormatError, match="upgrade"):
-        decode(dumped({"version": 3}), "file")
+        decode(dumped({"version": 4}), "file")
 
 
 @pytest.mark.parametrize(

@@ -53,8 +53,8 @@ def test_two_damaged_checkpoints_are_both_named(tmp_path):
 def test_a_newer_format_is_neither_passed_over_nor_replaced(tmp_path, monkeypatch):
     run = saved(tmp_path, 1)
     with monkeypatch.context() as future:
-        future.setattr("coinrun.storage.checkpoint.FORMAT_VERSION", 3)
-        run.save(Checkpoint({}, checkpoint_at(2).weights, version=3))
+        future.setattr("coinrun.storage.checkpoint.FORMAT_VERSION", 99)
+        run.save(Checkpoint({}, checkpoint_at(2).weights))
     with pytest.raises(NewerFormatError):
         latest_step(tmp_path)
     with pytest.raises(NewerFormatError):
