@@ -5,13 +5,14 @@ import time
 from coinrun.errors import StorageError, warn
 from coinrun.storage import files
 
-_OUTAGE_PAUSE_SECONDS = 60.0  # each try may wait for a time-out, and training waits with it
+# In an outage, training waits for each flush. So a flush is soon given up, and the next is put off.
+FLUSH_SECONDS, _OUTAGE_PAUSE_SECONDS = 10.0, 120.0
 
 
 class AppendedFile:
     """Locally, a flush appends what is new. Buckets cannot append, so there it uploads the whole file.
 
-    A remote flush that fails only warns, because a later one makes it up. `store` retries, then raises.
+    A remote flush that fails only warns, because a later one makes it up. `store` waits longer, and raises.
     """
 
     def __init__(self, url: str, contents: bytes) -> None:
@@ -39,7 +40,7 @@ class AppendedFile:
         if self._failed_at is not None and time.monotonic() < self._failed_at + _OUTAGE_PAUSE_SECONDS:
             return
         try:
-            self.store(retry=False)
+            self.store(FLUSH_SECONDS)
         except StorageError as error:
             if not files.is_remote(self.url):
                 raise
@@ -47,12 +48,12 @@ class AppendedFile:
                 warn(f"{error}; the log is kept and will be sent later")
             self._failed_at = time.monotonic()
 
-    def store(self, retry: bool = True) -> None:
+    def store(self, seconds: float | None = None) -> None:
         if self.is_stored:
             return
         stored, self._stored = self._stored, None  # an append that fails may have written any part
         if stored is None or files.is_remote(self.url) or not files.is_file(self.url):
-            files.write(self.url, bytes(self._contents), retry=retry)
+            files.write(self.url, bytes(self._contents), seconds)
         else:
             files.append_locally(self.url, bytes(self._contents[stored:]))
         self._stored, self._failed_at = self.size, None

@@ -4,7 +4,6 @@ import contextlib
 import logging
 import os
 import shutil
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,14 +12,8 @@ from coinrun.errors import StorageError
 
 T = TypeVar("T")
 
-RETRY_SECONDS = 60.0  # no new attempt at a remote operation starts later than this after the first
-ATTEMPT_SECONDS = 300.0  # the clients' own time-outs do not cover an upload that stalls
-_BRIEF_ATTEMPT_SECONDS = 30.0  # for a write that is not worth retrying
-_LONGEST_PAUSE = 8.0
+TRANSFER_SECONDS = 300.0  # with the client's retries, whose own time-outs do not cover an upload that stalls
 _BUCKET_EXTRAS = {"s3": "s3", "s3a": "s3", "gs": "gs", "gcs": "gs"}  # protocol -> the extra that installs its client
-_PERMANENT = (FileNotFoundError, PermissionError, NotImplementedError, ValueError)
-_PERMANENT_IN_BOTOCORE = ("NoCredentialsError", "PartialCredentialsError", "ParamValidationError")
-_REFUSAL_CODES = (401, 403)
 
 # gcsfs logs a traceback for each error that it raises, which Python prints if the logger has no handler.
 logging.getLogger("gcsfs").addHandler(logging.NullHandler())
@@ -72,8 +65,11 @@ def read(url: str) -> bytes:
         return local_path(url).read_bytes()
 
 
-def write(url: str, data: bytes, *, retry: bool = True) -> None:
-    """Replace the file, making its folder if need be. On a disk or in a bucket, it is never seen half written."""
+def write(url: str, data: bytes, seconds: float | None = None) -> None:
+    """Replace the file, making its folder if need be. On a disk or in a bucket, it is never seen half written.
+
+    `seconds` is a shorter time limit for a remote file.
+    """
     if is_remote(url):
 
         def upload(fs: Any, path: str, **limit: float) -> None:
@@ -81,7 +77,7 @@ def write(url: str, data: bytes, *, retry: bool = True) -> None:
                 fs.makedirs(path.rpartition("/")[0], exist_ok=True)
             fs.pipe_file(path, data, **limit)
 
-        _remotely("write", url, upload, retry=retry)
+        _remotely("write", url, upload, seconds=seconds)
         return
     with explained("write", url):
         path = local_path(url)
@@ -144,6 +140,8 @@ def explained(verb: str, url: str) -> Iterator[None]:
     """Turn the system's errors into one that names the file and the cause."""
     try:
         yield
+    except StorageError:
+        raise
     except OSError as error:
         raise _failure(verb, url, error) from error
 
@@ -173,49 +171,21 @@ def _protocol(url: str) -> str:
     return url.partition("://")[0]
 
 
-def _file_system(url: str) -> tuple[Any, str]:
+def _remotely(
+    verb: str, url: str, operation: Callable[..., T], *, if_missing: T | None = None, seconds: float | None = None
+) -> T:
+    """Runs `operation(file system, path, **time limit)`. The client tries again whatever may pass."""
     import fsspec
 
     try:
-        if _BUCKET_EXTRAS.get(_protocol(url)) != "s3":
-            return fsspec.url_to_fs(url)
-        # s3fs and botocore each try five times, which would stretch one attempt at a silent server to six minutes.
-        configured = fsspec.config.conf.get("s3", {}).get("config_kwargs", {})
-        fs, path = fsspec.url_to_fs(url, config_kwargs=configured | {"retries": {"total_max_attempts": 1}})
-        fs.retries = 1
-        return fs, path
+        fs, path = fsspec.url_to_fs(url)
+        fs.invalidate_cache()  # other jobs write here too
+        return operation(fs, path, **({"timeout": seconds or TRANSFER_SECONDS} if fs.async_impl else {}))
     except ImportError as error:
         extra = _BUCKET_EXTRAS.get(_protocol(url))
         advice = f" (pip install 'coinrun[{extra}]')" if extra else ""
         raise StorageError(f"cannot open {url}: {error}{advice}") from error
-    except Exception as error:
-        raise _failure("open", url, error) from error
-
-
-def _is_permanent(error: Exception) -> bool:
-    if isinstance(error, _PERMANENT) or type(error).__name__ in _PERMANENT_IN_BOTOCORE:
-        return True
-    # gcsfs's errors carry their HTTP status, except that a 403 is a bare OSError.
-    is_forbidden = isinstance(error, OSError) and str(error).startswith("Forbidden")
-    return is_forbidden or getattr(error, "code", None) in _REFUSAL_CODES
-
-
-def _remotely(
-    verb: str, url: str, operation: Callable[..., T], *, if_missing: T | None = None, retry: bool = True
-) -> T:
-    """Run `operation(file system, path, **time limit)`, and again after growing pauses while its failure may pass."""
-    fs, path = _file_system(url)
-    limit = {"timeout": ATTEMPT_SECONDS if retry else _BRIEF_ATTEMPT_SECONDS} if fs.async_impl else {}
-    deadline = time.monotonic() + (RETRY_SECONDS if retry else 0)
-    pause = 0.25
-    while True:
-        try:
-            fs.invalidate_cache()  # other jobs write here too
-            return operation(fs, path, **limit)
-        except Exception as error:  # each client library has exceptions of its own, with no common base
-            if isinstance(error, FileNotFoundError) and if_missing is not None:
-                return if_missing
-            if _is_permanent(error) or time.monotonic() + pause > deadline:
-                raise _failure(verb, url, error) from error
-        time.sleep(pause)
-        pause = min(2 * pause, _LONGEST_PAUSE)
+    except Exception as error:  # each client has exceptions of its own, with no common base
+        if isinstance(error, FileNotFoundError) and if_missing is not None:
+            return if_missing
+        raise _failure(verb, url, error) from error

@@ -1,6 +1,5 @@
 import json
 import re
-import time
 
 import pytest
 
@@ -82,19 +81,14 @@ def test_a_run_in_a_bucket_outlasts_an_outage_then_resumes_and_restores(s3, tmp_
     folder, flags = f"{s3.url}/runs", ["--total-timesteps", 8 * BATCH, "-si", 1, "--resume"]
     refused = []
 
-    def refuse_the_second_save(method, path):
-        if method == "PUT" and path.endswith("sav_a_previous_0"):
+    def refuse_the_second_save_twice(method, path):
+        if method == "PUT" and path.endswith("sav_a_previous_0") and len(refused) < 2:
             refused.append(path)
             return "503 Slow Down"
 
-    s3.refusal = refuse_the_second_save
-    with jobs.running(folder, *flags, "--stop-after", 4) as job:
-        jobs.wait_until(lambda: refused, job)
-        assert latest(folder).step == BATCH
-        with s3.stopped():
-            s3.refusal = lambda method, path: None
-            time.sleep(3)
-        assert job.wait(timeout=120) == 0, job.communicate()
+    s3.refusal = refuse_the_second_save_twice
+    train(folder, *flags, "--stop-after", 4)
+    assert (len(refused), latest(folder).step) == (2, 4 * BATCH)
     train(folder, *flags)
     train(tmp_path / "straight", *flags)
     jobs.assert_same_run(folder, tmp_path / "straight")

@@ -1,11 +1,11 @@
-import concurrent.futures
-import time
+import errno
 
 import pytest
 
-from coinrun.errors import StorageError
-from coinrun.storage import files
+from coinrun.errors import CoinRunWarning, StorageError
+from coinrun.storage import appended_file, files
 from coinrun.storage.folder import RunFolder
+from coinrun.storage.locking import locked
 from coinrun.storage.logs import MetricsTable
 from tests.storage.samples import checkpoint_at
 
@@ -18,40 +18,28 @@ def count_requests(s3, status):
     return requests
 
 
-def test_a_save_waits_out_an_outage(s3):
+def test_the_client_tries_a_save_again(s3):
+    refusals = ["503 Slow Down"]
+    s3.refusal = lambda method, _: refusals.pop() if refusals and method == "PUT" else None
     run = RunFolder(s3.url, "a")
     run.save(checkpoint_at(1))
-    with concurrent.futures.ThreadPoolExecutor() as pool, s3.stopped():
-        saving = pool.submit(run.save, checkpoint_at(2))
-        time.sleep(1)
-        assert not saving.done()
-    saving.result()
-    assert run.load().step == 2
+    assert (refusals, run.load().step) == ([], 1)
 
 
 @pytest.mark.parametrize("outage", ["stopped", "paused"])
 def test_an_outage_that_lasts_ends_in_an_error_and_spares_the_checkpoint(s3, monkeypatch, outage):
-    monkeypatch.setattr(files, "RETRY_SECONDS", 0.5)
     run = RunFolder(s3.url, "a")
     run.save(checkpoint_at(1))
-    with concurrent.futures.ThreadPoolExecutor() as pool, getattr(s3, outage)(), monkeypatch.context() as hurry:
-        hurry.setattr(files, "ATTEMPT_SECONDS", 1)
-        saving = pool.submit(run.save, checkpoint_at(2))
+    with getattr(s3, outage)(), monkeypatch.context() as hurry:
+        hurry.setattr(files, "TRANSFER_SECONDS", 0.5)
         with pytest.raises(StorageError, match=f"cannot write {s3.url}/sav_a_"):
-            saving.result(timeout=12)  # sooner than the client's own time-out
+            run.save(checkpoint_at(2))
     assert run.load().step == 1
 
 
-def test_the_clients_own_retries_do_not_multiply_ours(s3):
-    requests = count_requests(s3, "503 Slow Down")
-    with pytest.raises(StorageError):
-        files.write(f"{s3.url}/file", b"data", retry=False)
-    assert len(requests) == 1
-
-
 def test_an_outage_is_never_taken_for_a_missing_run(s3, monkeypatch):
-    monkeypatch.setattr(files, "RETRY_SECONDS", 0)
-    with s3.stopped(), pytest.raises(StorageError, match="cannot read"):
+    monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
+    with s3.stopped(), pytest.raises(StorageError, match=r"cannot read.*Could not connect"):
         RunFolder(s3.url, "a").exists()
 
 
@@ -67,13 +55,18 @@ def test_a_mistyped_bucket_is_reported_not_created(s3):
         pass
 
 
-def test_logs_warn_once_in_an_outage_do_not_hold_training_up_and_catch_up(s3, recwarn):
+def test_logs_warn_once_in_an_outage_do_not_hold_training_up_and_catch_up(s3, recwarn, monkeypatch):
+    monkeypatch.setattr(appended_file, "FLUSH_SECONDS", 0.5)
     table = MetricsTable(f"{s3.url}/m.csv")
     requests = count_requests(s3, "503 Slow Down")
-    for step in (1, 2, 3):
+    table.append({"step": 1})
+    table.flush()
+    requests.clear()
+    for step in (2, 3):
         table.append({"step": step})
         table.flush()
-    assert len(requests) == sum("will be sent later" in str(warning.message) for warning in recwarn) == 1
+    assert requests == []
+    assert sum("will be sent later" in str(warning.message) for warning in recwarn) == 1
     count_requests(s3, None)
     table.close()
     assert files.read(f"{s3.url}/m.csv") == b"step\n1\n2\n3\n"
@@ -101,5 +94,14 @@ def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
 
 
 def test_an_unknown_protocol_is_named():
-    with pytest.raises(StorageError, match="cannot open s4://runs"):
+    with pytest.raises(StorageError, match="cannot list s4://runs: Protocol not known"):
         files.list_names("s4://runs")
+
+
+def test_a_file_system_without_locks_gets_a_warning_and_no_soft_lock(tmp_path, monkeypatch):
+    def flock(*_):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    monkeypatch.setattr("fcntl.flock", flock)
+    with pytest.warns(CoinRunWarning, match="cannot lock"), locked(tmp_path, "held"), locked(tmp_path, "held"):
+        pass
