@@ -135,7 +135,7 @@ def read_metrics(url: str) -> dict[str, np.ndarray]:
     try:
         columns, rows = _parse_table(_whole_lines(files.read(url), url))
     except ValueError as error:
-        raise StorageError(f"{url}: {error}; expected UTF-8 CSV with a header and numbers") from error
+        raise StorageError(f"{url}: {error}; expected UTF-8 CSV with commas between its cells") from error
     return {name: np.array([row.get(name, math.nan) for row in rows], dtype=float) for name in columns}
 
 
@@ -154,34 +154,17 @@ def _whole_lines(data: bytes, url: str) -> bytes:
 
 
 def _parse_table(data: bytes) -> tuple[list[str], list[dict[str, float]]]:
-    """Raises ValueError. Where a spreadsheet puts semicolons between cells, its decimals may have commas."""
-    text = data.decode("utf-8-sig")
-    delimiter = max(",;\t", key=text.partition("\n")[0].count)
-    if delimiter == ";" and "." not in text:
-        text = text.replace(",", ".")
+    """Raises ValueError."""
+    lines = csv.reader(io.StringIO(data.decode("utf-8-sig"), newline=""))
     try:
-        table = [
-            [cell.strip() for cell in row] for row in csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
+        columns = next(lines, [])
+        rows = [
+            {name: float(cell) for name, cell in zip(columns, cells, strict=True) if cell} for cells in lines if cells
         ]
-    except csv.Error as error:
-        raise ValueError(str(error)) from error
-    lines = [(number, cells) for number, cells in enumerate(table, 1) if any(cells)]
-    header = lines[0][1] if lines else []
-    columns = [name for name in header if name]
-    if "step" not in columns:
-        raise ValueError(f"the first line, {delimiter.join(header)[:60]!r}, has no column 'step'")
-    if len(set(columns)) < len(columns):
-        raise ValueError("two columns have the same name")
-    return columns, [_parse_row(header, cells, number) for number, cells in lines[1:]]
-
-
-def _parse_row(header: list[str], cells: list[str], number: int) -> dict[str, float]:
-    try:
-        row = {name: float(cell) for name, cell in itertools.zip_longest(header, cells, fillvalue="") if cell}
-    except ValueError as error:
-        raise ValueError(f"line {number}: {str(error)[:100]}") from error
-    if "" in row:
-        raise ValueError(f"line {number} has a value in a column with no name")
-    if not row.get("step", math.nan).is_integer():
-        raise ValueError(f"line {number} has no whole number as its step")
-    return row
+    except (csv.Error, ValueError) as error:
+        raise ValueError(f"line {lines.line_num} does not hold a number or a blank for each column") from error
+    if "step" not in columns or len(set(columns)) < len(columns):
+        raise ValueError("the first line must name each column once, and one of them 'step'")
+    if not all(row.get("step", math.nan).is_integer() for row in rows):
+        raise ValueError("a line has no whole number as its step")
+    return columns, rows

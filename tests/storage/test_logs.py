@@ -82,10 +82,8 @@ def test_an_append_cut_off_by_a_full_disk_is_made_good(tmp_path):
 @pytest.mark.parametrize(
     "text",
     [
-        "step;loss\r\n1;0,5\r\n2;3\r\n",
-        "step\tloss\n1\t0.5\n2\t3\n",
         "\ufeffstep,loss\r\n1,0.5\r\n2,3",
-        '"step", loss,\n\n1.0,5E-1,\n,,\n2,"3"\n',
+        '"step",loss\n\n1.0,5E-1\n2,"3"\n',
         "step,loss\r1,.5\r2,3\r",
     ],
 )
@@ -105,13 +103,14 @@ def test_a_last_row_that_only_lost_its_line_end_is_kept_on_resuming(tmp_path):
 @pytest.mark.parametrize(
     ("data", "reason"),
     [
-        (b"Steps,loss\n1,5\n", "no column 'step'"),
-        (b"step;loss\n1.000;0,5\n", "line 2.*'0,5'"),
-        (b"step,note\n1,good\n", "line 2.*'good'"),
-        (b'step,loss\n1,"0,5"\n', "line 2.*'0,5'"),
-        (b"step,loss\n1,0,5\n", "line 2 has a value in a column with no name"),
-        (b"step,loss\n,1\n", "line 2 has no whole number"),
-        (b"step,loss,loss\n", "same name"),
+        (b"Steps,loss\n1,5\n", "one of them 'step'"),
+        (b"step;loss\n1;0,5\n", "line 2.*commas between its cells"),
+        (b"step\tloss\n1\t0.5\n", "line 2.*commas between its cells"),
+        (b"step,note\n1,good\n", "line 2"),
+        (b'step,loss\n1,"0,5"\n', "line 2"),
+        (b"step,loss\n1,0,5\n", "line 2"),
+        (b"step,loss\n,1\n", "no whole number"),
+        (b"step,loss,loss\n", "each column once"),
         ("step\n".encode("utf-16"), "utf-8"),
     ],
 )
