@@ -29,8 +29,6 @@ T = TypeVar("T")
 
 _EAGER_SECONDS = 0.001  # a rank polls without sleeping for this long, since ranks mostly arrive together
 _LONGEST_NAP = 0.005
-_FAILURE_TAG = 32_001
-_ELECTION_SECONDS = 1.0  # a failed rank listens for this long for a lower one that has failed too
 _GIVE_UP_SECONDS = 6.0  # after this long, a failed rank ends the job whatever the others are doing
 
 
@@ -143,7 +141,10 @@ def join() -> Communicator:
 
 
 def fail(error: BaseException) -> NoReturn:
-    """Report `error` and exit with a non-zero status. Under a launcher, end every rank, and report from only one."""
+    """Report `error` and exit with a non-zero status. Under a launcher, end every rank.
+
+    A user's mistake fails them all. Higher ranks wait a little, so that they are ended before they repeat it.
+    """
     if isinstance(error, SystemExit) and not error.code:
         raise error
     report, status = _describe(error)
@@ -157,28 +158,31 @@ def fail(error: BaseException) -> NoReturn:
         os.kill(os.getpid(), signal.SIGKILL)  # launchers end a job for this, but not always for a mere exit
 
     # Starting MPI waits for all ranks, and the others may never get that far.
-    watchdog = threading.Timer(_GIVE_UP_SECONDS + min(launch.rank / 2 if launch else 0, 3), give_up)
+    watchdog = threading.Timer(_GIVE_UP_SECONDS + _turn(launch.rank if launch else 0), give_up)
     watchdog.daemon = True
     watchdog.start()
     try:
         world = _world(launch, alongside_threads=True)
     except TrainingError:
         world = None
+    watchdog.cancel()
     if world is None or world.size == 1:
-        watchdog.cancel()
         if launch is None or launch.rank == 0:
             _print(report)
         else:  # rank 0 cannot reach MPI either, and says so; exiting first could have it killed before it does
-            time.sleep(2 * _ELECTION_SECONDS)
+            time.sleep(2)
         sys.exit(status)
-    if _lower_rank_failed(world):
-        watchdog.join()
-    watchdog.cancel()
+    time.sleep(_turn(world.rank))
     _print(report if isinstance(error, CoinRunError) or not report else f"rank {world.rank}: {report}")
     time.sleep(0.2)  # an abort discards output that the launcher has not yet passed on
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # MPI's own account of the abort would bury the cause
     world.Abort(status)
     os._exit(status)
+
+
+def _turn(rank: int) -> int:
+    """The seconds that a failed rank leaves to those below it."""
+    return min(rank, 3)
 
 
 def _mpi() -> Any:
@@ -223,18 +227,6 @@ def _mismatch(launch: host.Launch) -> TrainingError:
         f"{Path(sys.executable).parent} or srun --mpi=pmi2; or, for the cluster's own MPI, set MPI4PY_LIBMPI "
         "to the path of its libmpi.so"
     )
-
-
-def _lower_rank_failed(world: Any) -> bool:
-    """Tell the higher ranks of this failure, and listen for the lower ones'. Ranks that are well never look."""
-    sends = [world.Isend(b"", rank, _FAILURE_TAG) for rank in range(world.rank + 1, world.size)]
-    deadline = time.monotonic() + _ELECTION_SECONDS
-    heard = False
-    while time.monotonic() < deadline:
-        _mpi().Request.Testall(sends)
-        heard = heard or world.Iprobe(tag=_FAILURE_TAG)
-        time.sleep(_LONGEST_NAP)
-    return heard
 
 
 def _describe(error: BaseException) -> tuple[str, int]:

@@ -100,10 +100,18 @@ def test_ranks_that_each_call_another_gpu_0_do_not_share_it(tmp_path):
         ("0", "1 / 0", "comm.sum(np.ones(1))", "ZeroDivisionError"),
         ("2", "1 / 0", "time.sleep(99)", "rank 2: Traceback"),
         ("012", "raise SettingsError('no good')", "pass", "error: no good"),
+        ("12", "raise SettingsError('no good')", "comm.sum(np.ones(1))", "error: no good"),
         ("1", "os.kill(os.getpid(), 9)", "comm.sum(np.ones(1))", "EXIT CODE: 9"),
         ("1", "sys.exit()", "comm.sum(np.ones(1))", "1 of 3 ranks exited"),
     ],
-    ids=["root raises", "last raises while others work", "all raise", "one is killed", "one leaves"],
+    ids=[
+        "root raises",
+        "last raises while others work",
+        "all raise",
+        "all but the root raise",
+        "one is killed",
+        "one leaves",
+    ],
 )
 def test_a_fault_on_any_rank_ends_the_job_with_its_cause_once(tmp_path, ranks, fault, others, cause):
     script = f"""
