@@ -1,13 +1,16 @@
-"""A digest of a user's function or class, with the helpers and constants that it names.
+"""A digest of the source of a user's function or class, of its arguments, and of the helpers and constants it names.
 
-It is of the bytecode, so comments, layout and the rest of the file do not count, and a notebook's code has one too.
+The rest of the file does not count, since that is where a program sets its seeds. Constants count by their values,
+which may have come from a command line.
 """
 
 import argparse
+import ast
 import dis
 import functools
 import hashlib
 import inspect
+import linecache
 import numbers
 import site
 import sys
@@ -18,13 +21,18 @@ from typing import Any
 
 import numpy as np
 
+_MARK = "s"  # no hexadecimal digit, with which the first release's digests of bytecode begin
 _LIBRARIES = (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
-_CONTAINERS = (list, dict, set, np.ndarray)
 
 
 def code_digest(code: Any, constants: Mapping[str, Any]) -> str:
     words = _Reader(_package(getattr(code, "func", code))).words([code, dict(constants)])
-    return hashlib.sha256("\0".join(words).encode(errors="replace")).hexdigest()[:8]
+    return _MARK + hashlib.sha256("\0".join(words).encode(errors="replace")).hexdigest()[:7]
+
+
+def is_known(digest: str | None) -> bool:
+    """Whether it can be compared with one that is made now. Otherwise the code may be the same or not."""
+    return str(digest).startswith(_MARK)
 
 
 class _Reader:
@@ -48,45 +56,35 @@ class _Reader:
             self._seen[id(thing)] = thing
             yield from self.words(tuple(self._parts(thing)))
 
-    def _parts(self, thing: Any) -> Iterator[Any]:
+    def _parts(self, thing: Any) -> Any:
         if isinstance(thing, list | dict):
-            yield from thing.items() if isinstance(thing, dict) else thing
-        elif isinstance(thing, functools.partial):
-            yield thing.func, thing.args, thing.keywords
-        elif isinstance(thing, property | functools.cached_property | types.MethodType | classmethod):
-            yield [getattr(thing, name, None) for name in ("fget", "func", "__func__")]
-        elif isinstance(thing, types.CodeType):
-            for step in dis.get_instructions(thing):  # without their places in the file
-                yield step.opname, step.argval
-        elif isinstance(thing, type) and self._is_own(thing):
-            members = vars(thing).items()
-            yield thing.__bases__, [(name, it) for name, it in members if _is_member(name, it)]
-        elif isinstance(thing, types.FunctionType) and self._is_own(thing):
-            yield thing.__code__, thing.__defaults__, thing.__kwdefaults__, [*self._named_by(thing)]
-        elif callable(thing) and not isinstance(thing, type) and hasattr(thing, "__wrapped__"):
-            yield thing.__wrapped__
-        else:
-            yield getattr(thing, "__name__", None) or type(thing)
+            return thing.items() if isinstance(thing, dict) else thing
+        if isinstance(thing, functools.partial):
+            return thing.func, thing.args, thing.keywords
+        if isinstance(thing, property | functools.cached_property | types.MethodType | classmethod):
+            return [getattr(thing, name, None) for name in ("fget", "func", "__func__")]
+        if isinstance(thing, types.CodeType):
+            return thing.co_code, thing.co_consts, thing.co_names
+        if isinstance(thing, type) and self._is_own(thing):
+            members = [(name, it) for name, it in vars(thing).items() if callable(it) or _is_constant(name, it)]
+            return thing.__bases__, members
+        if isinstance(thing, types.FunctionType) and self._is_own(thing):
+            source, names = _source_and_names(thing.__code__)
+            scope = thing.__globals__ | dict(inspect.getclosurevars(thing).nonlocals)
+            named = [value for name in sorted(names) for value in self._look_up(name, scope)]
+            return source or thing.__code__, thing.__defaults__, thing.__kwdefaults__, named
+        if callable(thing) and not isinstance(thing, type) and hasattr(thing, "__wrapped__"):
+            return [thing.__wrapped__]
+        return [getattr(thing, "__name__", None) or type(thing)]
 
-    def _named_by(self, function: types.FunctionType) -> Iterator[Any]:
-        steps = list(_instructions(function.__code__))
-        assigned = {step.argval for step in steps if step.opname in ("STORE_GLOBAL", "STORE_DEREF")}
-        scope = function.__globals__ | dict(inspect.getclosurevars(function).nonlocals)
-        value = None
-        for step in steps:
-            if step.opname in ("LOAD_GLOBAL", "LOAD_DEREF") and step.argval not in assigned:
-                value = scope.get(step.argval)
-            elif step.opname in ("LOAD_ATTR", "LOAD_METHOD") and self._has_settings(value):
-                value = getattr(value, "__dict__", {}).get(step.argval)
-            else:
-                value = None
-            if not isinstance(value, types.ModuleType | None) and _is_constant(step.argval, value):
-                yield value
-
-    def _has_settings(self, thing: Any) -> bool:
-        return isinstance(thing, argparse.Namespace | types.SimpleNamespace) or (
-            thing is not None and self._is_own(thing)
-        )
+    def _look_up(self, dotted_name: str, scope: Mapping[str, Any]) -> Iterator[Any]:
+        name, _, rest = dotted_name.partition(".")
+        if (value := scope.get(name)) is None:
+            return
+        if not rest and not isinstance(value, types.ModuleType) and _is_constant(name, value):
+            yield name, value
+        elif rest and (isinstance(value, argparse.Namespace | types.SimpleNamespace) or self._is_own(value)):
+            yield from self._look_up(rest, getattr(value, "__dict__", {}))
 
     def _is_own(self, thing: Any) -> bool:
         package = _package(thing)
@@ -95,18 +93,42 @@ class _Reader:
         return package != "coinrun" and (package == self._own_package or not is_library)
 
 
+@functools.cache  # so that a study's later cells are not disturbed by an edit to the file
+def _source_and_names(code: types.CodeType) -> tuple[str | None, set[str]]:
+    """A function without its comments and layout, and the dotted names that it may read from outside itself."""
+    steps = [step for each in _with_inner(code) for step in dis.get_instructions(each)]
+    counters = {step.argval for step in steps if step.opname in ("STORE_GLOBAL", "STORE_DEREF")}
+    outer = {*code.co_freevars, *(step.argval for step in steps if step.opname == "LOAD_GLOBAL")} - counters
+    if (function := _definition(code)) is None:
+        return None, outer | {f"{owner}.{name}" for owner in outer for it in _with_inner(code) for name in it.co_names}
+    if isinstance(function, ast.FunctionDef) and ast.get_docstring(function):
+        del function.body[0]
+    names = {ast.unparse(node) for node in ast.walk(function) if isinstance(node, ast.Name | ast.Attribute)}
+    return ast.unparse(function), {name for name in names if name.partition(".")[0] in outer}
+
+
+def _definition(code: types.CodeType) -> ast.FunctionDef | ast.Lambda | None:
+    """From its file or its notebook's cell. None if there is neither, or that is no longer the code that runs."""
+    linecache.checkcache(code.co_filename)
+    try:
+        tree = ast.parse("".join(linecache.getlines(code.co_filename)))
+        units = [tree, *(ast.Module([statement], []) for statement in tree.body)]  # a notebook compiles each alone
+        if not any(code in _with_inner(compile(unit, code.co_filename, "exec", dont_inherit=True)) for unit in units):
+            return None
+    except SyntaxError:
+        return None
+    functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.Lambda)]
+    found = [it for it in functions if [*getattr(it, "decorator_list", ()), it][0].lineno == code.co_firstlineno]
+    return found[0] if len(found) == 1 else None
+
+
+def _with_inner(code: types.CodeType) -> list[types.CodeType]:
+    return [code, *(each for it in code.co_consts if isinstance(it, types.CodeType) for each in _with_inner(it))]
+
+
 def _is_constant(name: str, value: Any) -> bool:
     """A list, dict or array may be a log that grows, so it counts only under a name in capitals."""
-    return not name.startswith("__") and (name.isupper() or not isinstance(value, _CONTAINERS))
-
-
-def _is_member(name: str, value: Any) -> bool:
-    return callable(value) or _is_constant(name, value)
-
-
-def _instructions(code: types.CodeType) -> Iterator[dis.Instruction]:
-    for step in dis.get_instructions(code):
-        yield from _instructions(step.argval) if isinstance(step.argval, types.CodeType) else [step]
+    return not name.startswith("__") and (name.isupper() or not isinstance(value, list | dict | set | np.ndarray))
 
 
 def _package(thing: Any) -> str:

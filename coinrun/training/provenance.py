@@ -21,7 +21,7 @@ from coinrun.settings.settings import NO_METHOD, Settings, env_options
 from coinrun.settings.user_code import import_named, name_of, same_name
 from coinrun.storage.checkpoint import Checkpoint
 from coinrun.storage.restoring import require_trunk
-from coinrun.training.code_digest import code_digest
+from coinrun.training.code_digest import code_digest, is_known
 from coinrun.training.constants import arguments_of, changed_arguments, other_constant, parameters_of, plain_constants
 from coinrun.training.hooks import Hooks
 
@@ -164,13 +164,16 @@ def code_digests(settings: Settings, hooks: Hooks) -> dict[str, str]:
 
 
 def digests_on_resuming(checkpoint: Checkpoint, digests: dict[str, str], may_change: bool) -> dict[str, str]:
-    """A run that went through a change has each version's, joined by +, and so is pooled with neither."""
+    """A run that went through a change has each version's, joined by +, and so is pooled with neither.
+
+    One whose digest is unknown goes on, and stays unknown, but its next change is noticed.
+    """
     found = {}
     for key, digest in digests.items():
         found[key] = recorded = (checkpoint.provenance or {}).get(key, digest)
         if recorded.endswith(digest):
             continue
-        if not may_change:
+        if is_known(recorded.rpartition("+")[2]) and not may_change:
             what = key.removesuffix("_digest")
             raise CheckpointError(
                 f"the code of the {what} has changed since {checkpoint.source} was saved: {_ON_CHANGE}"
