@@ -41,8 +41,8 @@ def _dispatch(name: str = "--help", *arguments: str) -> None:
         print(_help())
     elif name == "--version":
         print("coinrun", release())
-    elif (module := _MODULES.get(name, name)) in _MODULES.values():
-        importlib.import_module(f"coinrun.{module}").main(list(arguments))
+    elif name in _MODULES:
+        importlib.import_module(f"coinrun.{_MODULES[name]}").main(list(arguments))
     else:
         raise SettingsError(f"there is no command {name!r}; the commands are {', '.join(_MODULES)}")
 

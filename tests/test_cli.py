@@ -27,10 +27,6 @@ def test_help_is_grouped():
     assert {"levels", "network", "PPO"} <= set(re.findall(r"^(\w+):$", run("coinrun", "help", "train").stdout, re.M))
 
 
-def test_a_modules_name_works_as_a_command():
-    assert run("coinrun", "interactive", "--help").stdout == run("coinrun.interactive", "--help").stdout
-
-
 def test_a_subcommand_does_what_its_module_does(tmp_path):
     run("coinrun", "levels", 3, "--out", tmp_path / "a.png")
     run("coinrun.levels", 3, "--out", tmp_path / "b.png")
