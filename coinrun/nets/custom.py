@@ -24,9 +24,7 @@ def built_trunk(make_trunk: Callable[[], keras.Layer], observation_shape: Shape)
         raise SettingsError(
             f"the network takes inputs of shape {expected[1:]}, and observations are {observation_shape}"
         )
-    if (
-        isinstance(trunk, keras.Sequential) and not trunk.built
-    ):  # a call would tie its clones to one batch size
+    if isinstance(trunk, keras.Sequential) and not trunk.built:  # a call would tie its clones to one batch size
         trunk.build((None, *observation_shape))
     shape = tuple(trunk(ops.zeros((2, *observation_shape))).shape[1:])
     if len(shape) != 1:

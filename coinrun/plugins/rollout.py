@@ -67,6 +67,12 @@ class DeviceArray(np.lib.mixins.NDArrayOperatorsMixin):
         array.flags.writeable = False
         return array.astype(dtype or self.dtype, copy=bool(copy))
 
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> Any:
+        if any(isinstance(each, DeviceArray) for each in keywords.get("out", ())):
+            raise ValueError("a rollout's observations are read-only")
+        arrays = (np.asarray(each) if isinstance(each, DeviceArray) else each for each in inputs)
+        return getattr(ufunc, method)(*arrays, **keywords)
+
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)

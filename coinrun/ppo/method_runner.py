@@ -35,7 +35,7 @@ class MethodRunner:
     def __init__(self, learner: Learner, ranks: Ranks, gpu_bytes: int | None) -> None:
         self._learner, self._ranks = learner, ranks
         self._microbatch = max(largest_microbatch(learner, ranks, gpu_bytes) // 2, 1)  # a phase may run two networks
-        self._split, self._join = map(learner.backend.compile, (self._splitting, self._joining))
+        self._split, self._join = learner.backend.compile(self._splitting), learner.backend.compile(self._joining)
         self._shown: tuple[Tensor, Tensor] = (None, None)
         self._functions: dict[str, Function] = {}
         self._compiled: dict[str, Callable[..., Tensor]] = {}

@@ -23,7 +23,7 @@ class Saver:
         """Only the root has a recorder, and makes the checkpoint. On a full disk, all goes to a temporary folder."""
         try:
             # The logs go first: resuming drops rows that are ahead of the checkpoint, but cannot make up missing ones.
-            self._comm.on_root(lambda: recorder and recorder.store_logs())
+            self._comm.on_root(lambda: recorder.store_logs() if recorder else None)
             step = self._write(checkpoint, kept)
         except StorageError as error:
             raise StorageError(f"{error}; {self._rescue(checkpoint, kept)}") from error
