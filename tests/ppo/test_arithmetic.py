@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from keras import ops
 
-from coinrun.nets.layers import stand_in
+from coinrun.nets.layers import training_layer
 from coinrun.nets.models import lstm_cell
 from coinrun.nets.scope import Scope
 from coinrun.nets.weights import glorot_uniform, orthogonal
@@ -64,7 +64,7 @@ def test_rearranged_convolutions_are_the_usual_ones(side, channels, size, stride
     stock = keras.layers.Conv2D(16, size, stride, padding, kernel_initializer=keras.initializers.RandomNormal(0, 1))
     stock(keras.Input(x.shape[1:]))
     expected = stock(x)
-    np.testing.assert_allclose(stand_in(stock, "float32")(x), expected, atol=1e-4)
+    np.testing.assert_allclose(training_layer(stock, "float32")(x), expected, atol=1e-4)
 
 
 def test_adams_first_steps_have_their_known_answers():
@@ -97,7 +97,7 @@ def test_a_bias_gradient_in_bfloat16_is_summed_in_float32(backend):
 
     def total(weights):
         with Scope([(stock.bias, weights[0])], []):
-            return ops.sum(ops.cast(stand_in(stock, "bfloat16")(ops.zeros((4099, 1), "bfloat16")), "float32")), ()
+            return ops.sum(ops.cast(training_layer(stock, "bfloat16")(ops.zeros((4099, 1), "bfloat16")), "float32")), ()
 
     (gradient,), _ = backend.compile(lambda bias: backend.differentiate(total, [bias]))(ops.zeros(1))
     assert float(gradient[0]) == 4099  # which bfloat16 cannot hold
