@@ -99,15 +99,16 @@ def _without_an_agent(settings: Settings, flags: argparse.Namespace, begun: Json
     if is_built_in:
         recipe = _recipe(settings, flags, {"kind": flags.player}, [], begun)
         return recipe, _PLAYERS[flags.player](recipe.options, recipe.random_share), 0
-    from coinrun.training.code_digest import code_digest
+    from coinrun.training.code_digest import code_digest, is_known
 
     if isinstance(flags.player, str) and ":" not in flags.player:
         raise SettingsError(f"--player must be solver, random or module:function, not {flags.player!r}")
     function = import_named("--player", flags.player) if isinstance(flags.player, str) else flags.player
+    begun_by = begun.get("player", {}).get("code")
     described: Json = {
         "kind": "function",
         "name": name_of(function).partition(":")[2],
-        "code": code_digest(function, {}),
+        "code": begun_by if begun_by and not is_known(begun_by) else code_digest(function, {}),
     }
     described |= {"frame_stack": settings.frame_stack, "use_black_white": settings.use_black_white}
     recipe = _recipe(settings, flags, described, [], begun)

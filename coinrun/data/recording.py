@@ -38,6 +38,8 @@ def fill_folder(
     for package in ["isal"] + ["imageio_ffmpeg"] * recipe.mp4 + ["array_record"] * (recipe.layout == "jasmine"):
         importlib.import_module(package)  # so that its absence is found before anything is written
     asked = recipe.as_json()
+    if (names := _visible_names(folder)) and manifest.NAME not in names:  # before the lock leaves its file there
+        raise StorageError(f"{folder} holds {min(names)} and is not a dataset: name a new or empty folder")
     with (
         locked(folder, f"another job is recording into {folder}"),
         contextlib.closing(Games(recipe.options, 1)) as game,
@@ -141,13 +143,14 @@ def _draft_of(path: Path, name: str) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def _visible_names(folder: Path) -> set[str]:
+    return {name for name in files.list_names(str(folder)) if not name.startswith(".")}
+
+
 def _recorded_so_far(folder: Path, asked: Json) -> tuple[Json, dict[str, Json]]:
     """The settings as the manifest words them, and the entries of the shards that are whole."""
-    names = {name for name in files.list_names(str(folder)) if not name.startswith(".")}
-    if not names:
+    if not (names := _visible_names(folder)):
         return asked, {}
-    if manifest.NAME not in names:
-        raise StorageError(f"{folder} holds {min(names)} and is not a dataset: name a new or empty folder")
     earlier = manifest.read_manifest(folder)
     if difference := next(_differences(earlier["settings"], asked, unstated_settings()), None):
         raise SettingsError(f"{folder} holds a dataset with {difference}: repeat its settings, or name a new folder")

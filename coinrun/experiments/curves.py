@@ -7,7 +7,7 @@ import numpy as np
 from coinrun.env.game_table import GAME_TABLE
 from coinrun.errors import SettingsError, warn
 from coinrun.evaluation.scores import wilson_interval
-from coinrun.experiments.conditions import Condition, distinct, game_of, without_digests, without_size
+from coinrun.experiments.conditions import DIGESTS, Condition, distinct, game_of, without_digests, without_size
 from coinrun.experiments.estimates import MAX_VARIANTS, METRICS, Curve, Metric, Row, Series
 from coinrun.experiments.output.destination import Destination
 from coinrun.experiments.output.report import publish_report
@@ -17,6 +17,7 @@ from coinrun.experiments.scoring import score_blind_play
 from coinrun.experiments.statistics import band, estimate, with_differences
 from coinrun.experiments.variants import checked_name
 from coinrun.settings.settings import DEFAULTS, Settings
+from coinrun.training.code_digest import is_known
 
 BLIND_EPISODES = 1000
 _BINS = 40
@@ -41,6 +42,7 @@ def _rows(runs: Sequence[Run], metric: Metric, labels: Sequence[str], pool_versi
     """In the order in which the runs were named."""
     if pool_versions:
         runs = [run._replace(condition=without_digests(run.condition)) for run in runs]
+    runs = [_without_unknown_digests(run, runs) for run in runs]
     conditions = distinct([run.condition for run in runs])
     if len(conditions) > MAX_VARIANTS:
         raise SettingsError(f"a figure has room for {MAX_VARIANTS} different settings, not {len(conditions)}")
@@ -141,3 +143,15 @@ def _blind(condition: Condition, curves: dict[Series, Curve]) -> dict[str, float
     is_harder = Series.TEST_RANKS_HARDER in curves and Series.HELD_OUT not in curves
     settings = Settings(**game_of(condition), test_distribution="high" if is_harder else "same")
     return score_blind_play(settings, BLIND_EPISODES)
+
+
+def _without_unknown_digests(run: Run, runs: Sequence[Run]) -> Run:
+    """An unknown digest and a known one may be of the same code. Two of one kind that differ are not."""
+    condition, plain = dict(run.condition), without_digests(without_size(run.condition))
+    alike = [other.condition for other in runs if without_digests(without_size(other.condition)) == plain]
+    for key in DIGESTS:
+        versions = {version for other in alike if key in other for version in other[key].split("+")}
+        if sorted(map(is_known, versions)) == [False, True]:
+            warn(f"these runs may come from different versions of the code of the {key.removesuffix('_digest')}")
+            condition.pop(key, None)
+    return run._replace(condition=condition)

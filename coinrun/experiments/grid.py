@@ -11,6 +11,7 @@ from coinrun.experiments.cells import Cell, cell_name, read_cells
 from coinrun.experiments.conditions import Condition, differing_keys, planned_condition, spell_out, without_size
 from coinrun.experiments.variants import Variant
 from coinrun.settings.settings import Settings
+from coinrun.training.code_digest import is_known
 
 _SET_THE_BATCH = {"num_envs", "total_envs", "num_steps", "test"}
 
@@ -96,18 +97,18 @@ def unexplained_keys(*two: tuple[Variant, Condition]) -> list[str]:
 
 
 def require_one_version(conditions: Collection[Condition], may_differ: bool) -> None:
-    """Of each method or trunk of the user's own. Cells of older formats have no digest."""
+    """Of each method or trunk of the user's own. Older cells have no digest, or one that is unknown."""
     for what in ("method", "network"):
         versions = collections.defaultdict(set)
         for condition in conditions:
             versions[condition[what]].add(condition.get(f"{what}_digest"))
         for name, digests in versions.items():
-            if len(digests - {None}) > 1 and not may_differ:
+            known = set(filter(is_known, digests))
+            if len(known) > 1 and not may_differ:
                 raise SettingsError(
                     f"the code of {name} has changed within this study, so its runs are not seeds of one experiment: "
                     "give another --run-id, or --allow-code-change to pool them all the same"
                 )
             if len(digests) > 1:
-                warn(
-                    f"this study's cells {'may ' * (None in digests)}come from different versions of the code of {name}"
-                )
+                may = "may " * (known != digests)
+                warn(f"this study's cells {may}come from different versions of the code of {name}")

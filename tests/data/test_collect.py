@@ -219,6 +219,7 @@ def test_a_folder_with_other_contents_is_left_alone(tmp_path):
         record(folder, "--player solver -gamet maze --levels 0,25 --episodes 2 --time-limit 9")
     with pytest.raises(coinrun.StorageError, match="not a dataset"):
         record(tmp_path, "--player random")
+    assert list(tmp_path.iterdir()) == [folder]
     record(folder, "--player solver -gamet maze --levels 0,25 --episodes 2")
     assert contents(folder) == before
 
@@ -353,3 +354,20 @@ def test_the_shipped_agent_plays_with_the_share_of_random_actions_that_was_asked
     others = preferred != np.concatenate([episode.actions for episode in episodes])
     assert others.mean() == pytest.approx(0.35 * 6 / 7, abs=0.04)
     assert dataset.manifest["settings"]["random_share"] == 0.35
+
+
+def test_a_dataset_with_an_unknown_digest_goes_on_and_one_of_other_code_is_refused(tmp_path):
+    def record_after(digest):
+        manifest = json.loads((tmp_path / "manifest.json").read_text())
+        manifest["settings"]["player"]["code"] = digest
+        (tmp_path / "manifest.json").write_text(json.dumps(manifest))
+        (tmp_path / "train-00000.npz").unlink()
+        return record()
+
+    def record():
+        return coinrun.record_dataset(tmp_path, lambda frames: [1] * len(frames), episodes=1, time_limit=2)
+
+    record()
+    assert len(list(record_after("1234abcd").episodes())) == 1
+    with pytest.raises(coinrun.SettingsError, match=r"player\.code"):
+        record_after("s1234567")

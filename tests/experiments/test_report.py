@@ -331,3 +331,11 @@ def test_a_long_curve_is_averaged_over_bins_and_each_final_score_says_what_it_re
     (row,) = runs.table("a")
     assert row["training levels, while learning"] == "50.0% (one seed; episodes 44.2% to 55.8%)"
     assert "about 280 episodes a seed, from the last 10,000 steps" in (runs.folder / "out.md").read_text()
+
+
+def test_an_unknown_digest_is_pooled_with_one_version_of_the_code_but_not_with_two(runs):
+    for name, digest in {"old": "1234abcd", "resumed": "1234abcd+s1234567", "new": "s1234567", "b": "s7654321"}.items():
+        runs.add(name, [0.1, 0.2], provenance={"method": "my:Idea", "method_digest": digest})
+    with pytest.warns(coinrun.CoinRunWarning, match="may come from different versions"):
+        assert [row["seeds"] for row in runs.report("old", "resumed", "new")[0]] == ["3"]
+    assert len(runs.report("old", "new", "b")[0]) == 3
