@@ -12,7 +12,7 @@ from coinrun.errors import CheckpointError, SettingsError
 from coinrun.settings import classic_flags
 from coinrun.storage import files
 
-FORMAT_VERSION = 3  # 2 added written levels, and 3 holds the datapoints and the list of levels as arrays
+FORMAT_VERSION = 3  # 2 added written levels, and 3 holds the list of levels as an array
 _CHECKSUM_MARK = b"\ncoinrun sha256 "
 _TRAILER_SIZE = len(_CHECKSUM_MARK) + hashlib.sha256().digest_size
 _ADDED_KEYS = (
@@ -67,9 +67,7 @@ def encode(checkpoint: Checkpoint) -> bytes:
 
     contents = classic_contents(checkpoint) | {key: getattr(checkpoint, key) for key in _ADDED_KEYS}
     contents["version"] = checkpoint.version and FORMAT_VERSION
-    # joblib takes a Python call for each number of a list, and these two can be long.
-    contents["datapoints"] = np.array(checkpoint.datapoints, np.float64).reshape(-1, 2)
-    if levels := checkpoint.args.get("levels"):
+    if levels := checkpoint.args.get("levels"):  # there may be a million, and joblib takes a call for each of a list
         contents["args"] = checkpoint.args | {"levels": np.array(levels)}
     if written := written_among(levels):
         contents["written_levels"] = np.frombuffer(packed(written), np.uint8)
@@ -87,9 +85,7 @@ def decode(data: bytes, source: str) -> Checkpoint:
             raise CheckpointError(f"{source} is damaged: its checksum does not match")
     contents = _loads(data, source)
     found = _from_contents(contents, source)
-    args, datapoints = found.args, found.datapoints
-    if isinstance(datapoints, np.ndarray):
-        datapoints = [[int(step), reward] for step, reward in datapoints.tolist()]
+    args = found.args
     if isinstance(args.get("levels"), np.ndarray):
         args["levels"] = tuple(args["levels"].tolist())
     if args.get("levels") and "written_levels" in contents:
@@ -98,7 +94,7 @@ def decode(data: bytes, source: str) -> Checkpoint:
             args["levels"] = tuple(written.get(each, each) for each in args["levels"])
         except (SettingsError, TypeError) as error:
             raise CheckpointError(f"{source} holds a level that cannot be read: {error}") from None
-    return replace(found, args=args if found.version else classic_flags.tightened(args), datapoints=datapoints)
+    return found if found.version else replace(found, args=classic_flags.tightened(args))
 
 
 def _loads(data: bytes, source: str) -> Any:
@@ -163,8 +159,6 @@ def _are_float_arrays(value: Any) -> bool:
 
 
 def _are_number_pairs(value: Any) -> bool:
-    if isinstance(value, np.ndarray):
-        return value.shape[1:] == (2,) and bool(np.isfinite(value[:, 0]).all())
     return isinstance(value, list) and all(
         isinstance(pair, list | tuple) and len(pair) == 2 and all(isinstance(number, int | float) for number in pair)
         for pair in value

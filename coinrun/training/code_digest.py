@@ -21,7 +21,7 @@ from typing import Any
 
 import numpy as np
 
-_MARK = "s"  # no hexadecimal digit, with which the first release's digests of bytecode begin
+_MARK = "s"  # no hexadecimal digit, with which earlier releases' digests of bytecode begin
 _LIBRARIES = (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
 
 

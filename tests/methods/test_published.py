@@ -8,11 +8,11 @@ import pytest
 from keras import ops
 
 import coinrun
-from coinrun.cluster.communicator import Communicator
 from coinrun.methods import daac, drac, ibac, mixreg, netrand, ppg, rnd
 from coinrun.nets.models import trunk_model
 from coinrun.plugins.method import Forward
 from coinrun.ppo import losses
+from coinrun.ppo.returns import generalised_advantages
 from coinrun.settings.catalogue import METHODS
 
 
@@ -161,15 +161,21 @@ def test_daac_has_a_head_for_the_advantage_and_clips_its_value():
 
 
 def test_rnds_advantage_is_twice_the_games_and_that_of_the_bonus_across_endings():
-    method, settings = rnd.RND(gamma=0.5), coinrun.Settings(gamma=1, gae_lambda=1)
+    method = rnd.RND(gamma=0.5)
     method.colours, method.state = 3, {"rollouts": 0, "pixels": np.zeros((2, 1, 1, 1)), "sums": np.zeros(2), "sum": 0}
     results = {"error": np.float32([[4], [8]]), "bonus_value": np.zeros((3, 1), np.float32)}
-    phases = types.SimpleNamespace(run=lambda function, _: results[function.__name__], trains=True, trainers=1)
+    trainer = types.SimpleNamespace(
+        run=lambda function, **data: results[function.__name__],
+        mean=np.asarray,
+        advantages=lambda rewards, values, endings, gamma=1: generalised_advantages(
+            rewards, values, np.zeros((2, 1)) if endings is None else endings, gamma, gae_lambda=1
+        ),
+    )
     observations = np.uint8([[0, 0, 0], [9, 10, 11], [30, 30, 30]]).reshape(3, 1, 1, 1, 3)
     rollout = coinrun.Rollout(
         observations, None, None, np.float32([[1], [0]]), np.uint8([[1], [0]]), np.zeros((3, 1)), None
     )
-    found = method.process(rollout, coinrun.Trainer(settings, Communicator(), phases))
+    found = method.process(rollout, trainer)
     # The bonuses' sums are 4 and 10, whose deviation is 3.
     assert found.advantages.ravel() == pytest.approx([2 + (4 + 0.5 * 8) / 3, 8 / 3])
     assert (found.returns.ravel().tolist(), found.extras["frames"].ravel()) == (

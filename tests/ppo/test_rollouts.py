@@ -18,7 +18,10 @@ def rollouts_of(tiny, monkeypatch):
         def spy(self, played):
             played, samples = with_targets(self, played)
             shape = played.starts.shape
-            arrays = {"observations": np.array(samples.observations)[: played.starts.size], **samples.targets._asdict()}
+            arrays = {
+                "observations": np.asarray(samples.observations)[: played.starts.size],
+                **samples.targets._asdict(),
+            }
             arrays = {name: np.array(array).reshape(*shape, *array.shape[1:]) for name, array in arrays.items()}
             seen.append(arrays | played.outcomes._asdict())
             return played, samples

@@ -90,6 +90,17 @@ def test_a_phase_trains_only_what_it_reads_and_ppos_penalty_leaves_that_alone(ti
         np.testing.assert_allclose(found, expected, atol=1e-6)
 
 
+def test_a_trainers_advantages_take_the_runs_constants_unless_told_otherwise(tiny):
+    def process(self, rollout, trainer):
+        rewards, values, endings = np.ones((2, 1), np.float32), np.zeros((3, 1)), np.uint8([[1], [0]])
+        found = [trainer.advantages(rewards, values, *rest)[0, 0] for rest in ([endings], [None], [None, 1.0])]
+        assert found == pytest.approx([1, 1 + 0.5 * 0.2, 1 + 0.2])
+        raise coinrun.SettingsError("checked")
+
+    with pytest.raises(coinrun.SettingsError, match="checked"):
+        coinrun.train(tiny(gamma=0.5, gae_lambda=0.2), network=dense_trunk, method=method_with(process=process))
+
+
 @pytest.mark.slow
 def test_kept_rollouts_are_written_once_beside_the_checkpoint_and_resume_exactly(tiny, tmp_path):
     def train(**changes):

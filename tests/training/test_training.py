@@ -31,7 +31,7 @@ def test_a_run_leaves_a_classic_checkpoint_logs_and_a_status(tiny, tmp_path, cap
     agent = coinrun.train(tiny(run_id="my-run", time_limit=4, num_levels=7, keep_every=32))
     saved = joblib.load(tmp_path / "sav_my_run_0")
     assert saved["args"]["num_levels"] == 7
-    assert saved["datapoints"].tolist() == [[32, 0], [64, 0]]
+    assert saved["datapoints"] == [[32, 0], [64, 0]]
     assert saved["params"]["model"][1].shape == (1, 32, 1, 1)
     assert joblib.load(tmp_path / "sav_my_run_32steps_0")["step"] == 32
     assert json.loads((tmp_path / "sav_my_run_status.json").read_text())["finished"] is True

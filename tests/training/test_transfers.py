@@ -32,7 +32,7 @@ def events(backend, monkeypatch):
 
         def __array__(self, dtype=None, copy=None):
             found.append(("fetch", int(np.prod(self.shape))))
-            return np.array(self.tensor, dtype)
+            return np.asarray(self.tensor, dtype)
 
     def opened(leaf):
         if isinstance(leaf, np.ndarray):
