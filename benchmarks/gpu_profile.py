@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import coinrun
-from coinrun._command import Parser
+from coinrun.commands.parser import Parser
 
 _WARM_UPDATES = 2
 _ROWS = 12

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from coinrun.agents.loading import open_network
 from coinrun.cluster.communicator import Communicator
-from coinrun.nets.agent import open_network
 from coinrun.ppo.ranks import RankPlan, Ranks
 from coinrun.storage.checkpoint import read_checkpoint
 from coinrun.storage.restoring import trained_settings

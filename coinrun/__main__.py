@@ -1,10 +1,10 @@
-"""The `coinrun` command, whose subcommands are the modules that `python -m` runs."""
+"""The `coinrun` command, which hands its arguments to a subcommand."""
 
 import importlib
 import sys
 from collections.abc import Sequence
 
-from coinrun import _command
+from coinrun.commands.parser import run
 from coinrun.errors import SettingsError
 from coinrun.settings.release import release
 
@@ -26,12 +26,12 @@ _GROUPS = {
         "random-agent": "play random actions, to check an installation",
     },
 }
-_MODULE_NAMES = {"inspect": "inspection", "play": "interactive", "train": "train_agent", "random-agent": "random_agent"}
-_MODULES = {name: _MODULE_NAMES.get(name, name) for group in _GROUPS.values() for name in group}
+_MODULES = {name: f"coinrun.commands.{name}" for group in _GROUPS.values() for name in group}
+_MODULES["random-agent"] = "coinrun.random_agent"  # a program of the 2018 interface
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    _command.run(lambda: _dispatch(*(sys.argv[1:] if arguments is None else arguments)))
+    run(lambda: _dispatch(*(sys.argv[1:] if arguments is None else arguments)))
 
 
 def _dispatch(name: str = "--help", *arguments: str) -> None:
@@ -42,7 +42,7 @@ def _dispatch(name: str = "--help", *arguments: str) -> None:
     elif name == "--version":
         print("coinrun", release())
     elif name in _MODULES:
-        importlib.import_module(f"coinrun.{_MODULES[name]}").main(list(arguments))
+        importlib.import_module(_MODULES[name]).main(list(arguments))
     else:
         raise SettingsError(f"there is no command {name!r}; the commands are {', '.join(_MODULES)}")
 

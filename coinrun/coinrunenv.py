@@ -11,18 +11,19 @@ from typing import Any
 
 import numpy as np
 
+from coinrun import files
 from coinrun.cluster import host
 from coinrun.config import Config
 from coinrun.env.checks import one_of, whole_number
 from coinrun.env.compat.classic_peers import SB3Queries, introduce_to_sb3, space_class
+from coinrun.env.episodes import Outcome
 from coinrun.env.filters import black_and_white, filtered_shape
-from coinrun.env.games import MAX_ENVS, Games, Outcome, useful_threads
+from coinrun.env.games import MAX_ENVS, Games, useful_threads
 from coinrun.env.levels.held_out import OutsideSampler
 from coinrun.env.options import GAMES, NUM_ACTIONS
 from coinrun.env.screen import RENDER_MODES, RENDER_SIZE, STEPS_PER_SECOND, Screen
 from coinrun.errors import ActionError
 from coinrun.settings.settings import training_options, unseen_options
-from coinrun.storage import files
 
 _Step = tuple[np.ndarray, np.ndarray, np.ndarray, list[dict[str, Any]]]
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from coinrun._command import Parser
 from coinrun.cluster import host
 from coinrun.cluster.communicator import fail, join
+from coinrun.commands.parser import Parser
 from coinrun.errors import SettingsError, warn
 from coinrun.settings.classic_flags import tightened
 from coinrun.settings.run_ids import file_stem

@@ -1,30 +1,7 @@
-"""Write an agent as a .keras or .onnx file, which runs without this package."""
+"""`python -m coinrun.export`, which is `coinrun export`."""
 
-from collections.abc import Sequence
-
-from coinrun import _command
-from coinrun.nets.export import describe, export_format, export_model
-from coinrun.storage.replacing import require_replaceable
-from coinrun.view.rows import show_rows
-
-
-def main(arguments: Sequence[str] | None = None) -> None:
-    parser = _command.Parser("export", __doc__)
-    parser.add_argument("--out", required=True, metavar="FILE", help="the .keras or .onnx file")
-    parser.add_pretrained()
-    parser.add_settings(("files", "--network"))
-    settings, flags = parser.parse(arguments)
-    kind = export_format(flags.out).removeprefix(".")
-    backend = "tensorflow" if kind == "onnx" else None
-    from coinrun.nets.agent import agent_of, named_checkpoint
-
-    checkpoint = named_checkpoint(settings)
-    require_replaceable(flags.out, kind)
-    agent = agent_of(checkpoint, settings.network, backend, "cpu")
-    about = describe(agent)
-    export_model(agent.model, about, flags.out)
-    show_rows({"wrote": flags.out} | about)
-
+from coinrun.commands.export import main
+from coinrun.commands.parser import run
 
 if __name__ == "__main__":
-    _command.run(main)
+    run(main)

@@ -1,38 +1,7 @@
-"""Play the game yourself, in a window that lists its keys. --levels 7 plays one seed."""
+"""`python -m coinrun.interactive`, which is `coinrun play`."""
 
-import contextlib
-import dataclasses
-from collections.abc import Sequence
-
-from coinrun import _command
-from coinrun.settings.idle_flags import check_environment_flags, refuse_if_idle
-from coinrun.settings.settings import ENVIRONMENT_GROUPS, FLAGS, env_options, given_values, preset_values
-
-
-def main(arguments: Sequence[str] | None = None) -> None:
-    parser = _command.Parser("play", __doc__)
-    parser.add_settings(ENVIRONMENT_GROUPS, accept_all=True)
-    settings, _ = parser.parse(arguments)
-    given, used = given_values(settings), (*ENVIRONMENT_GROUPS, "use_data_augmentation", "use_black_white")
-    idle = [keyword for keyword, flag in FLAGS.items() if keyword not in used and flag.group not in used]
-    if preset_values(settings).keys() - set(idle):
-        idle.remove("preset")
-    refuse_if_idle(given, idle, "when you play")
-    check_environment_flags(given, env_options(settings), is_seen=True)
-
-    from coinrun.env.games import Games
-    from coinrun.env.screen import require_display
-    from coinrun.view.camera import Camera
-    from coinrun.view.play import Play
-    from coinrun.view.window import Window
-
-    options = dataclasses.replace(env_options(settings), cutout=bool(settings.use_data_augmentation))
-    require_display("to see the game without one, record an agent with `coinrun enjoy --pretrained --video out.mp4`")
-    with contextlib.closing(Games(options, 1)) as games, Window("CoinRun") as window:
-        if settings.seed is not None:
-            games.seed(settings.seed)
-        Play(games, Camera(options, full_resolution=True, is_grey=bool(settings.use_black_white))).run(window)
-
+from coinrun.commands.parser import run
+from coinrun.commands.play import main
 
 if __name__ == "__main__":
-    _command.run(main)
+    run(main)

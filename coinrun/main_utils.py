@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from coinrun import coinrunenv, wrappers
+from coinrun import coinrunenv, files, wrappers
 from coinrun.cluster.communicator import join
 from coinrun.config import Config, _rank
 from coinrun.env.checks import whole_number
-from coinrun.storage import files
 
 
 def make_general_env(num_env: int, seed: int = 0, use_sub_proc: bool = True) -> coinrunenv._VecEnv:

@@ -16,15 +16,12 @@ from coinrun.env.options import NUM_ACTIONS
 from coinrun.errors import SettingsError
 from coinrun.policies import _Choice
 from coinrun.ppo.schedules import Schedule
-from coinrun.settings.settings import ENVIRONMENT_GROUPS, FLAGS
+from coinrun.settings.settings import ENVIRONMENT_GROUPS, keywords_in
 from coinrun.training.hooks import Hooks, Update
 
 _LAST_COIN = 10
 # What a checkpoint must say of the environment as it was made, whatever has been written to Config since.
-_OF_THE_GAME = [
-    *(keyword for keyword, flag in FLAGS.items() if flag.group in ENVIRONMENT_GROUPS and keyword != "seed"),
-    *("use_black_white", "use_data_augmentation"),
-]
+_OF_THE_GAME = {*keywords_in(*ENVIRONMENT_GROUPS, "use_black_white", "use_data_augmentation")} - {"seed"}
 
 
 def learn(

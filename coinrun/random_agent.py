@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from coinrun import _command, main_utils, setup_utils
+from coinrun import main_utils, setup_utils
+from coinrun.commands.parser import Parser, run
 from coinrun.config import Config
 from coinrun.env.checks import whole_number
 from coinrun.settings import flags
@@ -25,7 +26,7 @@ def random_agent(num_envs: int = 1, max_steps: int = _USUAL_STEPS) -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    parser = _command.Parser("random-agent", __doc__)
+    parser = Parser("random-agent", __doc__)
     parser.add_argument("-ne", "--num-envs", type=flags.whole_number, default=1, metavar="N",
                         help="environments (default: 1)")  # fmt: skip
     parser.add_argument("--max-steps", type=flags.whole_number, default=_USUAL_STEPS, metavar="N",
@@ -37,4 +38,4 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 if __name__ == "__main__":
-    _command.run(main)
+    run(main)

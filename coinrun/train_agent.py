@@ -1,24 +1,7 @@
-"""Train an agent with PPO, alone or under mpiexec."""
+"""`python -m coinrun.train_agent`, which is `coinrun train`."""
 
-import sys
-from collections.abc import Sequence
-
-from coinrun import _command
-from coinrun.settings.settings import TRAINING_GROUPS
-
-
-def main(arguments: Sequence[str] | None = None) -> None:
-    parser = _command.Parser("train", __doc__)
-    parser.add_config()
-    parser.add_settings(TRAINING_GROUPS, accept_all=True)
-    settings, flags = parser.parse(arguments)
-
-    from coinrun.training.hooks import Hooks
-    from coinrun.training.launch import launch
-
-    if signal := launch(settings, Hooks(), vars(flags)).signal:
-        sys.exit(128 + signal)
-
+from coinrun.commands.parser import run
+from coinrun.commands.train import main
 
 if __name__ == "__main__":
-    _command.run(main)
+    run(main)

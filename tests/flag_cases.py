@@ -17,7 +17,7 @@ import pytest
 import coinrun
 from coinrun.env import screen
 from coinrun.env.games import Games
-from coinrun.experiments.running import Job
+from coinrun.experiments.studies.running import Job
 from coinrun.view import window
 from tests.learner_fixtures import open_backend
 

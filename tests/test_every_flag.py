@@ -16,8 +16,8 @@ import coinrun
 from coinrun.env.art.folders import PACK
 from coinrun.nets.backend import usual_backend
 from coinrun.settings.catalogue import pretrained_path
+from coinrun.settings.code_digest import code_digest
 from coinrun.storage.checkpoint import read_checkpoint, write_checkpoint
-from coinrun.training.code_digest import code_digest
 from tests.experiments.synthetic import fill, plan
 from tests.flag_cases import begins_with, changes, flags_of, gives, main_of, refused, run, supplies, warned
 from tests.marks import long

@@ -1,4 +1,4 @@
-"""The GPU benchmark, rehearsed on a CPU."""
+"""The GPU benchmark, as a dry run on a CPU."""
 
 import contextlib
 import json

@@ -34,3 +34,7 @@ class Interruption:
 
     def _note(self, number: int, frame: FrameType | None) -> None:
         self.signal = number
+
+
+class Abandoned(BaseException):
+    """The run is to stop. It passes through a user's code, whatever that catches."""

@@ -4,13 +4,13 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from coinrun import files
 from coinrun.data.manifest import NAME, SPLITS, first_unlisted, local_folder, read_manifest, video_name
 from coinrun.data.shards import digest, shard_format
 from coinrun.data.trajectories import RecordedEpisode
 from coinrun.env.checks import one_of
 from coinrun.env.levels.level import Level
 from coinrun.errors import StorageError, warn
-from coinrun.storage import files
 
 
 class Dataset:

@@ -9,12 +9,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from coinrun import files
 from coinrun.data.shards import FORMATS
-from coinrun.env.json_text import parse_json
 from coinrun.errors import SettingsError, StorageError
-from coinrun.storage import files
 
-FORMAT_VERSION = 2  # only a dataset that needs it has it; the others have 1
+FORMAT_VERSION = 2  # 1 had no extras and no written levels
 NAME = "manifest.json"
 JOURNAL = "manifest.journal"
 SPLITS = ("train", "test", "validation")  # a split's place here goes into its seeds
@@ -75,7 +74,7 @@ def add_shard(folder: Path, name: str, entry: Json) -> None:
 def read_manifest(folder: Path) -> Json:
     path = folder / NAME
     try:
-        manifest = parse_json(files.read(str(path)))
+        manifest = json.loads(files.read(str(path)))
         if manifest["format"] > FORMAT_VERSION:
             raise StorageError(
                 f"{path} has format version {manifest['format']}, and this CoinRun reads up to {FORMAT_VERSION}: "
@@ -84,7 +83,7 @@ def read_manifest(folder: Path) -> Json:
         if not manifest["complete"]:
             manifest = _summed_up(manifest["settings"], manifest["shards"] | _journalled(folder))
         is_sound = _is_sound(manifest)
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         is_sound = False
     if not is_sound:
         raise StorageError(f"{path} is damaged, or is not the manifest of a CoinRun dataset")
@@ -98,7 +97,7 @@ def _summed_up(settings: Json, shards: dict[str, Json], has_layout: bool = False
     }
     played = {split: counts[split]["episodes"] + counts[split]["skipped"] for split in counts}
     return {
-        "format": FORMAT_VERSION if any(map(settings.get, ("written_levels", "states", "branches"))) else 1,
+        "format": FORMAT_VERSION,
         "complete": played == settings["episodes"] and (has_layout or not settings.get("layout")),
         "counts": counts,
         "settings": settings,
@@ -111,7 +110,7 @@ def _journalled(folder: Path) -> dict[str, Json]:
     if not files.is_file(url):
         return {}
     *lines, _unfinished = files.read(url).split(b"\n")
-    return {name: entry for line in lines for name, entry in parse_json(line).items()}
+    return {name: entry for line in lines for name, entry in json.loads(line).items()}
 
 
 def _is_sound(manifest: Json) -> bool:

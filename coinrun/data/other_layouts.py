@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
+from coinrun import files
 from coinrun.data.dataset import Dataset
 from coinrun.data.manifest import SPLITS
 from coinrun.env.game_table import GAME_TABLE
-from coinrun.storage import files
 
 _RECORD_FRAMES, _FILE_RECORDS = 160, 100
 _JASMINE_FOLDERS = {"train": "train", "test": "test", "validation": "val"}

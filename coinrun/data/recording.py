@@ -9,20 +9,20 @@ from pathlib import Path
 
 import numpy as np
 
+from coinrun import files
 from coinrun.data import manifest
 from coinrun.data.dataset import Dataset
 from coinrun.data.manifest import Json, Shard
 from coinrun.data.other_layouts import LAYOUTS
-from coinrun.data.players import Player, playing_ahead
+from coinrun.data.planners import Planner, planning_ahead
 from coinrun.data.recipe import Recipe, unstated_settings
 from coinrun.data.shards import FORMATS, digest, shard_format
 from coinrun.data.trajectories import RecordedEpisode, branches, record, true_states
 from coinrun.env.checks import brief
 from coinrun.env.games import Games
 from coinrun.errors import SettingsError, StorageError
-from coinrun.storage import files
-from coinrun.storage.locking import locked
-from coinrun.storage.video_encoder import Encoder
+from coinrun.files.locking import locked
+from coinrun.files.video_encoder import Encoder
 
 _Episodes = Generator[RecordedEpisode, None, None]
 
@@ -31,7 +31,7 @@ _LEAST_STAND_INS = 16  # played at once, as an agent is quicker in a batch
 
 
 def fill_folder(
-    folder: Path, recipe: Recipe, player: Player, on_shard: Callable[[str, Json], None], ahead: int = 0
+    folder: Path, recipe: Recipe, planner: Planner, on_shard: Callable[[str, Json], None], ahead: int = 0
 ) -> Json:
     """Records the shards that `folder` lacks, and returns the manifest. About `ahead` episodes are played in one go."""
     shard_format(recipe.file_format)
@@ -50,7 +50,7 @@ def fill_folder(
         while group := list(itertools.islice(shards, max(ahead // recipe.shard_episodes, 1))):
             lacking = [shard for shard in group if shard.name not in whole]
             # All of the group is played, so that a resumed job has the same batches, which round alike.
-            play = playing_ahead(player, map(recipe.seeds, group)) if lacking and len(group) > 1 else player
+            play = planning_ahead(planner, map(recipe.seeds, group)) if lacking and len(group) > 1 else planner
             for shard in lacking:
                 whole[shard.name] = _record_shard(folder, recipe, shard, play, game)
                 manifest.add_shard(folder, shard.name, whole[shard.name])
@@ -68,10 +68,10 @@ def begun_with(folder: Path) -> Json:
     return unstated_settings() | manifest.read_manifest(folder)["settings"]
 
 
-def _record_shard(folder: Path, recipe: Recipe, shard: Shard, player: Player, game: Games) -> Json:
+def _record_shard(folder: Path, recipe: Recipe, shard: Shard, planner: Planner, game: Games) -> Json:
     entry: Json = {"split": shard.split} | dict.fromkeys(manifest.COUNTS, 0)
     path, video_path = folder / shard.name, folder / manifest.video_name(shard.name)
-    episodes = _counted(_long_enough(recipe, shard, player, game), entry)
+    episodes = _counted(_long_enough(recipe, shard, planner, game), entry)
     if recipe.mp4:
         episodes = _filmed(episodes, video_path)
     with files.explained("write", str(path)):
@@ -83,12 +83,12 @@ def _record_shard(folder: Path, recipe: Recipe, shard: Shard, player: Player, ga
     return entry
 
 
-def _long_enough(recipe: Recipe, shard: Shard, player: Player, game: Games) -> Iterator[RecordedEpisode | None]:
-    """One for each of the shard's episodes; None where the player skips the level."""
+def _long_enough(recipe: Recipe, shard: Shard, planner: Planner, game: Games) -> Iterator[RecordedEpisode | None]:
+    """One for each of the shard's episodes; None where the planner skips the level."""
     wanted, misses = len(shard.episodes), 0
     for attempt in itertools.count():
         levels, noises = (seeds[: max(wanted, _LEAST_STAND_INS)] for seeds in recipe.seeds(shard, attempt))
-        for level, noise, actions in zip(levels.tolist(), noises.tolist(), player(levels, noises), strict=True):
+        for level, noise, actions in zip(levels.tolist(), noises.tolist(), planner(levels, noises), strict=True):
             episode = record(game, level, noise, actions) if len(actions) else None
             if episode is None or len(episode.actions) >= recipe.min_steps:
                 yield episode and episode._with(_extras(recipe, game, episode))

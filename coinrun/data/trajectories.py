@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from coinrun.env.checks import whole_number
-from coinrun.env.engine import Restart
 from coinrun.env.episodes import Ending
 from coinrun.env.games import Games
 from coinrun.env.levels.generation import MAX_BUDGET
@@ -64,16 +63,13 @@ class RecordedEpisode(_Fields):
 
 def record(game: Games, level_seed: int, noise_seed: int, actions: Sequence[int] | np.ndarray) -> RecordedEpisode:
     """Plays a batch of one game to its end. Actions that are left over are dropped."""
-    game.restart(level_seeds=[level_seed], noise_seeds=[noise_seed])
     moves = np.array(actions, np.uint8)
-    frames, rewards = np.empty((len(moves) + 1, *game.shape), np.uint8), np.empty(len(moves), np.float32)
-    game.observe(frames[0])
+    frames, rewards = np.empty((len(moves) + 1, *game.shape), np.uint8), np.empty(len(moves) + 1, np.float32)
     reward, ending = game.live["reward"], game.live["ending"]
-    for steps, action in enumerate(moves[:, None], start=1):
-        game.advance(action, frames[steps], Restart.NEVER)
-        rewards[steps - 1] = reward[0]
+    for steps in game.replay(level_seed, noise_seed, moves, frames):
+        rewards[steps] = reward[0]
         if ending[0]:
-            played = frames[: steps + 1, 0], moves[:steps], rewards[:steps]
+            played = frames[: steps + 1, 0], moves[:steps], rewards[1 : steps + 1]
             episode = RecordedEpisode(level_seed, noise_seed, *played, Ending(ending[0]))
             episode._played_in = game.options, level_id("level_seed", level_seed)
             return episode
@@ -82,12 +78,10 @@ def record(game: Games, level_seed: int, noise_seed: int, actions: Sequence[int]
 
 def true_states(game: Games, episode: RecordedEpisode) -> dict[str, np.ndarray]:
     """Of the player, the monsters and the coins, at each frame."""
-    game.restart(level_seeds=[episode.level_seed], noise_seeds=[episode.noise_seed])
-    y, x = np.nonzero(game.tiles()[0] == COIN)
     rows: list[Any] = []
-    for step in range(len(episode.frames)):
-        if step:
-            game.advance(episode.actions[step - 1 : step], None, Restart.NEVER)
+    for step in game.replay(episode.level_seed, episode.noise_seed, episode.actions):
+        if not step:
+            y, x = np.nonzero(game.tiles()[0] == COIN)
         rows.append((game.players()[0], game.monsters()[0], np.stack([x, y, game.tiles()[0, y, x] == COIN], axis=1)))
     players, monsters, coins = map(np.array, zip(*rows, strict=True))
     return {
@@ -108,22 +102,19 @@ def branches(game: Games, episode: RecordedEpisode, moments: int, steps: int) ->
     starts = np.sort(np.random.default_rng([episode.noise_seed, 1]).choice(length, min(moments, length), replace=False))
     frames = np.empty((len(starts), len(actions), steps, *game.shape[1:]), np.uint8)
     rewards, endings = np.empty(frames.shape[:3], np.float32), np.empty(frames.shape[:3], np.uint8)
-    game.restart(level_seeds=[episode.level_seed], noise_seeds=[episode.noise_seed])
+    wanted = set(starts.tolist())
+    replay = game.replay(episode.level_seed, episode.noise_seed, episode.actions[: starts[-1]])
     with contextlib.closing(Games(game.options, len(actions), threads=1)) as twins:
-        for moment, (played, start) in enumerate(zip([0, *starts], starts, strict=False)):
-            for action in episode.actions[played:start, None]:
-                game.advance(action, None, Restart.NEVER)
-            state = game.get_state()
+        for moment, state in enumerate(game.get_state() for step in replay if step in wanted):
             for slot in range(len(actions)):
                 twins.set_state(state, [slot])
             for step in range(steps):
                 rewards[moment, :, step], endings[moment, :, step], *_ = twins.step(actions)
                 frames[moment, :, step] = twins.observe()
-    found: dict[str, Any] = {
-        "starts": starts.astype(np.int32),
-        "actions": actions,
-        "frames": frames,
-        "rewards": rewards,
-        "endings": endings,
+    return {
+        "branch_starts": starts.astype(np.int32),
+        "branch_actions": actions,
+        "branch_frames": frames,
+        "branch_rewards": rewards,
+        "branch_endings": endings,
     }
-    return {f"branch_{name}": array for name, array in found.items()}

@@ -4,7 +4,7 @@ import ctypes
 import dataclasses
 import math
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,8 +18,7 @@ from coinrun.env.engine import WORLD, Restart, Subject, address
 from coinrun.env.episodes import Ending, Outcome
 from coinrun.env.levels.active_levels import ActiveLevels
 from coinrun.env.levels.samplers import LevelSampler
-from coinrun.env.levels.written import level_id, level_ids, written_among
-from coinrun.env.observations import UNDRAWN
+from coinrun.env.levels.written import level_ids, written_among
 from coinrun.env.options import EnvOptions
 from coinrun.env.shared_options import SIZE_LIMITS, ZOOM_LIMITS
 from coinrun.errors import ActionError, SettingsError
@@ -138,6 +137,19 @@ class Games:
             stepped["playing_seed"] = outcomes["playing_seed"]
             outcomes[:] = stepped
 
+    def replay(self, level_seed: int, noise_seed: int, actions: Any, out: np.ndarray | None = None) -> Iterator[int]:
+        """Plays a batch of one through a list of actions. Yields their number so far, at the start and after each.
+
+        `out` has a row for each of those moments' frames.
+        """
+        self.restart(level_seeds=[level_seed], noise_seeds=[noise_seed])
+        if out is not None:
+            self.observe(out[0])
+        yield 0
+        for step, action in enumerate(np.asarray(actions, np.uint8)[:, None], start=1):
+            self.advance(action, None if out is None else out[step], Restart.NEVER)
+            yield step
+
     def observe(self, out: np.ndarray | None = None, slots: Slots = None) -> np.ndarray:
         chosen = self._slots(slots)
         shape = (len(chosen), *self.shape[1:])
@@ -169,11 +181,6 @@ class Games:
     @property
     def noise_seeds(self) -> np.ndarray:
         return self._batch.save(self._all)["noise_seed"].copy()
-
-    @property
-    def last_actions(self) -> np.ndarray:
-        """As they were played, so with any that stuck."""
-        return self._batch.save(self._all)["last_action"].copy()
 
     @property
     def reached_goal(self) -> np.ndarray:
@@ -283,18 +290,6 @@ class Games:
         if not (isinstance(out, np.ndarray) and out.shape == shape and out.dtype == np.uint8 and out.flags.carray):
             raise SettingsError(f"out must be a writable, C-contiguous uint8 array of shape {shape}")
         return out
-
-
-def draw_level(game: str, seed: int, cell_size: int = 8, **options: Any) -> np.ndarray:
-    """A map of the whole level at its start, `cell_size` pixels to a cell. `options` are those of `EnvOptions`."""
-    return single_game(game, seed, **options).render_maps(cell_size)[0]
-
-
-def single_game(game: str, seed: int, **options: Any) -> Games:
-    """One level at its start, with no art decoded until it is rendered."""
-    games = Games(EnvOptions.from_keywords(game=game, **options | {"observation": UNDRAWN, "cutout": False}), 1)
-    games.restart(level_seeds=[level_id("seed", seed)])
-    return games
 
 
 def _frames_shape(count: int, frame: tuple[int, ...]) -> tuple[int, ...]:

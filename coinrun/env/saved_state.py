@@ -14,7 +14,8 @@ from coinrun.errors import SettingsError, StateError
 _MAGIC = b"CoinRunS"
 _START = struct.Struct("<8sII")  # magic, format and slots
 _RULES = {1: struct.Struct("<B??xId"), 2: struct.Struct("<B??xIdd?b?5x")}  # by format, the values of _rules
-_RULES[3] = _RULES[2]  # which has the texts of its written levels after the records
+_RULES[3] = _RULES[4] = _RULES[2]  # the texts of written levels follow the records: always in 3, and in 4 if any
+_FORMAT = 4
 _LATER_RULES = {
     "random_coin_share": 0.0,
     "distribution_mode": False,
@@ -43,17 +44,11 @@ _NAMES = list(_rules(EnvOptions()))
 
 
 def encode(records: np.ndarray, options: EnvOptions) -> bytes:
-    """In the earliest format that can hold these rules and levels."""
-    rules = _rules(options)
-    version = 2 if options.traits.is_procgen or options.random_coin_share else 1
     written = records[records["level_high"] != 0]
     levels = written_among(level_ids("levels", written["level_high"].astype(np.int64) << 32 | written["level_seed"]))
-    version = 3 if levels else version
-    values = [value for name, value in rules.items() if version > 1 or name not in _LATER_RULES]
-    header = _START.pack(_MAGIC, version, len(records)) + _RULES[version].pack(*values)
-    return sealed(
-        header + records.astype(records.dtype.newbyteorder("<")).tobytes() + (packed(levels) if levels else b"")
-    )
+    header = _START.pack(_MAGIC, _FORMAT, len(records)) + _RULES[_FORMAT].pack(*_rules(options).values())
+    texts = packed(levels) if levels else b""
+    return sealed(header + records.astype(records.dtype.newbyteorder("<")).tobytes() + texts)
 
 
 def decode(state: Any, options: EnvOptions, slots: int) -> tuple[np.ndarray, list[LevelId]]:
@@ -65,12 +60,12 @@ def decode(state: Any, options: EnvOptions, slots: int) -> tuple[np.ndarray, lis
     if differing := [name for name in ours if ours[name] != its[name]]:
         raise StateError(f"the state was saved with another {' and '.join(differing)} than this environment has")
     end = header_size + count * record.itemsize
-    if len(body) < end or (len(body) > end) != (version == 3):
+    if len(body) < end or (version < 4 and (len(body) > end) != (version == 3)):
         raise _damaged()
     if count != slots:
         raise StateError(f"the state holds {count} games, but {slots} slots are to be restored")
     try:
-        levels = unpacked(body[end:]) if version == 3 else []
+        levels = unpacked(body[end:]) if len(body) > end else []
     except SettingsError as error:
         raise StateError(f"the state holds a level that cannot be read: {error}") from None
     return np.frombuffer(body, record.newbyteorder("<"), count, header_size).astype(record), levels

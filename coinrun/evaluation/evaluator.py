@@ -1,20 +1,22 @@
-"""Playing chosen episodes to their ends, shared among the ranks."""
+"""The one loop in which players play episodes, and the scores that it gives over all ranks."""
 
 import contextlib
 import dataclasses
-from collections.abc import Callable, Generator
+import itertools
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from coinrun.agents.players import BlindPlayer, Decision, Player
 from coinrun.cluster.communicator import Communicator
-from coinrun.env.episodes import Outcome
-from coinrun.env.filters import FrameFilter
+from coinrun.cluster.interruption import Abandoned
+from coinrun.env.episodes import Ending, Outcome
 from coinrun.env.games import Games
 from coinrun.env.options import EnvOptions
-from coinrun.evaluation.players import BlindPlayer, Decision, Player
 from coinrun.evaluation.scores import EPISODE, Score
 from coinrun.evaluation.selection import Episodes
+from coinrun.plugins.curriculum import Attempt
 from coinrun.settings.settings import Settings, frame_filter
 
 _IDLE = -1
@@ -25,30 +27,19 @@ MOST_REPLAYABLE = 100_000  # episodes; the actions of more are not kept
 OnDecision = Callable[[Games, Decision], None]
 
 
-class Turn(NamedTuple):
-    """One step of a batch. `frames` were seen before it, and `games` stand just after it."""
+class Step(NamedTuple):
+    """One step of a batch, after which `games` stand."""
 
     games: Games
-    frames: np.ndarray
-    outcome: Outcome
     episode: np.ndarray  # what each slot plays, as an index of the chosen episodes; negative if idle
+    decision: Decision  # for the slots that were served, which are all if the player `has_fixed_batch`
     actions: np.ndarray
+    outcome: Outcome
 
-
-class ActionLog:
-    """The actions of each episode, which fix it exactly, whatever the player would do another time."""
-
-    def __init__(self) -> None:
-        self._episodes, self._actions = [np.empty(0, np.int32)], [np.empty(0, np.uint8)]
-
-    def add(self, turn: Turn) -> None:
-        self._episodes.append(turn.episode.astype(np.int32))
-        self._actions.append(turn.actions.astype(np.uint8))
-
-    def by_episode(self, count: int) -> list[bytes]:
-        episodes, actions = np.concatenate(self._episodes), np.concatenate(self._actions)
-        order = np.argsort(episodes, kind="stable")
-        return [part.tobytes() for part in np.split(actions[order], np.searchsorted(episodes[order], range(count)))[1:]]
+    @property
+    def ended(self) -> list[int]:
+        """The slots whose episode it finished."""
+        return np.flatnonzero((self.outcome.ending != 0) & (self.episode != _IDLE)).tolist()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -60,59 +51,76 @@ class Evaluator:
     num_envs: int
     settings: Settings | None = None  # for the player's frame stack and greys
     random_share: float = 0.0  # of actions that are uniform ones
+    wants_to_stop: Callable[[], bool] = lambda: False  # if a rank does, all of them raise `Abandoned`
 
     def score(
-        self,
-        episodes: Episodes,
-        comm: Communicator,
-        on_turn: Callable[[Turn], None] = lambda turn: None,
-        abandon: Callable[[], bool] = lambda: False,
-    ) -> Score | None:
-        """The score over all ranks, or None if one of them abandoned it."""
+        self, episodes: Episodes, comm: Communicator | None = None, on_step: Callable[[Step], None] | None = None
+    ) -> Score:
+        """The score over all ranks, or else of this process alone."""
+        comm = comm or Communicator()
         own = episodes.share(comm.rank, comm.size)
         results = np.zeros(len(own.level_seeds), EPISODE)
-        log = ActionLog() if len(episodes.level_seeds) <= MOST_REPLAYABLE else None
-        with contextlib.closing(self.turns(own)) as turns:
-            for turn in turns:
-                if abandon():
-                    break
-                outcome = turn.outcome
-                fields = (outcome.level_seed, outcome.episode_return, outcome.length, outcome.ending)
-                for slot in np.flatnonzero((outcome.ending != 0) & (turn.episode != _IDLE)):
-                    results[turn.episode[slot]] = (*(field[slot] for field in fields), turn.games.reached_goal[slot])
-                if log:
-                    log.add(turn)
-                on_turn(turn)
-        everyone = np.zeros(len(episodes.level_seeds), EPISODE)
-        actions: list[bytes] = [b""] * len(everyone) if log else []
-        for rank, (share, played) in enumerate(comm.allgather((results, log.by_episode(len(results)) if log else []))):
-            everyone[rank :: comm.size], actions[rank :: comm.size] = share, played
-        return Score(everyone, actions) if everyone["ending"].all() else None
+        actions = [bytearray() for _ in results] if len(episodes.level_seeds) <= MOST_REPLAYABLE else []
+        for step in self.steps(own):
+            outcome, busy = step.outcome, step.episode != _IDLE
+            if actions:
+                for index, action in zip(step.episode[busy].tolist(), step.actions[busy].tolist(), strict=True):
+                    actions[index].append(int(action))
+            fields = (outcome.level_seed, outcome.episode_return, outcome.length, outcome.ending)
+            for slot in step.ended:
+                results[step.episode[slot]] = (*(field[slot] for field in fields), step.games.reached_goal[slot])
+            if on_step:
+                on_step(step)
+        return Score(
+            self._gathered(results, comm), self._gathered(np.fromiter(map(bytes, actions), object), comm).tolist()
+        )
 
-    def turns(self, episodes: Episodes, on_decision: OnDecision | None = None) -> Generator[Turn, None, None]:
-        """Plays each episode once. It has a generator of its own, so its slot and its neighbours do not matter."""
+    def attempts(self, levels: Episodes, steps: int, comm: Communicator) -> list[list[Attempt]]:
+        """Plays each level again and again for so many steps. Returns the episodes that were finished on each."""
+        own = levels.share(comm.rank, comm.size)
+        attempts: list[list[Attempt]] = [[] for _ in own.level_seeds]
+        for first in range(0, len(attempts), self.num_envs):
+            batch = own.only(range(len(attempts))[first : first + self.num_envs])
+            values = np.zeros(len(batch.level_seeds))  # summed over each slot's episode so far
+            for step in itertools.islice(self.steps(batch, repeat=True), steps):
+                values += np.divide(step.decision.values, self.settings.reward_scale)  # type: ignore[arg-type, union-attr]
+                for slot in step.ended:
+                    _, ending, level, length, total = (field[slot].item() for field in step.outcome)
+                    attempts[first + slot].append(
+                        Attempt(level, ending == Ending.COIN, total, values.item(slot) / length)
+                    )
+                    values[slot] = 0
+        return self._gathered(np.fromiter(attempts, object), comm).tolist()
+
+    def steps(self, episodes: Episodes, on_decision: OnDecision | None = None, repeat: bool = False) -> Iterator[Step]:
+        """Plays each episode once. It has a generator of its own, so its slot and its neighbours do not matter.
+
+        With `repeat` there is no end: each has a slot, which starts its level again with other noise.
+        """
         count = len(episodes.level_seeds)
         if not count:
             return
         num_envs = self.num_envs if self.player.needs_full_batch else min(self.num_envs, count)
-        self.player.sit_down(num_envs)
-        stack: FrameFilter | None = frame_filter(self.settings, num_envs) if self.settings else None
+        self.player.reset(num_envs)
+        stack = frame_filter(self.settings, num_envs) if self.settings else None
         episode, starts = np.zeros(num_envs, int), np.ones(num_envs, bool)
         level_seeds, noise_seeds = np.zeros((2, num_envs), np.int64)
         generators: dict[int, np.random.Generator] = {}
         begun = 0
         with contextlib.closing(Games(self.options, num_envs, threads=1)) as games:
-            while True:
+            while not self.wants_to_stop():
                 for slot in np.flatnonzero(starts).tolist():
+                    if repeat and slot in generators:
+                        noise_seeds[slot] = generators[slot].integers(2**32)
+                        continue
                     episode[slot] = begun if begun < count else _IDLE
                     level_seeds[slot], noise_seeds[slot] = (seeds[begun % count] for seeds in episodes)
                     generators[slot] = np.random.default_rng(noise_seeds[slot])
                     begun += 1
                 if (episode == _IDLE).all():
                     return
-                games.restart(starts, level_seeds, noise_seeds)
-                frames = games.observe()
-                observations = stack.push(frames, starts) if stack else frames
+                games.restart(starts, level_seeds[starts], noise_seeds[starts])
+                observations = stack.push(games.observe(), starts) if stack else games.observe()
                 slots = self._slots_to_serve(episode)
                 rngs = [generators[slot] for slot in slots.tolist()]
                 decision = self.player.decide(observations[slots], starts[slots], slots, rngs)
@@ -124,7 +132,7 @@ class Evaluator:
                 if on_decision:
                     on_decision(games, decision)
                 outcome = games.step(actions)
-                yield Turn(games, frames, outcome, episode, actions)
+                yield Step(games, episode, decision, actions, outcome)
                 starts = outcome.ending != 0
 
     def _slots_to_serve(self, episode: np.ndarray) -> np.ndarray:
@@ -136,9 +144,17 @@ class Evaluator:
             size //= 4
         return np.argsort(episode == _IDLE, kind="stable")[:size]
 
+    def _gathered(self, own: np.ndarray, comm: Communicator) -> np.ndarray:
+        """Every rank's share, in the order of the episodes."""
+        shares, stops = zip(*comm.allgather((own, self.wants_to_stop())), strict=True)
+        if any(stops):
+            raise Abandoned
+        whole = np.empty(sum(map(len, shares)), own.dtype)
+        for rank, share in enumerate(shares):
+            whole[rank :: comm.size] = share
+        return whole
+
 
 def blind_score(options: EnvOptions, episodes: Episodes) -> Score:
     """The score of a player who never looks."""
-    score = Evaluator(BlindPlayer(options.blind_policy), options.undrawn, _BLIND_ENVS).score(episodes, Communicator())
-    assert score
-    return score
+    return Evaluator(BlindPlayer(options.blind_policy), options.undrawn, _BLIND_ENVS).score(episodes)

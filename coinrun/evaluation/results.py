@@ -77,8 +77,7 @@ def summary(spec: EvaluationSpec, score: Score) -> dict[str, Any]:
         seen = seen_layouts(spec.options, score.episodes["level_seed"], *spec.training.sets)
     levels = spec.options.level_set.seeds
     is_whole = spec.levels.split != "test" and levels is not None and len(score.episodes) >= len(levels)
-    return score.summary() | {
-        "solved_interval": list(score.interval_on_its_levels if is_whole else score.interval),
+    return score.summary(is_whole) | {
         "whole_level_set": is_whole,
         "seen_layouts": None if seen is None else float(seen.mean()),
         "solved_new_layouts": None if seen is None or seen.all() else Score(score.episodes[~seen]).solved,

@@ -68,7 +68,7 @@ def stratified_interval(solved: np.ndarray, levels: np.ndarray) -> tuple[float, 
 @dataclasses.dataclass(frozen=True)
 class Score:
     episodes: np.ndarray  # of EPISODE, in the order in which they were chosen
-    actions: Sequence[bytes] = ()  # of each, if they were kept
+    actions: Sequence[bytes] = ()  # of each, if they were kept; they fix it, whatever the player would do again
 
     @property
     def endings(self) -> dict[str, int]:
@@ -100,11 +100,12 @@ class Score:
     def mean_length(self) -> float:
         return float(self.episodes["length"].mean())
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self, is_whole_set: bool = False) -> dict[str, Any]:
+        """`is_whole_set` says that every level of a finite set was played, so that the interval is for those."""
         return {
             "episodes": len(self.episodes),
             "solved": self.solved,
-            "solved_interval": list(self.interval),
+            "solved_interval": list(self.interval_on_its_levels if is_whole_set else self.interval),
             "mean_score": self.mean_return,
             "mean_length": self.mean_length,
             "endings": self.endings,

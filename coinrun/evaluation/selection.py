@@ -7,7 +7,12 @@ import numpy as np
 
 from coinrun.env.levels.held_out import any_seeds, held_out_seeds
 from coinrun.env.levels.level_sets import LevelSet
+from coinrun.errors import SettingsError
+from coinrun.evaluation.scores import ENDINGS
 from coinrun.settings.generators import Purpose, generator
+
+_FAILURES = [name for name in ENDINGS if name != "coin"]
+KINDS_OF_ENDING = {"failed": _FAILURES, "solved": ["coin"]} | {name: [name] for name in _FAILURES}
 
 
 class Episodes(NamedTuple):
@@ -19,6 +24,20 @@ class Episodes(NamedTuple):
 
     def share(self, rank: int, ranks: int) -> "Episodes":
         return Episodes(self.level_seeds[rank::ranks], self.noise_seeds[rank::ranks])
+
+
+class Choice(NamedTuple):
+    """Some episodes of an evaluation, to film or to share: those of --only and --episode."""
+
+    kind: str | None = None  # of ending
+    indices: Sequence[int] = ()
+
+    def among(self, endings: np.ndarray) -> list[int]:
+        wanted = [ENDINGS[name] for name in KINDS_OF_ENDING.get(self.kind or "", ENDINGS)]
+        candidates = self.indices or range(len(endings))
+        if not (chosen := [index for index in dict.fromkeys(candidates) if endings[index] in wanted]):
+            raise SettingsError(f"--only {self.kind}: no such episode is among these {len(candidates):,}")
+        return chosen
 
 
 def training_episodes(level_set: LevelSet, count: int, seed: int, limit: int = 2**32) -> Episodes:

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from coinrun.agents.players import AgentPlayer
 from coinrun.cluster.communicator import Communicator
 from coinrun.env.levels.skills import VERSION, skills
 from coinrun.env.levels.written import level_ids
 from coinrun.errors import SettingsError
 from coinrun.evaluation.evaluator import Evaluator, blind_score
-from coinrun.evaluation.players import AgentPlayer
 from coinrun.evaluation.scores import Score
 from coinrun.evaluation.selection import Episodes, training_episodes
 from coinrun.evaluation.spec import EvaluationSpec
@@ -32,12 +32,11 @@ def score_skills(spec: EvaluationSpec, player: AgentPlayer, count: int, comm: Co
         families[0], levels=tuple(each for family in families for each in family.levels or ())
     )
     score = Evaluator(player, options, player.efficient_batch, spec.settings).score(episodes, comm)
-    assert score
     parts = (np.split(each.episodes, len(families)) for each in (score, blind_score(options, episodes)))
     rows = {
         skill: {
-            "agent": _summary(Score(own), family.level_set.seeds),
-            "blind": _summary(Score(blind), family.level_set.seeds),
+            name: Score(part).summary(count >= len(family.levels or ()))
+            for name, part in (("agent", own), ("blind", blind))
         }
         for skill, family, own, blind in zip(skills(), families, *parts, strict=True)
     }
@@ -54,8 +53,3 @@ def skill_rows(scores: dict[str, Any]) -> dict[str, str]:
     return heading | {
         skill: f"{share(row['agent'])}   {share(row['blind'])}" for skill, row in scores["skills"].items()
     }
-
-
-def _summary(score: Score, levels: Any) -> dict[str, Any]:
-    is_whole = len(score.episodes) >= len(levels)
-    return score.summary() | {"solved_interval": score.interval_on_its_levels if is_whole else score.interval}

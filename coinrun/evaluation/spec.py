@@ -4,15 +4,28 @@ import dataclasses
 import functools
 from typing import Any
 
+from coinrun.agents.agent import Agent
+from coinrun.agents.loading import open_agent
+from coinrun.agents.players import Player
+from coinrun.cluster.communicator import Communicator
 from coinrun.env.levels.written import written_among
 from coinrun.env.options import EnvOptions
-from coinrun.errors import SettingsError
+from coinrun.errors import SettingsError, warn
+from coinrun.evaluation.evaluator import Evaluator
 from coinrun.evaluation.selection import Episodes
 from coinrun.evaluation.splits import Levels, NoSuchLevelsError, TrainingLevels, Wanted, choose_levels
-from coinrun.settings.settings import ENVIRONMENT_GROUPS, FLAGS, LEVEL_SET, Settings, env_options, spelling
+from coinrun.settings.settings import (
+    ENVIRONMENT_GROUPS,
+    FLAGS,
+    LEVEL_SET,
+    Settings,
+    env_options,
+    given_values,
+    spelling,
+)
 from coinrun.settings.wording import changed_options, describe_distribution
 from coinrun.storage.checkpoint import Checkpoint
-from coinrun.storage.restoring import shown_art, trained_settings
+from coinrun.storage.restoring import restored_settings, shown_art, trained_settings
 
 HIGH_DIFFICULTY = "high difficulty"
 
@@ -88,6 +101,13 @@ class EvaluationSpec:
     def episodes(self, count: int) -> Episodes:
         return self.levels.episodes(count, self.settings.seed or 0)
 
+    def open_agent(self, comm: Communicator) -> Agent:
+        assert self.checkpoint
+        return open_agent(self.settings, self.checkpoint, comm)
+
+    def evaluator(self, player: Player, num_envs: int) -> Evaluator:
+        return Evaluator(player, self.options, num_envs, self.settings)
+
     def header(self) -> dict[str, str]:
         options, earlier_sets = self.options, self.training.earlier
         unknown = "levels that its file does not name"
@@ -139,6 +159,21 @@ class EvaluationSpec:
             return False
         art = shown_art(self.settings)
         return art.digest != self.checkpoint.art["digest"] if self.checkpoint.art else not art.is_classic
+
+
+def spec_of(asked: Settings, checkpoint: Checkpoint, greedy: bool) -> EvaluationSpec:
+    """The checkpoint's agent under its own conditions, but for those that were asked for."""
+    settings = restored_settings(asked, checkpoint)
+    given = {keyword: value for keyword, value in given_values(asked).items() if keyword in LEVEL_SET}
+    names_levels = bool(given)
+    if settings.test_eval:  # 2018 scripts pass --num-levels and --set-seed beside it, and mean levels outside that set
+        names_a_range = given.get("start_level") or ("start_level" in given and given.get("num_levels"))
+        names_levels = bool(given.get("levels") or names_a_range)
+    spec = EvaluationSpec(settings, checkpoint, greedy, names_levels)
+    named = env_options(settings).level_set
+    if settings.test_eval and not names_levels and settings.num_levels and named != spec.training.options.level_set:
+        warn(f"--test-eval plays levels outside {named.describe()}; --levels or --start-level names a set to play")
+    return spec
 
 
 def _origin(options: EnvOptions) -> str:

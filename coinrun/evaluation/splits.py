@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from coinrun.agents.ancestry import earlier_levels, edits_levels, own_sampler
 from coinrun.env.levels.held_out import are_among
 from coinrun.env.levels.layouts import seen_layouts
 from coinrun.env.levels.level_sets import LevelSet
@@ -19,7 +20,6 @@ from coinrun.errors import SettingsError
 from coinrun.evaluation.selection import Episodes, held_out_episodes, training_episodes
 from coinrun.settings.generators import Purpose
 from coinrun.settings.settings import LEVEL_SET, Settings, env_options, unseen_options
-from coinrun.storage.ancestry import earlier_levels, edits_levels, own_sampler
 from coinrun.storage.checkpoint import Checkpoint
 from coinrun.storage.restoring import trained_settings
 

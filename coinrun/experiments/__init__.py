@@ -1,1 +1,1 @@
-"""Many runs: studies, their cells, and statistics across seeds."""
+"""Many runs: the rows of a report or a study, and statistics across seeds."""

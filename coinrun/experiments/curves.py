@@ -1,23 +1,24 @@
 """From runs made by hand to the rows of a report. Runs that differ only in their seed make one row."""
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
 
 from coinrun.env.game_table import GAME_TABLE
 from coinrun.errors import SettingsError, warn
+from coinrun.evaluation.evaluator import blind_score
 from coinrun.evaluation.scores import wilson_interval
+from coinrun.evaluation.spec import EvaluationSpec
 from coinrun.experiments.conditions import DIGESTS, Condition, distinct, game_of, without_digests, without_size
 from coinrun.experiments.estimates import MAX_VARIANTS, METRICS, Curve, Metric, Row, Series
 from coinrun.experiments.output.destination import Destination
 from coinrun.experiments.output.report import publish_report
-from coinrun.experiments.page import Page
+from coinrun.experiments.page import Page, checked_name
 from coinrun.experiments.runs import COLUMNS, Run, points, variant_names
-from coinrun.experiments.scoring import score_blind_play
 from coinrun.experiments.statistics import band, estimate, with_differences
-from coinrun.experiments.variants import checked_name
+from coinrun.settings.code_digest import is_known
 from coinrun.settings.settings import DEFAULTS, Settings
-from coinrun.training.code_digest import is_known
 
 BLIND_EPISODES = 1000
 _BINS = 40
@@ -155,3 +156,11 @@ def _without_unknown_digests(run: Run, runs: Sequence[Run]) -> Run:
             warn(f"these runs may come from different versions of the code of the {key.removesuffix('_digest')}")
             condition.pop(key, None)
     return run._replace(condition=condition)
+    return _blind_play(settings.replace(test_eval=True, seed=0))
+
+
+@functools.cache
+def _blind_play(settings: Settings) -> dict[str, float]:
+    """On the levels of `enjoy --test-eval`."""
+    spec = EvaluationSpec(settings, None)
+    return blind_score(spec.options, spec.episodes(BLIND_EPISODES)).summary()

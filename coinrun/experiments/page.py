@@ -1,6 +1,5 @@
-"""How `study` and `report` fit a figure to a page."""
+"""How `study` and `report` fit a figure, and the names in it, to a page."""
 
-import argparse
 import dataclasses
 import math
 from collections.abc import Sequence
@@ -10,6 +9,7 @@ import numpy as np
 from coinrun.errors import SettingsError
 
 _INCHES = (2, 40)
+_MAX_NAME_LETTERS = 200
 
 
 @dataclasses.dataclass(kw_only=True)
@@ -26,14 +26,12 @@ class Page:
             raise SettingsError("--limits takes two finite numbers, the lower first")
 
 
-def add_page_flags(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("the figure").add_argument
-    add("--figure-size", type=float, nargs=2, metavar=("W", "H"), help="in inches (default: what its panels need)")
-    add("--title", metavar="TEXT", help="a title above the figure")
-    add("--limits", type=float, nargs=2, metavar=("LOW", "HIGH"), help="of the score's axis, as in 50 100 for percent")
-    add("--no-header", action="store_true", help="leave out the lines on how it was made; the table keeps them")
-
-
 def _is_pair(values: Sequence[float], least: float = -math.inf, most: float = math.inf) -> bool:
     pair = np.asarray(values)
     return pair.shape == (2,) and pair.dtype.kind in "iuf" and all(np.isfinite(pair) & (least <= pair) & (pair <= most))
+
+
+def checked_name(name: str) -> str:
+    if not name.strip() or not name.isprintable() or len(name) > _MAX_NAME_LETTERS:
+        raise SettingsError(f"a name is one line of at most {_MAX_NAME_LETTERS} letters, not {name[:80]!r}")
+    return name

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from coinrun import files
 from coinrun.env.levels.written import written_among
 from coinrun.errors import SettingsError, StorageError, warn
 from coinrun.experiments.conditions import (
@@ -20,7 +21,6 @@ from coinrun.experiments.conditions import (
 from coinrun.experiments.estimates import METRICS, Series
 from coinrun.settings.presets import PRESETS
 from coinrun.settings.settings import DEFAULTS
-from coinrun.storage import files
 from coinrun.storage.checkpoint import Checkpoint
 from coinrun.storage.folder import find_checkpoint
 from coinrun.storage.logs import read_metrics

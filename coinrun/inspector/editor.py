@@ -19,7 +19,7 @@ from coinrun.errors import SettingsError
 from coinrun.evaluation.selection import Episodes
 from coinrun.inspector import edits, pictures
 from coinrun.inspector.episodes import Inspection, Json, card, path_of
-from coinrun.inspector.traces import play
+from coinrun.inspector.traces import Trace, play
 from coinrun.view.keys import action_for
 
 TRIES = 12
@@ -43,8 +43,7 @@ class Editor:
             return self._shown(level_under(trace.options, trace.level))
         if "game" in request:
             return self._shown(edits.blank(one_of("the game", request["game"], GAMES)), rows=12)
-        level_set = self._options.level_set
-        return self._shown(level_under(self._options, int((level_set.span or level_set.seeds)[0])))  # type: ignore[index]
+        return self._shown(level_under(self._options, *self._options.level_set.first(1)))
 
     def edit(self, request: Json) -> Json:
         level, rows = self._level(request), request.get("rows")
@@ -71,19 +70,16 @@ class Editor:
         return {"verdict": verdict.name.lower(), "steps": len(actions)}
 
     def tries(self, request: Json) -> Json:
-        level, seats = LevelId(self._level(request)), self._inspection.seats
-        if not seats:
+        level, players = LevelId(self._level(request)), self._inspection.players
+        if not players:
             raise SettingsError("there is no agent to try it")
         if level.level.game != self._options.game:
             return {"refusal": f"The agent plays only the {self._options.game} game"}
         episodes = Episodes(np.full(TRIES, int(level)), np.arange(TRIES))
-        traces = dict(play(seats[0], self._rules_for(level.level), episodes, TRIES))
-        return {
-            "cards": [
-                card(self._inspection.keep_try(trace), trace) | {"path": path_of(trace)}
-                for trace in map(traces.__getitem__, range(TRIES))
-            ]
-        }
+        traces: dict[int, Trace] = {}
+        play(players[0], self._rules_for(level.level), episodes, TRIES, traces.__setitem__)
+        ordered = [traces[index] for index in range(TRIES)]
+        return {"cards": [card(self._inspection.keep_try(each), each) | {"path": path_of(each)} for each in ordered]}
 
     def play(self, request: Json) -> Json:
         """The frame after one more step, with these keys held."""

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from coinrun.agents.players import softmax
 from coinrun.env.levels.written import level_name
 from coinrun.env.options import EnvOptions
 from coinrun.errors import SettingsError
 from coinrun.evaluation.results import evaluation_of, result_rows
-from coinrun.evaluation.scores import EPISODE, Score
 from coinrun.evaluation.selection import Episodes
 from coinrun.evaluation.spec import EvaluationSpec
 from coinrun.inspector import pictures
 from coinrun.inspector.sight import colour_key, sight
-from coinrun.inspector.traces import Seat, Trace, play
+from coinrun.inspector.traces import InspectedPlayer, Trace, play
 from coinrun.settings.settings import FLAGS
 
 Json = dict[str, Any]
@@ -35,28 +35,30 @@ class Inspection:
 
     def __init__(self, spec: EvaluationSpec | None, count: int) -> None:
         self.spec, self.count = spec, count
-        self.seats: list[Seat] = []
+        self.players: list[InspectedPlayer] = []
         self.failure = ""
         self._traces: dict[tuple[str, int], Trace] = {}
         self._cards: list[Json] = []
         self._score: dict[str, str] = {}
         self._try_numbers = itertools.count()
 
-    def run(self, seats: list[Seat]) -> np.ndarray:
+    def run(self, players: list[InspectedPlayer]) -> np.ndarray:
         """Plays the evaluation, and returns its endings."""
-        self.seats, spec = seats, seats[0].spec
-        episodes, results = spec.episodes(self.count), np.zeros(self.count, EPISODE)
-        for index, trace in play(seats[0], spec.options, episodes, spec.settings.num_eval):
+        self.players, spec = players, players[0].spec
+        episodes = spec.episodes(self.count)
+
+        def keep(index: int, trace: Trace) -> None:
             self._traces[str(index), 0] = trace
             self._cards.append(card(str(index), trace))
-            results[index] = (trace.level, trace.total, len(trace.steps), trace.ending, trace.reached_goal)
-        self._score = result_rows(evaluation_of(spec, episodes, Score(results)))
-        return results["ending"]
+
+        score = play(players[0], spec.options, episodes, spec.settings.num_eval, keep)
+        self._score = result_rows(evaluation_of(spec, episodes, score))
+        return score.episodes["ending"]
 
     def keep_try(self, trace: Trace) -> str:
         number = next(self._try_numbers)
-        for seat in range(len(self.seats)):
-            self._traces.pop((f"t{number - _MOST_TRIES_KEPT}", seat), None)
+        for player in range(len(self.players)):
+            self._traces.pop((f"t{number - _MOST_TRIES_KEPT}", player), None)
         self._traces[f"t{number}", 0] = trace
         return f"t{number}"
 
@@ -65,7 +67,7 @@ class Inspection:
         score = self._score  # before the cards, so that a score comes with all of them
         return {
             "about": self.spec.header() if self.spec else {},
-            "agents": [seat.name for seat in self.seats],
+            "agents": [player.name for player in self.players],
             "count": self.count,
             "score": score,
             "failure": self.failure,
@@ -76,33 +78,32 @@ class Inspection:
         trace = self.trace(key)
         return pictures.level_map(trace.options, trace.level, 280) | {"path": path_of(trace)}
 
-    def details(self, key: str, seat: int) -> Json:
-        trace = self.trace(key, seat)
-        odds = np.exp(trace.logits - trace.logits.max(axis=1, keepdims=True))
+    def details(self, key: str, player: int) -> Json:
+        trace = self.trace(key, player)
         return card(key, trace) | {
-            "agent": trace.seat.name,
+            "agent": trace.player.name,
             "names": trace.options.action_names,
             "actions": trace.actions,
-            "chances": (odds / odds.sum(axis=1, keepdims=True)).astype(float).round(3).tolist(),
+            "chances": softmax(trace.logits).astype(float).round(3).tolist(),
             "values": trace.values.round(3).tolist(),
             "map": pictures.level_map(trace.options, trace.level, 640),
             "path": path_of(trace),
             "colours": colour_key(trace.options),
-            "normalised": bool(trace.seat.spec.trained_settings.normalize_reward),
+            "normalised": bool(trace.player.spec.trained_settings.normalize_reward),
         }
 
-    def moment(self, key: str, seat: int, step: int, target: str, side: int = _SIDE) -> Json:
+    def moment(self, key: str, player: int, step: int, target: str, side: int = _SIDE) -> Json:
         """The pictures of one frame. The last has no action, so its attribution is of the value."""
-        trace = self.trace(key, seat)
+        trace = self.trace(key, player)
         if not 0 <= step <= len(trace.steps):
             raise SettingsError(f"the episode has no step {step}")
         games = pictures.game_after(trace.options, trace.level, trace.noise, trace.actions[:step])
         output = trace.actions[step] if target == "action" and step < len(trace.steps) else "value"
         return {"picture": pictures.frame(games, side)} | sight(trace, step, output)
 
-    def rescue(self, key: str, seat: int) -> Json:
+    def rescue(self, key: str, player: int) -> Json:
         """The win from the last chance, with its actions and path from the episode's start, or why there is none."""
-        trace = self._death(key, seat)
+        trace = self._death(key, player)
         try:
             step, _, gave_up = trace.rescue
         except SettingsError as error:
@@ -113,29 +114,29 @@ class Inspection:
         path = trace.path(actions).round(2).tolist()
         return {"gave_up": gave_up, "step": step, "length": len(actions), "actions": actions, "path": path}
 
-    def rescued(self, key: str, seat: int, step: int, side: int = _SIDE) -> Json:
+    def rescued(self, key: str, player: int, step: int, side: int = _SIDE) -> Json:
         """One frame of the rescue."""
-        trace = self._death(key, seat)
+        trace = self._death(key, player)
         games = pictures.game_after(trace.options, trace.level, trace.noise, trace.rescued_actions[:step])
         return {"rescue": pictures.frame(games, side)}
 
-    def _death(self, key: str, seat: int) -> Trace:
-        if not (trace := self.trace(key, seat)).died:
+    def _death(self, key: str, player: int) -> Trace:
+        if not (trace := self.trace(key, player)).died:
             raise SettingsError("only an episode that ended in death has a rescue")
         return trace
 
-    def trace(self, key: str, seat: int = 0) -> Trace:
+    def trace(self, key: str, player: int = 0) -> Trace:
         """A second agent plays the first one's level when it is asked for."""
-        if (key, 0) not in self._traces or not 0 <= seat < len(self.seats):
+        if (key, 0) not in self._traces or not 0 <= player < len(self.players):
             raise SettingsError("there is no such episode, or it is too old a try")
-        if (key, seat) not in self._traces:
-            first, own = self._traces[key, 0], self.seats[seat].spec.options
+        if (key, player) not in self._traces:
+            first, own = self._traces[key, 0], self.players[player].spec.options
             options = dataclasses.replace(first.options, **{name: getattr(own, name) for name in _PICTURE_OPTIONS})
-            ((_, trace),) = play(
-                self.seats[seat], options, Episodes(np.array([first.level]), np.array([first.noise])), 1
+            episodes = Episodes(np.array([first.level]), np.array([first.noise]))
+            play(
+                self.players[player], options, episodes, 1, lambda _, trace: self._traces.update({(key, player): trace})
             )
-            self._traces[key, seat] = trace
-        return self._traces[key, seat]
+        return self._traces[key, player]
 
 
 def card(key: str, trace: Trace) -> Json:

@@ -14,7 +14,6 @@ from coinrun.env.levels import grid
 from coinrun.env.levels.generation import level_under
 from coinrun.env.levels.level import Level
 from coinrun.env.options import EnvOptions
-from coinrun.inspector.traces import replay
 
 _SKY = 7  # rows above the ground, which a jump reaches
 _LARGEST_CELL = 32
@@ -22,8 +21,9 @@ _LARGEST_CELL = 32
 
 def game_after(options: EnvOptions, level: int, noise: int, actions: Sequence[int]) -> Games:
     """To be drawn for people."""
-    *_, games = replay(dataclasses.replace(options.undrawn, paint_velocity=False), level, noise, actions)
-    return games
+    game = Games(dataclasses.replace(options.undrawn, paint_velocity=False), 1)
+    list(game.replay(level, noise, actions))
+    return game
 
 
 def frame(games: Games, side: int) -> str:

@@ -2,18 +2,24 @@
 
 import hmac
 import logging
+import os
 import secrets
 import socket
+import sys
+import threading
+import webbrowser
 from typing import Any
 
 import flask
 from werkzeug.exceptions import HTTPException
-from werkzeug.serving import BaseWSGIServer, make_server
+from werkzeug.serving import make_server
 
 from coinrun.errors import CoinRunError, SettingsError
+from coinrun.evaluation.spec import EvaluationSpec
 from coinrun.inspector.editor import Editor
 from coinrun.inspector.episodes import Inspection, Json
 from coinrun.inspector.page import page
+from coinrun.inspector.traces import InspectedPlayer
 
 _LOOPBACK = "127.0.0.1"
 _MOST_REQUEST_BYTES = 2**18
@@ -25,8 +31,8 @@ _HEADERS = {
 }
 
 
-def open_server(inspection: Inspection, editor: Editor, port: int) -> tuple[BaseWSGIServer, str]:
-    """The server, not yet serving, and its address."""
+def serve(inspection: Inspection, editor: Editor, specs: list[EvaluationSpec], port: int, opens_browser: bool) -> None:
+    """Until Ctrl-C. The page is there at once, and fills as the agents of `specs` load and play."""
     token = secrets.token_urlsafe(18)
     logging.getLogger("werkzeug").setLevel(logging.ERROR)  # it would print each request, with the token
     try:
@@ -35,7 +41,28 @@ def open_server(inspection: Inspection, editor: Editor, port: int) -> tuple[Base
         raise SettingsError(f"--port {port} cannot be used: {error.strerror}") from None
     with listening:
         server = make_server(_LOOPBACK, port, _app(inspection, editor, token), threaded=True, fd=listening.fileno())
-        return server, f"http://{_LOOPBACK}:{listening.getsockname()[1]}/{token}/"
+        address = f"http://{_LOOPBACK}:{listening.getsockname()[1]}/{token}/"
+    serving = threading.Thread(target=server.serve_forever, daemon=True)
+    serving.start()
+    print(f"open {address}\nCtrl-C ends it", flush=True)
+    if opens_browser:
+        threading.Thread(target=_open_browser, args=[address], daemon=True).start()
+    try:
+        if specs:
+            inspection.run(list(map(InspectedPlayer.of, specs)))
+        serving.join()
+    except CoinRunError as error:
+        inspection.failure = str(error)
+        serving.join(timeout=2)  # for the page to ask once more
+        raise
+    finally:
+        server.shutdown()
+
+
+def _open_browser(address: str) -> None:
+    """Without a display, Python would start a text browser in the terminal."""
+    if sys.platform != "linux" or os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"}:
+        webbrowser.open(address)
 
 
 def _app(inspection: Inspection, editor: Editor, token: str) -> flask.Flask:
@@ -70,10 +97,10 @@ def _app(inspection: Inspection, editor: Editor, token: str) -> flask.Flask:
         "": lambda: page(),
         "summary/<int:known>": inspection.summary,
         "thumbnail/<key>": inspection.thumbnail,
-        "details/<key>/<int:seat>": inspection.details,
-        "rescue/<key>/<int:seat>": inspection.rescue,
-        "rescued/<key>/<int:seat>/<int:step>": inspection.rescued,
-        "moment/<key>/<int:seat>/<int:step>/<any(value, action):target>": inspection.moment,
+        "details/<key>/<int:player>": inspection.details,
+        "rescue/<key>/<int:player>": inspection.rescue,
+        "rescued/<key>/<int:player>/<int:step>": inspection.rescued,
+        "moment/<key>/<int:player>/<int:step>/<any(value, action):target>": inspection.moment,
     }
     for rule, view in routes.items():
         app.add_url_rule(f"/<token>/{rule}", rule or "page", view)

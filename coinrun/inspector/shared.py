@@ -1,8 +1,11 @@
 """Some episodes as one page that needs no server."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+
+import numpy as np
 
 from coinrun.errors import SettingsError
+from coinrun.evaluation.selection import Choice
 from coinrun.inspector.episodes import Inspection, Json
 from coinrun.inspector.page import page
 
@@ -18,9 +21,9 @@ _KINDS = {
 }
 
 
-def shared_page(inspection: Inspection, chosen: Sequence[int], kind: str, are_named: bool) -> tuple[str, str]:
-    """The page, and what it holds in words. `kind` is that of --only. Named episodes must all fit."""
-    keys = list(map(str, chosen))
+def shared_page(inspection: Inspection, choice: Choice, endings: np.ndarray) -> tuple[str, str]:
+    """The page, and what it holds in words. Named episodes must all fit."""
+    keys, kind, are_named = list(map(str, choice.among(endings))), choice.kind, bool(choice.indices)
     if are_named and len(keys) > 1 and (steps := sum(_steps(inspection, key) for key in keys)) > MOST_STEPS:
         raise SettingsError(f"a page holds {MOST_STEPS:,} steps, and these have {steps:,}: name fewer in --episode")
     wanted = keys if are_named else keys[:SHARED_EPISODES]
@@ -29,7 +32,7 @@ def shared_page(inspection: Inspection, chosen: Sequence[int], kind: str, are_na
     holds = f"{len(held):,} of the {of_its_kind}{inspection.count:,} episodes that were played"
     last_step = MOST_STEPS
     if _steps(inspection, held[0]) > MOST_STEPS:
-        last_step //= len(inspection.seats)
+        last_step //= len(inspection.players)
         holds += f", with pictures up to step {last_step:,}"
     if len(held) < len(wanted) or _steps(inspection, held[0]) > MOST_STEPS:
         holds += f", as a page has room for {MOST_STEPS:,} steps"
@@ -41,7 +44,7 @@ def shared_page(inspection: Inspection, chosen: Sequence[int], kind: str, are_na
 
 
 def _steps(inspection: Inspection, key: str) -> int:
-    return sum(len(inspection.trace(key, seat).steps) for seat in range(len(inspection.seats)))
+    return sum(len(inspection.trace(key, player).steps) for player in range(len(inspection.players)))
 
 
 def _those_that_fit(inspection: Inspection, keys: Iterable[str]) -> list[str]:
@@ -55,7 +58,7 @@ def _those_that_fit(inspection: Inspection, keys: Iterable[str]) -> list[str]:
 
 def _summary(inspection: Inspection, keys: list[str]) -> Json:
     summary = inspection.summary()
-    summary["about"]["agent"] = inspection.seats[0].name  # its path is nobody else's business
+    summary["about"]["agent"] = inspection.players[0].name  # its path is nobody else's business
     others = [card for card in summary["cards"] if card["key"] not in keys]
     return summary | {
         "cards": [card for card in summary["cards"] if card["key"] in keys],
@@ -66,13 +69,13 @@ def _summary(inspection: Inspection, keys: list[str]) -> Json:
 def _answers(inspection: Inspection, key: str, last_step: int) -> Json:
     """To each request that the page can make of the episode."""
     stored = {f"thumbnail/{key}": inspection.thumbnail(key)}
-    for seat in range(len(inspection.seats)):
-        trace = inspection.trace(key, seat)
-        stored[f"details/{key}/{seat}"] = inspection.details(key, seat)
+    for player in range(len(inspection.players)):
+        trace = inspection.trace(key, player)
+        stored[f"details/{key}/{player}"] = inspection.details(key, player)
         for step in range(min(len(trace.steps), last_step) + 1):
-            stored[f"moment/{key}/{seat}/{step}/value"] = inspection.moment(key, seat, step, "value", _SIDE)
+            stored[f"moment/{key}/{player}/{step}/value"] = inspection.moment(key, player, step, "value", _SIDE)
         if trace.died:
-            rescue = stored[f"rescue/{key}/{seat}"] = inspection.rescue(key, seat)
+            rescue = stored[f"rescue/{key}/{player}"] = inspection.rescue(key, player)
             for step in range(rescue["step"] + 1, rescue["length"] + 1) if "step" in rescue else ():
-                stored[f"rescued/{key}/{seat}/{step}"] = inspection.rescued(key, seat, step, _SIDE)
+                stored[f"rescued/{key}/{player}/{step}"] = inspection.rescued(key, player, step, _SIDE)
     return stored

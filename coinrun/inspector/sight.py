@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
+from coinrun.agents.attribution import attribute
 from coinrun.env.options import EnvOptions
 from coinrun.inspector.pictures import data_url
 from coinrun.inspector.traces import Trace
-from coinrun.nets.attribution import attribute
 
 _RAISES, _LOWERS = (255, 150, 30), (70, 160, 255)
 _COLOURS = {
@@ -36,14 +36,14 @@ def colour_key(options: EnvOptions) -> dict[str, tuple[int, int, int]]:
 def sight(trace: Trace, step: int, target: Any) -> dict[str, str]:
     """What the agent saw and, in orange and blue, what raised and lowered the target."""
     seen, state = trace.moment(step)
-    options, depth = trace.options, trace.seat.spec.settings.frame_stack
+    options, depth = trace.options, trace.player.spec.settings.frame_stack
     newest = _planes(np.split(seen[0], depth, axis=-1)[-1], options)
     baseline: Any = 0
     if options.has_pixels:  # against a blur, things stand out and mere brightness does not
         picture, baseline = np.broadcast_to(newest, (*newest.shape[:2], 3)), _blurred(seen[0])
     else:
         picture = np.clip(newest / 255 @ np.array([_COLOURS[name] for name in _PLANES[options.observation]]), 24, 255)
-    shares = attribute(trace.seat.agent, seen, target, baseline=baseline, steps=32, state=state)[0]
+    shares = attribute(trace.player.agent, seen, target, baseline=baseline, steps=32, state=state)[0]
     heat = np.sum([_planes(part, options).sum(axis=-1) for part in np.split(shares, depth, axis=-1)], axis=0)[..., None]
     strength = np.sqrt(np.abs(heat) / (np.abs(heat).max() or 1))
     backdrop = 0.3 * picture.mean(axis=-1, keepdims=True)

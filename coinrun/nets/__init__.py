@@ -1,1 +1,1 @@
-"""Keras models, back ends and agents. Modules that import Keras load only once a back end is open."""
+"""Keras models and back ends. Modules that import Keras load only once a back end is open."""

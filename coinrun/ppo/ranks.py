@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from coinrun.cluster.communicator import Communicator
+from coinrun.cluster.interruption import Abandoned
 from coinrun.nets.backend import Tensor
 
 
@@ -18,10 +19,6 @@ class RankPlan:
 
 def even_shares(total: int, parts: int) -> list[int]:
     return [total // parts + (part < total % parts) for part in range(parts)]
-
-
-class Abandoned(BaseException):
-    """The run is to stop. It passes through a user's code, whatever that catches."""
 
 
 @dataclasses.dataclass(frozen=True)

@@ -8,7 +8,6 @@ from coinrun.env.checks import one_of
 
 class Architecture(NamedTuple):
     trunk: str  # module:function, in coinrun/nets/architectures
-    passes_a_second: int  # forward, on one core: an order of magnitude, for a study's first guess at its time
     observations: tuple[str, ...] = ("pixels",)  # those that it reads
     has_regularisers: bool = False  # dropout and batch norm
     # Until its first coin, an agent's advantages are only its value's errors; standardised, they can ruin its policy.
@@ -17,29 +16,23 @@ class Architecture(NamedTuple):
 
 
 ARCHITECTURES = {
-    "nature": Architecture("nature:trunk", 9000, bias_rank=4),
-    "impala": Architecture("impala:trunk", 1200, ("pixels", "symbolic"), has_regularisers=True),
-    "impalalarge": Architecture("impala:large_trunk", 300, ("pixels", "symbolic"), has_regularisers=True),
-    "mosaic": Architecture("mosaic:trunk", 18_000),
-    "scout": Architecture("scout:trunk", 18_000),
-    "scout-v2": Architecture("scout_v2:trunk", 18_000, starts_with_no_value=True),
-    "glance": Architecture("glance:trunk", 18_000, starts_with_no_value=True),
-    "glance-v2": Architecture("glance_v2:trunk", 40_000, starts_with_no_value=True),
-    "mlp": Architecture("mlp:trunk", 200_000, ("symbolic",), starts_with_no_value=True),
-    "mlp-v2": Architecture("mlp_v2:trunk", 200_000, ("centred",), starts_with_no_value=True),
+    "nature": Architecture("nature:trunk", bias_rank=4),
+    "impala": Architecture("impala:trunk", ("pixels", "symbolic"), has_regularisers=True),
+    "impalalarge": Architecture("impala:large_trunk", ("pixels", "symbolic"), has_regularisers=True),
+    "mosaic": Architecture("mosaic:trunk"),
+    "scout": Architecture("superseded:scout"),
+    "scout-v2": Architecture("scout_v2:trunk", starts_with_no_value=True),
+    "glance": Architecture("superseded:glance", starts_with_no_value=True),
+    "glance-v2": Architecture("glance_v2:trunk", starts_with_no_value=True),
+    "mlp": Architecture("superseded:mlp", ("symbolic",), starts_with_no_value=True),
+    "mlp-v2": Architecture("mlp_v2:trunk", ("centred",), starts_with_no_value=True),
 }
+SUPERSEDED_ARCHITECTURES = ("mlp", "glance", "scout")
 OPTIMIZERS = {"adam": "Adam", "muon": "Muon"}  # module in coinrun/ppo/optimizers -> class
-METHODS = {  # module in coinrun/methods -> class
-    "drac": "DrAC",
-    "mixreg": "MixReg",
-    "netrand": "NetRand",
-    "ibac": "IBAC",
-    "ppg": "PPG",
-    "daac": "DAAC",
-    "rnd": "RND",
-}
+_METHOD_CLASSES = ("DrAC", "MixReg", "NetRand", "IBAC", "PPG", "DAAC", "RND")
+METHODS = {name.lower(): f"coinrun.methods.{name.lower()}:{name}" for name in _METHOD_CLASSES}
 METHOD_SETTINGS = {"ppg": {"ppo_epochs": 1}, "daac": {"ppo_epochs": 1}}  # which win over a preset, but not over a flag
-CURRICULA = {"sfl": "SFL", "accel": "ACCEL"}  # module in coinrun/methods -> class
+CURRICULA = {"sfl": "coinrun.methods.sfl:SFL", "accel": "coinrun.methods.accel:ACCEL"}
 PRETRAINED = ("standard", "standard-symbolic", "procgen-symbolic")
 
 

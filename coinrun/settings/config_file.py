@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
+from coinrun import files
 from coinrun.errors import SettingsError
 from coinrun.settings.user_code import CODE_PARTS
-from coinrun.storage import files
 
 FORMAT = 1
 _PYTHON = "python"  # the table that names what a program passed to `train`

@@ -34,6 +34,7 @@ class Flag:
     long: str | None = None  # where it is not the keyword with hyphens
     limits: tuple[float, float] | None = None
     choices: Sequence[object] | None = None
+    unlisted: Sequence[object] = ()  # of the choices, those that work but are no longer offered
     metavar: str | None = None
     bare: object = None  # the value of the flag typed alone, if it may be
     is_folder: bool = False  # a checkpoint may travel, so it neither records nor hands on a folder
@@ -50,6 +51,10 @@ class Flag:
         if self.in_condition is None:
             object.__setattr__(self, "in_condition", self.kept >= Kept.FOR_THE_RUN)
 
+    @property
+    def offered(self) -> list[str]:
+        return [str(choice) for choice in self.choices or () if choice not in self.unlisted]
+
     def spelling(self, keyword: str) -> str:
         return self.long or "--" + keyword.replace("_", "-")
 
@@ -65,7 +70,7 @@ class Flag:
         else:
             value = _number(name, self.kind, value)
         if self.choices and value not in self.choices:
-            raise SettingsError(f"{name} must be one of {', '.join(map(str, self.choices))}, not {value!r}")
+            raise SettingsError(f"{name} must be one of {', '.join(self.offered)}, not {value!r}")
         if self.limits and not self.limits[0] <= value <= self.limits[1]:
             raise SettingsError(f"{name} must be from {self.limits[0]:,} to {self.limits[1]:,}, not {value!r}")
         return value
@@ -76,7 +81,7 @@ class Flag:
         options: dict[str, Any] = {"action": "store_true"}
         text = self.help
         if self.kind is not bool:
-            choices = self.choices and "{" + ",".join(map(str, self.choices)) + "}"
+            choices = self.choices and "{" + ",".join(self.offered) + "}"
             metavar = self.metavar or choices or {int: "N", float: "X"}[self.kind]
             parsers: dict[type, Any] = {int: whole_number, float: float}
             options = {"type": parsers.get(self.kind, str), "metavar": metavar}

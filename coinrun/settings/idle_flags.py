@@ -7,9 +7,9 @@ from coinrun.env.options import EnvOptions
 from coinrun.errors import SettingsError, warn
 from coinrun.settings import classic_flags
 from coinrun.settings.flags import Kept
-from coinrun.settings.settings import DEFAULTS, ENVIRONMENT_GROUPS, FLAGS, Settings, env_options, spelling
+from coinrun.settings.settings import DEFAULTS, ENVIRONMENT_GROUPS, FLAGS, Settings, env_options, keywords_in, spelling
 
-HARDWARE = [keyword for keyword, flag in FLAGS.items() if flag.group == "hardware"]
+HARDWARE = keywords_in("hardware")
 OF_EVALUATION = ("files", "evaluation", "test_distribution", "method", *ENVIRONMENT_GROUPS, "network", "hardware")
 _OF_2018 = classic_flags.VALUES.keys() | classic_flags.SWITCHES.keys()
 
@@ -68,11 +68,10 @@ def _idle_in_environment(options: EnvOptions, is_seen: bool) -> dict[str, str]:
 
 def check_evaluation_flags(given: Mapping[str, Any], settings: Settings, trained: Settings) -> None:
     """A flag of training passes if it says what the agent was trained with."""
-    used = (*OF_EVALUATION, "preset")
-    of_training = [keyword for keyword, flag in FLAGS.items() if keyword not in used and flag.group not in used]
+    of_training = FLAGS.keys() - keywords_in(*OF_EVALUATION, "preset")
     of_the_run = [keyword for keyword in of_training if FLAGS[keyword].kept < Kept.FOR_THE_RUN]
     warn_if_idle(given, [*of_the_run, "gpu_memory", "env_groups"], "outside training")
-    fixed = set(of_training) - set(of_the_run) | ({"preset"} if settings.preset != "paper" else set())
+    fixed = of_training - set(of_the_run) | ({"preset"} if settings.preset != "paper" else set())
     refuse_if_idle(given, fixed, "on an agent that is already trained", vars(trained))
     if not settings.test_eval:
         refuse_if_idle(given, ["test_distribution"], "without --test-eval", {"test_distribution": "same"})

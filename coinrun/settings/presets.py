@@ -63,3 +63,6 @@ PRESETS: dict[str, dict[str, Any]] = {
     "symbolic": _ONE_PASS | {"observation": "symbolic", "architecture": "mlp", "total_timesteps": 6_000_000},
     "laptop": _ONE_PASS | {"architecture": "glance", "total_timesteps": 10_000_000},
 }
+
+
+SUPERSEDED_PRESETS = ("symbolic", "laptop")

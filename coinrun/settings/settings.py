@@ -3,22 +3,32 @@
 import dataclasses
 import functools
 import os
+from collections.abc import Mapping
 from typing import Any
 
 from coinrun.env.checks import brief
 from coinrun.env.filters import FrameFilter, filtered_shape
+from coinrun.env.games import MAX_ENVS
+from coinrun.env.levels.level_sets import listed_levels
+from coinrun.env.levels.written import written_among
 from coinrun.env.options import GAMES, EnvOptions
 from coinrun.env.shared_options import OFF_ON, SharedOptions, declared
 from coinrun.errors import SettingsError
-from coinrun.settings.catalogue import ARCHITECTURES, CURRICULA, METHOD_SETTINGS, METHODS, OPTIMIZERS
+from coinrun.settings.catalogue import (
+    ARCHITECTURES,
+    CURRICULA,
+    METHOD_SETTINGS,
+    METHODS,
+    OPTIMIZERS,
+    SUPERSEDED_ARCHITECTURES,
+)
 from coinrun.settings.config_file import read_config
 from coinrun.settings.flags import Flag, Kept
 from coinrun.settings.method_options import parse_options, spell_options
-from coinrun.settings.presets import PRESETS
+from coinrun.settings.presets import PRESETS, SUPERSEDED_PRESETS
 from coinrun.settings.run_ids import file_stem
 
 DEFAULT_SAVE_DIR = "saved_models"
-MAX_ENVS = 65_536
 MAX_EPISODES = 10_000_000
 GPU_ON_CPU = "gpu-on-cpu"
 ON_THE_CPU = ("cpu", GPU_ON_CPU)
@@ -50,7 +60,7 @@ class Settings(SharedOptions):
     # fmt: off
     run_id: str = _run("tmp", "names the run's files", short="-runid", metavar="NAME")
     preset: str | None = _run(None, "a bundle of settings, over which flags win", str, choices=tuple(PRESETS),
-                              kept=Kept.UNTIL_CHANGED)
+                              unlisted=SUPERSEDED_PRESETS, kept=Kept.UNTIL_CHANGED)
     total_timesteps: int = _run(256_000_000, "steps to train for, over all training ranks", limits=(1, _MAX_COUNT),
                                 kept=Kept.FOR_THE_RUN)
     resume: bool = _run(False, "continue the run exactly where it stopped, or start it if it has no checkpoint")
@@ -78,7 +88,8 @@ class Settings(SharedOptions):
                                    "standard game only", short="-pvi", choices=(-1, 0, 1), notable=True,
                                    pixels_only=True, in_effect="paints_velocity")
 
-    architecture: str = _network("impala", "the trunk", short="-arch", choices=tuple(ARCHITECTURES), notable=False)
+    architecture: str = _network("impala", "the trunk", short="-arch", choices=tuple(ARCHITECTURES),
+                                 unlisted=SUPERSEDED_ARCHITECTURES, notable=False)
     network: str | None = declared("network", None, "a function that makes your own Keras trunk", str,
                                    metavar="MODULE:FUNCTION", kept=Kept.FOR_THE_CALL, in_condition=True)
     use_lstm: int = _network(0, "add an LSTM after the trunk", short="-lstm", choices=OFF_ON)
@@ -140,7 +151,7 @@ class Settings(SharedOptions):
 
     backend: str | None = _hardware(None, "what runs the network (default: tensorflow, if it is installed)", str,
                                     choices=("tensorflow", "jax"))
-    device: str = _hardware("auto", f"gpu fails rather than fall back to the CPU; {GPU_ON_CPU} rehearses a GPU's code",
+    device: str = _hardware("auto", f"gpu fails rather than fall back to the CPU; {GPU_ON_CPU} runs a GPU's code on it",
                             choices=("auto", "cpu", "gpu", GPU_ON_CPU))
     gpu_memory: float | None = _hardware(None, "GB of the GPU that a rank plans for (default: its share of what is "
                                          "free)", float, limits=(0.001, 100_000))
@@ -212,6 +223,25 @@ DEFAULTS: dict[str, Any] = {field.name: field.default for field in _FIELDS}
 
 def spelling(keyword: str) -> str:
     return FLAGS[keyword].spelling(keyword)
+
+
+def keywords_in(*names: str) -> list[str]:
+    """Those whose group, keyword or spelling is among the names."""
+    return [key for key, flag in FLAGS.items() if not {flag.group, key, spelling(key)}.isdisjoint(names)]
+
+
+def as_keywords(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """The keywords of a function that stands for a command. None is left out, and `highd` is `high_difficulty`."""
+    keywords = {flag.long.lstrip("-"): keyword for keyword, flag in FLAGS.items() if flag.long}
+    return {keywords.get(name, name): value for name, value in flags.items() if value is not None}
+
+
+def with_game_of_levels(given: dict[str, Any]) -> dict[str, Any]:
+    """Written levels say their game, unless a flag or a checkpoint does."""
+    if "levels" not in given or given.keys() & {"game_type", "restore_id", "resume"}:
+        return given
+    written = written_among(levels := listed_levels(given["levels"]))
+    return given | {"levels": levels} | ({"game_type": written[0].level.game} if written else {})
 
 
 def given_values(settings: Settings) -> dict[str, Any]:

@@ -1,1 +1,1 @@
-"""What a run leaves behind: checkpoints and logs, in local or remote folders."""
+"""What a run leaves behind: checkpoints and logs, and which settings a checkpoint hands on."""

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from coinrun import files
 from coinrun.env.levels.written import packed, unpacked, written_among
 from coinrun.errors import CheckpointError, SettingsError
 from coinrun.settings import classic_flags
-from coinrun.storage import files
 
 FORMAT_VERSION = 3  # 2 added written levels, and 3 holds the list of levels as an array
 _CHECKSUM_MARK = b"\ncoinrun sha256 "
@@ -39,7 +39,7 @@ class Checkpoint:
     source: str = ""  # where it was read from; not stored
     provenance: dict[str, str] | None = None  # CoinRun's version, the command, the batch, and users' code by digest
     method_weights: list[np.ndarray] = field(default_factory=list, repr=False)  # a method's own, beside the network's
-    ancestry: list[dict[str, Any] | None] | None = field(default=None, repr=False)  # see storage/ancestry.py
+    ancestry: list[dict[str, Any] | None] | None = field(default=None, repr=False)  # see agents/ancestry.py
 
     @property
     def digest(self) -> str:

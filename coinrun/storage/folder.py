@@ -9,12 +9,11 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from coinrun.env.json_text import parse_json
-from coinrun.errors import CheckpointError, SettingsError, StorageError, warn
+from coinrun import files
+from coinrun.errors import CheckpointError, SettingsError, warn
+from coinrun.files.locking import locked
 from coinrun.settings.run_ids import file_stem, has_path
-from coinrun.storage import files
 from coinrun.storage.checkpoint import Checkpoint, NewerFormatError, decode, encode, read_checkpoint, write_checkpoint
-from coinrun.storage.locking import locked
 
 _LABEL = r"best|previous|[0-9]+M|[0-9]+steps"  # of a run's extra checkpoints, sav_<run>_<label>_0
 _KEPT = r"kept-([0-9a-f]{16})\.npz"
@@ -141,17 +140,6 @@ class RunFolder:
 
     def write_status(self, status: dict[str, Any]) -> None:
         files.write(self.status_url, (json.dumps(status, indent=2) + "\n").encode())
-
-    def read_status(self) -> dict[str, Any] | None:
-        if not files.is_file(self.status_url):
-            return None
-        try:
-            status = parse_json(files.read(self.status_url))
-        except ValueError as error:
-            raise StorageError(f"{self.status_url} is not JSON: {error}") from error
-        if not isinstance(status, dict):
-            raise StorageError(f"{self.status_url} should hold a JSON object, found {type(status).__name__}")
-        return status
 
     def _url(self, ending: str) -> str:
         return files.join(self.save_dir, f"sav_{self._stem}_{ending}")

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from coinrun import files
 from coinrun.errors import StorageError, warn
-from coinrun.storage import files
-from coinrun.storage.appended_file import AppendedFile
+from coinrun.files.appended_file import AppendedFile
 
 _EVENT_FILE_BYTES = 1 << 20  # then a new file starts, which bounds memory and each upload
 _CLIP_FRAME_MS = 70  # the nearest that a GIF comes to the game's 15 steps a second

@@ -3,12 +3,11 @@
 import shlex
 from typing import TYPE_CHECKING
 
+from coinrun.agents.ancestry import own_sampler
 from coinrun.nets.backend import Backend
 from coinrun.ppo.ranks import RankPlan
 from coinrun.settings.settings import Settings, env_options, unseen_options
 from coinrun.settings.wording import changed_options, describe_distribution
-from coinrun.storage.ancestry import own_sampler
-from coinrun.storage.checkpoint import Checkpoint
 from coinrun.storage.folder import RunFolder
 from coinrun.training.start import Start
 
@@ -29,7 +28,7 @@ def header(start: Start, plan: RankPlan, folder: RunFolder, network: "Network", 
     if settings.test:
         ranks += f"; the odd ones only play unseen levels ({describe_distribution(unseen_options(settings))})"
     cpu = f"CPU (threads per rank: {threads}){', working as a GPU would' * backend.resident}"
-    sampler = own_sampler(Checkpoint(start.args, [], provenance=start.provenance))
+    sampler = own_sampler(start.labels)
     levels = f"levels that the sampler {sampler} chooses" if sampler else options.level_set.describe()
     rows = {
         "run": f"{settings.run_id}, seed {settings.seed}{origin}",

@@ -1,14 +1,21 @@
 """What a Python program can add to a run."""
 
 import dataclasses
+import pkgutil
 from collections.abc import Callable, Mapping, Sequence
 
+from coinrun.agents.agent import Agent
+from coinrun.agents.loading import MakeTrunk
 from coinrun.env.levels.samplers import LevelSampler
-from coinrun.nets.agent import Agent, MakeTrunk
+from coinrun.env.overrides import require_hooks
 from coinrun.nets.backend import Tensor
+from coinrun.plugins.construction import make_method
+from coinrun.plugins.curriculum import Curriculum
 from coinrun.plugins.method import Method, Minibatch
 from coinrun.ppo.rollout_envs import RolloutEnvs
 from coinrun.ppo.schedules import Schedule
+from coinrun.settings.catalogue import CURRICULA
+from coinrun.settings.settings import NO_METHOD, Settings, env_options
 
 ExtraLoss = Callable[[Minibatch], Tensor]
 
@@ -34,3 +41,23 @@ class Hooks:
     envs: RolloutEnvs | None = None  # environments to play in place of those that the settings describe
     schedules: Mapping[str, Schedule] = dataclasses.field(default_factory=dict)  # in place of the settings' own
     variant: str = ""  # what a study calls the run's settings
+
+
+def with_method(settings: Settings, hooks: Hooks) -> Hooks:
+    """With the method that the settings name. A back end must be open."""
+    if hooks.method is None and settings.method != NO_METHOD:
+        hooks = dataclasses.replace(hooks, method=make_method(settings.method, settings.method_options))
+    for name, owner, base in (("method", hooks.method, Method), ("sampler", hooks.sampler, LevelSampler)):
+        if owner is not None:
+            require_hooks(name, owner, base)
+    return hooks
+
+
+def with_curriculum(settings: Settings, hooks: Hooks) -> Hooks:
+    """With the curriculum that the settings name, or the one that was given, started."""
+    if path := CURRICULA.get(settings.level_sampler):
+        hooks = dataclasses.replace(hooks, sampler=pkgutil.resolve_name(path)())
+    if isinstance(hooks.sampler, Curriculum):
+        hooks.sampler._level_set = env_options(settings).level_set
+        hooks.sampler.start(settings)
+    return hooks

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from coinrun import files
 from coinrun.cluster.communicator import Communicator
 from coinrun.errors import CheckpointError
 from coinrun.plugins.trainer import KeptRollouts
-from coinrun.storage import files
 from coinrun.storage.folder import RunFolder
 
 

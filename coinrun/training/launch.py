@@ -7,6 +7,8 @@ import signal
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from coinrun.agents.agent import Agent
+from coinrun.agents.loading import MakeTrunk, open_agent, open_network
 from coinrun.cluster import gpus
 from coinrun.cluster.communicator import Communicator, join
 from coinrun.cluster.interruption import Interruption
@@ -15,23 +17,23 @@ from coinrun.env.game_table import GAME_TABLE
 from coinrun.env.levels.samplers import LevelSampler
 from coinrun.env.overrides import overrides
 from coinrun.errors import SettingsError, warn
-from coinrun.nets.agent import Agent, MakeTrunk, open_agent, open_network
 from coinrun.nets.cuda import why_no_gpu
+from coinrun.plugins.construction import naming
 from coinrun.plugins.method import Method, WithExtraLoss
 from coinrun.ppo.memory import gpu_budget, require_host_memory
 from coinrun.ppo.ranks import RankPlan
 from coinrun.settings.catalogue import CURRICULA
 from coinrun.settings.idle_flags import check_training_flags
 from coinrun.settings.settings import DEFAULTS, ON_THE_CPU, Settings, log_folder, observation_shape, save_folder
+from coinrun.settings.user_code import name_of
 from coinrun.storage.checkpoint import Checkpoint
 from coinrun.storage.folder import RunFolder
 from coinrun.storage.restoring import CLASSIC_ART_ADVICE, shown_art
-from coinrun.training.agents import with_its_method
 from coinrun.training.display import Display
 from coinrun.training.header import header
-from coinrun.training.hooks import ExtraLoss, Hooks, Update
+from coinrun.training.hooks import ExtraLoss, Hooks, Update, with_curriculum, with_method
 from coinrun.training.plan import make_plan
-from coinrun.training.provenance import code_digests, digests_on_resuming, with_curriculum, with_method, with_names
+from coinrun.training.provenance import code_digests, digests_on_resuming
 from coinrun.training.recorder import Recorder, write_status
 from coinrun.training.start import Start, find_start
 from coinrun.view.rows import show_rows
@@ -77,7 +79,10 @@ def launch(settings: Settings, hooks: Hooks, typed: Mapping[str, Any] | None = N
     interruption, comm = Interruption(settings.max_minutes), join()
     if settings.total_envs and settings.num_envs != DEFAULTS["num_envs"]:
         raise SettingsError("--num-envs counts per rank and --total-envs over all ranks: give only one of them")
-    settings = with_names(settings, hooks)
+    if hooks.make_trunk:
+        settings = settings.replace(network=name_of(hooks.make_trunk))
+    if hooks.method is not None:
+        settings = naming(settings, hooks.method)
     if not settings.resume and not settings.restore_id:
         _checked_plan(settings, hooks, comm)
     folder = RunFolder(save_folder(settings), settings.run_id, log_folder(settings))
@@ -215,7 +220,4 @@ def _finished(start: Start, folder: RunFolder, hooks: Hooks, comm: Communicator)
         write_status(folder, start.settings, start.step)  # the job may have been killed before it could
     if comm.is_root and not start.settings.quiet:
         print(f"the run {start.settings.run_id} is already finished, at step {start.step:,}: nothing to do", flush=True)
-    method = hooks.method or start.settings.method
-    return Launched(
-        checkpoint, lambda: with_its_method(open_agent(start.settings, checkpoint, comm, hooks.make_trunk), method)
-    )
+    return Launched(checkpoint, lambda: open_agent(start.settings, checkpoint, comm, hooks.make_trunk, hooks.method))

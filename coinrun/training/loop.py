@@ -10,16 +10,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from coinrun.agents.agent import Agent
+from coinrun.agents.loading import method_play
+from coinrun.agents.players import AgentPlayer
 from coinrun.cluster.communicator import Communicator
-from coinrun.cluster.interruption import Interruption
+from coinrun.cluster.interruption import Abandoned, Interruption
 from coinrun.errors import CheckpointError, SettingsError, warn
-from coinrun.nets.agent import Agent
+from coinrun.evaluation.evaluator import Evaluator
+from coinrun.evaluation.selection import Episodes
 from coinrun.nets.network import Network
-from coinrun.plugins.curriculum import Curriculum
-from coinrun.ppo.coach import Coach
+from coinrun.plugins.curriculum import Attempt, Coach, Curriculum
 from coinrun.ppo.episodes import EpisodeLog
 from coinrun.ppo.level_replay import LevelReplay
-from coinrun.ppo.ranks import Abandoned, RankPlan, Ranks
+from coinrun.ppo.ranks import RankPlan, Ranks
 from coinrun.ppo.rollouts import Rollouts
 from coinrun.ppo.schedules import Schedules
 from coinrun.ppo.state import TrainingState
@@ -27,7 +30,6 @@ from coinrun.ppo.update import PPO, Metrics
 from coinrun.settings.settings import env_options, save_folder
 from coinrun.storage.checkpoint import Checkpoint, encode
 from coinrun.storage.folder import RunFolder
-from coinrun.training.agents import method_play
 from coinrun.training.games import open_games, usual_groups
 from coinrun.training.hooks import Hooks, Update
 from coinrun.training.recorder import Recorder
@@ -35,6 +37,8 @@ from coinrun.training.saving import Saver
 from coinrun.training.start import Start
 from coinrun.training.stored_state import first_state, progress_of
 from coinrun.training.validation import Validation, Validator
+
+_SCORED_AT_ONCE = 512  # levels of a curriculum
 
 
 class _Snapshot(NamedTuple):
@@ -131,8 +135,14 @@ class Training:
         """The steps that it plays count towards the run's."""
         if not isinstance(curriculum := self._hooks.sampler, Curriculum):
             return state, metrics
-        agent = self._agent_of(self._checkpoint_of(state))
-        coach = Coach(agent, state.updates, self._episodes.attempts, self._comm, self._interruption.is_wanted)
+        settings, agent = self._settings, self._agent_of(self._checkpoint_of(state))
+
+        def play(level_seeds: np.ndarray, noise_seeds: np.ndarray, steps: int) -> list[list[Attempt]]:
+            player, stops = AgentPlayer(agent, through_its_method=False), self._interruption.is_wanted
+            evaluator = Evaluator(player, env_options(settings), _SCORED_AT_ONCE, settings, wants_to_stop=stops)
+            return evaluator.attempts(Episodes(level_seeds, noise_seeds), steps, self._comm)
+
+        coach = Coach(settings, state.updates, self._episodes.attempts, play)
         if state.step < self._settings.total_timesteps:
             curriculum.revise(coach)
         return state.replace(step=state.step + coach._steps), metrics | {"scoring_steps": coach._steps}
@@ -141,10 +151,7 @@ class Training:
         interval, is_last = self._settings.eval_interval, state.step >= self._settings.total_timesteps
         if not (_is_due(state.updates, interval) or (interval and is_last)):
             return None
-        validation = self._validator.validate(self._agent_of(self._checkpoint_of(state)), self._interruption.is_wanted)
-        if validation is None:
-            raise Abandoned
-        return validation
+        return self._validator.validate(self._agent_of(self._checkpoint_of(state)), self._interruption.is_wanted)
 
     def _call_back(self, callback: Callable[[Update], object], metrics: Metrics) -> bool:
         """Whether it says to stop."""
@@ -163,21 +170,12 @@ class Training:
 
     def _checkpoint_of(self, state: TrainingState, score: float | None = None) -> Callable[[], Checkpoint]:
         """It is made when first asked for, since that brings the weights to the host."""
-        start, datapoints, variables = self._start, self._datapoints, self._learner.variables
+        labels, datapoints, variables = self._start.labels, self._datapoints, self._learner.variables
         weights, statistics, step = state.weights, state.statistics, state.step  # an agent must not hold the rest
 
         def checkpoint() -> Checkpoint:
             arrays: dict[str, Any] = variables.stored(weights, statistics)
-            return Checkpoint(
-                args=start.args,
-                art=start.art,
-                datapoints=datapoints,
-                step=step,
-                validation_score=score,
-                provenance=start.provenance,
-                ancestry=start.ancestry,
-                **arrays,
-            )
+            return dataclasses.replace(labels, datapoints=datapoints, step=step, validation_score=score, **arrays)
 
         return functools.cache(checkpoint)
 

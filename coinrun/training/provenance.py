@@ -1,31 +1,27 @@
 """What made a run: the release, the command, and the names of what a program put into it."""
 
-import dataclasses
 import functools
 import inspect
-import pkgutil
 import re
 import shlex
 import sys
 from pathlib import Path
 
 from coinrun.env.levels.samplers import LevelSampler
-from coinrun.env.overrides import require_hooks
-from coinrun.errors import CheckpointError, SettingsError, warn
+from coinrun.errors import CheckpointError, warn
+from coinrun.plugins.construction import arguments_of, changed_arguments, other_constant, parameters_of, plain_constants
 from coinrun.plugins.curriculum import Curriculum
 from coinrun.plugins.method import Method
-from coinrun.settings.catalogue import CURRICULA, METHODS
-from coinrun.settings.method_options import parse_options, spell_options
+from coinrun.settings.catalogue import METHODS
+from coinrun.settings.code_digest import code_digest, is_known
+from coinrun.settings.method_options import parse_options
 from coinrun.settings.release import release
-from coinrun.settings.settings import NO_METHOD, Settings, env_options
+from coinrun.settings.settings import NO_METHOD, Settings
 from coinrun.settings.user_code import import_named, name_of, same_name
 from coinrun.storage.checkpoint import Checkpoint
 from coinrun.storage.restoring import require_trunk
-from coinrun.training.code_digest import code_digest, is_known
-from coinrun.training.constants import arguments_of, changed_arguments, other_constant, parameters_of, plain_constants
 from coinrun.training.hooks import Hooks
 
-_BUILT_IN = {f"coinrun.methods.{module}:{name}": module for module, name in METHODS.items()}
 _IMPORTABLE = re.compile(r"(?!__main__:)[\w.]+(:\w+)?")
 _ON_CHANGE = "--allow-code-change resumes it all the same, and another --run-id starts afresh"
 _PASSED_AS = {
@@ -33,61 +29,6 @@ _PASSED_AS = {
     "method": "--method or train(method=...)",
     "sampler": "train(sampler=...)",
 }
-
-
-def with_names(settings: Settings, hooks: Hooks) -> Settings:
-    """The settings, naming the network and the method that were passed as objects."""
-    if hooks.make_trunk:
-        settings = settings.replace(network=name_of(hooks.make_trunk))
-    if (method := hooks.method) is None:
-        return settings
-    name = _BUILT_IN.get(name_of(method), name_of(method))
-    if settings.method != NO_METHOD and not same_name(settings.method, name):
-        raise SettingsError(f"the settings name the method {settings.method}, and train was given {name}: give one")
-    if difference := other_constant(method, parse_options(settings.method_options)):
-        raise SettingsError(f"method_options has {difference} that train was given: give one")
-    return settings.replace(method=name, method_options=spell_options(plain_constants(method)))
-
-
-def with_method(settings: Settings, hooks: Hooks) -> Hooks:
-    """With the method that the settings name. Its module may import Keras, so a back end must be open."""
-    if hooks.method is None:
-        hooks = dataclasses.replace(hooks, method=_make_method(settings))
-    for name, owner, base in (("method", hooks.method, Method), ("sampler", hooks.sampler, LevelSampler)):
-        if owner is not None:
-            require_hooks(name, owner, base)
-    return hooks
-
-
-def with_curriculum(settings: Settings, hooks: Hooks) -> Hooks:
-    """With the curriculum that the settings name, or the one that was given, started."""
-    if name := CURRICULA.get(settings.level_sampler):
-        hooks = dataclasses.replace(
-            hooks, sampler=pkgutil.resolve_name(f"coinrun.methods.{settings.level_sampler}:{name}")()
-        )
-    if isinstance(hooks.sampler, Curriculum):
-        hooks.sampler._level_set = env_options(settings).level_set
-        hooks.sampler.start(settings)
-    return hooks
-
-
-def _make_method(settings: Settings) -> Method | None:
-    if settings.method == NO_METHOD:
-        return None
-    paths = {module: path for path, module in _BUILT_IN.items()}
-    kind = import_named("--method", paths.get(settings.method, settings.method))
-    if not isinstance(kind, type) or not issubclass(kind, Method):
-        raise SettingsError(f"--method {settings.method} must be a subclass of coinrun.Method")
-    options, signature = parse_options(settings.method_options), inspect.signature(kind)
-    try:
-        signature.bind(**options)
-    except TypeError as error:
-        known = ", ".join(signature.parameters) or "none"
-        raise SettingsError(f"--method-options: {settings.method} {error}; its constants are {known}") from None
-    for name, parameter in signature.parameters.items():
-        if isinstance(parameter.default, int | float) and isinstance(options.get(name), str):
-            raise SettingsError(f"--method-options: {name} must be a number, not {options[name]!r}")
-    return kind(**options)
 
 
 def code_names(settings: Settings, hooks: Hooks) -> dict[str, str]:

@@ -4,13 +4,13 @@ import math
 import time
 from collections.abc import Callable
 
+from coinrun import files
 from coinrun.env.levels.level_sets import plain_levels
 from coinrun.errors import StorageError
 from coinrun.ppo.ranks import RankPlan
 from coinrun.settings.config_file import encode_config
 from coinrun.settings.flags import Kept
 from coinrun.settings.settings import FLAGS, Settings
-from coinrun.storage import files
 from coinrun.storage.checkpoint import Checkpoint
 from coinrun.storage.folder import RunFolder
 from coinrun.storage.logs import MetricsTable, TensorBoardWriter

@@ -4,10 +4,10 @@ import dataclasses
 import tempfile
 from collections.abc import Callable
 
+from coinrun import files
 from coinrun.cluster.communicator import Communicator
 from coinrun.errors import StorageError
 from coinrun.plugins.trainer import KeptRollouts
-from coinrun.storage import files
 from coinrun.storage.checkpoint import Checkpoint
 from coinrun.storage.folder import RunFolder
 from coinrun.training.kept_rollouts import KeptFiles

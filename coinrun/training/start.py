@@ -1,13 +1,14 @@
 """What a job starts from: nothing, another run's weights, or its own run's checkpoint."""
 
 import dataclasses
+import functools
 import secrets
 from typing import Any
 
+from coinrun.agents.ancestry import ancestry_of, ancestry_of_child
 from coinrun.cluster.communicator import Communicator
 from coinrun.errors import CheckpointError
 from coinrun.settings.settings import Settings, save_folder
-from coinrun.storage.ancestry import ancestry_of, ancestry_of_child
 from coinrun.storage.checkpoint import Checkpoint
 from coinrun.storage.folder import RunFolder, find_checkpoint
 from coinrun.storage.restoring import (
@@ -40,6 +41,11 @@ class Start:
         if not self.checkpoint:
             return []
         return (ancestry_of if self.resumes else ancestry_of_child)(self.checkpoint)
+
+    @functools.cached_property
+    def labels(self) -> Checkpoint:
+        """What each of the run's checkpoints says of it, without any weights."""
+        return Checkpoint(self.args, [], art=self.art, provenance=self.provenance, ancestry=self.ancestry)
 
     @property
     def progress(self) -> dict[str, Any] | None:

@@ -7,15 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coinrun.agents.agent import Agent
+from coinrun.agents.players import AgentPlayer
 from coinrun.cluster.communicator import Communicator
 from coinrun.env.levels.samplers import LevelPool, LevelSampler, OrderedLevels
 from coinrun.errors import SettingsError
-from coinrun.evaluation.evaluator import Evaluator, Turn
-from coinrun.evaluation.players import AgentPlayer
+from coinrun.evaluation.evaluator import Evaluator, Step
 from coinrun.evaluation.splits import Levels, NoSuchLevelsError, TrainingLevels, Wanted, choose_levels
-from coinrun.nets.agent import Agent
 from coinrun.settings.settings import Settings, env_options
-from coinrun.storage.checkpoint import Checkpoint
 from coinrun.training.start import Start
 
 _CLIP_SIDE = 128
@@ -32,15 +31,12 @@ class Validator:
 
     def __init__(self, start: Start, sampler: LevelSampler | None, comm: Communicator) -> None:
         settings = self._settings = start.settings
-        self._sampler, self._comm = sampler, comm
-        self._recorded = TrainingLevels.of(
-            Checkpoint(start.args, [], provenance=start.provenance, ancestry=start.ancestry)
-        )
+        self._sampler, self._comm, self._recorded = sampler, comm, TrainingLevels.of(start.labels)
         if settings.eval_interval:
             _require_training_levels(*self._training())
         self.test_levels = _levels_of_test_ranks(*self._training()) if settings.test else None
 
-    def validate(self, agent: Agent, abandon: Callable[[], bool]) -> Validation | None:
+    def validate(self, agent: Agent, wants_to_stop: Callable[[], bool]) -> Validation:
         """While its levels stay, every scoring plays the same episodes, so that curves show only the agent's change."""
         (settings, training), comm = self._training(), self._comm
         chosen = {"train": choose_levels(Wanted.TRAINING, settings, training)}
@@ -50,16 +46,14 @@ class Validator:
         metrics: dict[str, float] = {}
         clip: list[np.ndarray] = []
 
-        def film(turn: Turn) -> None:
-            if comm.is_root and turn.episode[0] == 0 and len(clip) < _CLIP_FRAMES:
-                clip.append(turn.games.render(_CLIP_SIDE, slots=[0])[0])
+        def film(step: Step) -> None:
+            if comm.is_root and step.episode[0] == 0 and len(clip) < _CLIP_FRAMES:
+                clip.append(step.games.render(_CLIP_SIDE, slots=[0])[0])
 
         for name, levels in chosen.items():
             episodes = levels.episodes(settings.eval_episodes, settings.seed or 0)
-            evaluator = Evaluator(player, levels.options, player.efficient_batch, settings)
-            score = evaluator.score(episodes, comm, film if name == "heldout" else lambda turn: None, abandon)
-            if not score:
-                return None
+            evaluator = Evaluator(player, levels.options, player.efficient_batch, settings, wants_to_stop=wants_to_stop)
+            score = evaluator.score(episodes, comm, film if name == "heldout" else None)
             metrics |= {f"{name}_solved": score.solved, f"{name}_return": score.mean_return}
         return Validation(metrics, np.array(clip))
 

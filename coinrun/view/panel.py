@@ -25,7 +25,9 @@ _VERDICTS = {
 }
 
 
-class Decision(NamedTuple):
+class Readout(NamedTuple):
+    """What an agent makes of a moment."""
+
     probabilities: np.ndarray
     action: int
     value: float
@@ -35,7 +37,7 @@ class Decision(NamedTuple):
 class Panel(NamedTuple):
     facts: Mapping[str, str]  # shown after the level, score and step
     keys: Sequence[tuple[str, str]] = ()
-    decision: Decision | None = None
+    readout: Readout | None = None
     alert: str = ""
 
 
@@ -65,8 +67,8 @@ def with_panel(picture: np.ndarray, games: Games, panel: Panel) -> np.ndarray:
     for name, value in (facts | dict(panel.facts)).items():
         pen.fact(y, name, value)
         y += 23
-    if panel.decision:
-        y = _draw_decision(pen, pen.rule(y), panel.decision, games.options.action_names)
+    if panel.readout:
+        y = _draw_readout(pen, pen.rule(y), panel.readout, games.options.action_names)
     if panel.keys:
         _draw_keys(pen, pen.rule(y), panel.keys)
     if ending:
@@ -106,20 +108,20 @@ class _Pen:
         return y + 23
 
 
-def _draw_decision(pen: _Pen, y: int, decision: Decision, names: Sequence[str]) -> int:
+def _draw_readout(pen: _Pen, y: int, readout: Readout, names: Sequence[str]) -> int:
     start, length = 100, 94
     chances = dict.fromkeys(names, 0.0)  # actions that do the same have one name, and one bar
-    for name, probability in zip(names, decision.probabilities, strict=True):
+    for name, probability in zip(names, readout.probabilities, strict=True):
         chances[name] += probability
     for name, probability in chances.items():
-        chosen = name == names[decision.action]
+        chosen = name == names[readout.action]
         pen.text(_LEFT, y, name, 14, TEXT if chosen else MUTED)
         pen.box(start, start + length, y, 12, _RAISED)
         if probability * length >= 1:
             pen.box(start, start + probability * length, y, 12, _GOLD if chosen else _BLUE)
         pen.text(_RIGHT, y, f"{probability:.0%}", 14, TEXT if chosen else MUTED, "rm")
         y += _BARS_HEIGHT // len(chances)
-    pen.fact(y + 6, "value, normalised" if decision.is_normalised else "value", f"{decision.value:.2f}")
+    pen.fact(y + 6, "value, normalised" if readout.is_normalised else "value", f"{readout.value:.2f}")
     return y + 29
 
 

@@ -2,11 +2,11 @@
 
 import itertools
 
+from coinrun import files
 from coinrun.env.episodes import Ending
 from coinrun.env.games import Games
 from coinrun.env.levels.written import level_name
 from coinrun.env.screen import STEPS_PER_SECOND
-from coinrun.storage import files
 from coinrun.view.camera import Camera
 from coinrun.view.keys import action_for
 from coinrun.view.panel import SIDE, Panel, describe_ending, with_panel

@@ -1,22 +1,39 @@
-"""Whole levels as maps, side by side."""
+"""Whole levels as maps side by side, and as files to edit."""
 
 import contextlib
+import io
 import math
 from collections.abc import Sequence
 
 import numpy as np
 from PIL import Image, ImageDraw
+from PIL.PngImagePlugin import PngInfo
 
+from coinrun import files
 from coinrun.env.games import WORLD_SIDE, Games
+from coinrun.env.levels.generation import level_under
+from coinrun.env.levels.level_files import SUFFIX
+from coinrun.env.levels.seed_lists import MAX_SEED
 from coinrun.env.levels.written import level_name
 from coinrun.env.options import EnvOptions
+from coinrun.errors import SettingsError
 from coinrun.view.panel import BACKGROUND, MUTED, TEXT, font
 
 _GAP, _HEADING, _CAPTION = 12, 44, 28
 _LARGEST_CELL = 32
+SIGNATURE = b"Software\0coinrun levels"
 
 
-def contact_sheet(options: EnvOptions, seeds: Sequence[int], width: int, heading: str) -> Image.Image:
+def write_level_files(options: EnvOptions, seeds: Sequence[int], folder: str) -> None:
+    for seed in seeds:
+        level = level_under(options, seed)
+        name = f"{level.digest if seed > MAX_SEED else seed}{SUFFIX}"  # a level's own name is no path
+        if files.is_file(url := files.join(folder, name)) and files.read(url) != level.to_text().encode():
+            raise SettingsError(f"{url} holds another level, perhaps your edit: move it, or name another folder")
+        files.write(url, level.to_text().encode())
+
+
+def write_sheet(options: EnvOptions, seeds: Sequence[int], width: int, heading: str, url: str) -> None:
     height = width // 2 if options.traits.is_wide else width
     columns = math.ceil(math.sqrt(len(seeds) * height / width))
     across, down = width + _GAP, height + _CAPTION + _GAP // 2
@@ -30,7 +47,9 @@ def contact_sheet(options: EnvOptions, seeds: Sequence[int], width: int, heading
             left, top = _GAP + place % columns * across, _HEADING + place // columns * down
             sheet.paste(_map(games, width, height), (left, top))
             draw.text((left, top + height + _CAPTION // 2), f"level {level_name(seed)}", MUTED, font(15), "lm")
-    return sheet
+    (notes := PngInfo()).add(b"tEXt", SIGNATURE)
+    sheet.save(file := io.BytesIO(), "PNG", pnginfo=notes)
+    files.write(url, file.getvalue())
 
 
 def extent(games: Games) -> tuple[int, int]:

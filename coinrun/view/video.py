@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from coinrun import files
 from coinrun.env.screen import STEPS_PER_SECOND
-from coinrun.storage import files
-from coinrun.storage.video_encoder import Encoder
-from coinrun.view.outputs import VIDEO_FORMATS, file_format
+from coinrun.files.replacing import VIDEO_FORMATS, file_format
+from coinrun.files.video_encoder import Encoder
 
 
 class Video:

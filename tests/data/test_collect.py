@@ -18,6 +18,7 @@ from coinrun import collect
 from coinrun.data import manifest
 from coinrun.data.recipe import Recipe
 from coinrun.env.options import EnvOptions
+from coinrun.evaluation.collecting import _avoided
 from tests import commands
 
 FIXTURES = Path(__file__).with_name("fixtures")
@@ -72,7 +73,7 @@ def test_the_solver_wins_each_level_in_turn_and_skipped_ones_are_counted(tmp_pat
 
 def test_the_splits_share_no_level_even_with_the_ones_that_would_have_been_drawn():
     def levels(agents_sets=(), **options):
-        avoided = collect._avoided(coinrun.Settings(**options), agents_sets)
+        avoided = _avoided(coinrun.Settings(**options), agents_sets)
         recipe = Recipe(EnvOptions(**options), {}, 500, 500, 100, "npz", 0, avoided)
         return [
             {int(seed) for shard in recipe.shards() if shard.split == split for seed in recipe.seeds(shard)[0]}
@@ -222,6 +223,10 @@ def test_a_folder_with_other_contents_is_left_alone(tmp_path):
     assert list(tmp_path.iterdir()) == [folder]
     record(folder, "--player solver -gamet maze --levels 0,25 --episodes 2")
     assert contents(folder) == before
+    record(folder, "--player solver -gamet maze --levels 0,25 --episodes 2")
+    assert contents(folder) == before | {
+        "manifest.json": before["manifest.json"].replace(b'"format": 1', b'"format": 2')
+    }
 
 
 @pytest.mark.parametrize(

@@ -94,7 +94,7 @@ def test_a_symbolic_agent_plays_while_pixels_are_recorded(tmp_path):
 def test_shards_that_are_played_in_one_go_are_those_played_alone(tmp_path, monkeypatch):
     agent, flags = coinrun.pretrained("standard-symbolic"), {"episodes": 6, "shard_episodes": 2, "min_steps": 30}
     coinrun.record_dataset(tmp_path / "together", agent, **flags)
-    monkeypatch.setattr("coinrun.collect._AHEAD", 0)
+    monkeypatch.setattr("coinrun.evaluation.collecting._AHEAD", 0)
     coinrun.record_dataset(tmp_path / "alone", agent, **flags)
     assert (tmp_path / "together/manifest.json").read_text() == (tmp_path / "alone/manifest.json").read_text()
 

@@ -10,9 +10,10 @@ from coinrun.env.art import renderers
 from coinrun.env.art.folders import PACK, load_art
 from coinrun.env.art.layouts import CLASSIC_FILES, FIRST_BACKGROUND
 from coinrun.env.engine import Technique
-from coinrun.env.games import Games, draw_level
+from coinrun.env.games import Games
 from coinrun.env.options import EnvOptions
 from tests.classic_games import CLASSIC_GAMES
+from tests.single_game import single_game
 
 PINNED = {"standard": "b84aead091e290ac", "platform": "0638e7f3be3f3476", "maze": "af570e58577a2e56"}
 
@@ -46,7 +47,7 @@ def test_stamps_draw_what_the_general_path_draws(game, worst, plain_art, busy_ac
 
 
 def test_a_map_shows_the_whole_level_with_row_0_at_the_bottom():
-    centres = draw_level("maze", 5, cell_size=8)[4::8, 4::8][::-1]
+    centres = single_game("maze", 5).render_maps(8)[0][4::8, 4::8][::-1]
     tiles = coinrun.generate_level("maze", 5).tiles
     np.testing.assert_array_equal((centres == 150).all(axis=-1), tiles == 1)
     np.testing.assert_array_equal((centres == (255, 255, 0)).all(axis=-1), tiles == 12)

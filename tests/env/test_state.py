@@ -16,7 +16,7 @@ import coinrun
 from coinrun.env.engine import SAVED
 from coinrun.env.options import GAMES
 
-FIXTURE = Path(__file__).with_name("fixtures") / "platform-format-1.state"
+FIXTURES = Path(__file__).with_name("fixtures")
 
 
 def played(envs, actions):
@@ -91,11 +91,12 @@ def test_a_pickle_keeps_the_art_that_coinrun_art_named(plain_art, monkeypatch):
     np.testing.assert_array_equal(copy.deepcopy(envs).observe(), frames)
 
 
-def test_a_state_of_format_1_still_opens():
+@pytest.mark.parametrize("version", [1, 4])
+def test_a_stored_state_opens_and_is_saved_in_the_latest_format(version):
     """It was saved 150 steps into platform level 3, with some coins taken."""
     env = coinrun.Env("platform")
-    env.set_state(FIXTURE.read_bytes())
-    assert env.get_state() == FIXTURE.read_bytes()
+    env.set_state((FIXTURES / f"platform-format-{version}.state").read_bytes())
+    assert env.get_state() == (FIXTURES / "platform-format-4.state").read_bytes()
     assert env.player().item() == (50.19673538208008, 6.0, 0.4697147011756897, 0.0, 0.0, False, False, 150)
     assert (coinrun.generate_level("platform", 3).tiles != env.tiles()).sum() == 5
 
@@ -117,7 +118,7 @@ def resealed(state, **fields):
         (lambda state: state[:-9], "cut short"),
         (lambda state: state + b"\n", "damaged"),
         (lambda state: state[:99] + bytes([state[99] ^ 4]) + state[100:], "checksum"),
-        (lambda state: state[:8] + b"\4" + state[9:], "format 4"),
+        (lambda state: state[:8] + b"\5" + state[9:], "format 5"),
         (lambda state: resealed(state, x=np.nan), "cannot occur"),
         (lambda state: resealed(state, y=64), "cannot occur"),
         (lambda state: resealed(state, clock=2**31 - 1), "cannot occur"),

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
+from coinrun.agents.players import BlindPlayer
 from coinrun.cluster.communicator import Communicator
 from coinrun.env.blind_policies import BlindPolicy
 from coinrun.env.options import EnvOptions
 from coinrun.evaluation.evaluator import Evaluator, blind_score
-from coinrun.evaluation.players import BlindPlayer
 from coinrun.evaluation.selection import training_episodes
 
 COIN_TOSS = BlindPolicy("mixes right and right-jump", ((4,), (1,)))

@@ -4,8 +4,8 @@ import pytest
 
 import coinrun
 from coinrun.cluster.communicator import Communicator
-from coinrun.experiments.scoring import CellScorer, rescore_blind
-from coinrun.experiments.testing import require_testable
+from coinrun.experiments.studies.cell_scores import CellScorer, rescore_blind
+from coinrun.experiments.studies.testing import require_testable
 
 
 @pytest.fixture(scope="module")

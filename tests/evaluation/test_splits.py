@@ -15,7 +15,7 @@ from coinrun.storage.checkpoint import Checkpoint
 from coinrun.training.validation import _levels_of_test_ranks
 
 SHORT = coinrun.Level.from_text("P$", "short")  # which any player wins at once or soon
-TINY = {"observation": "symbolic", "architecture": "mlp", "num_envs": 4, "num_steps": 8, "total_timesteps": 32}
+TINY = {"observation": "centred", "architecture": "mlp-v2", "num_envs": 4, "num_steps": 8, "total_timesteps": 32}
 
 
 def chosen(wanted, trained, **asked):

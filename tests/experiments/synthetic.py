@@ -1,10 +1,10 @@
 """Studies whose cells are written, not trained."""
 
-from coinrun import study
+from coinrun.commands import study
 from coinrun.evaluation.scores import wilson_interval
-from coinrun.experiments.cells import Cell, Scoring, write_cell
 from coinrun.experiments.conditions import blind_policy, planned_condition
-from coinrun.experiments.request import StudyRequest
+from coinrun.experiments.studies.cells import Cell, Scoring, write_cell
+from coinrun.experiments.studies.request import StudyRequest
 
 
 def plan(*words):

@@ -10,11 +10,11 @@ from matplotlib.figure import Figure
 import coinrun
 from coinrun import study
 from coinrun.env import blind_policies
-from coinrun.experiments.comparison import study_rows
 from coinrun.experiments.estimates import SOLVED
 from coinrun.experiments.output import figures, overlay
 from coinrun.experiments.page import Page
-from coinrun.experiments.testing import stored_test
+from coinrun.experiments.studies.comparison import study_rows
+from coinrun.experiments.studies.testing import stored_test
 from tests.experiments.outputs import csv_rows, markdown_rows, svg_texts, unrendered
 from tests.experiments.synthetic import fill, plan
 

@@ -9,7 +9,7 @@ import pytest
 
 import coinrun
 from coinrun import report
-from coinrun.experiments.cells import read_cells
+from coinrun.experiments.studies.cells import read_cells
 from coinrun.storage.checkpoint import read_checkpoint, write_checkpoint
 from tests.experiments.outputs import markdown_rows, svg_texts, unrendered
 

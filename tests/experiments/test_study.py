@@ -13,7 +13,7 @@ import pytest
 
 import coinrun
 from coinrun import enjoy, study
-from coinrun.experiments.cells import read_cells
+from coinrun.experiments.studies.cells import read_cells
 from coinrun.storage.folder import RunFolder
 from tests.commands import TINY, command_line, environment, run
 from tests.experiments.outputs import markdown_rows
@@ -92,7 +92,7 @@ def test_results_that_do_not_belong_are_refused(results, old, new, cause):
         (["--vary", "gamma=0.5,0.9"], "holds a study with.*another --run-id"),
         (["--vary", "gamma=0.5,0.9", "--index", 20], "from 0 to 19"),
         (["--vary", "dropout=0,0.1", "--run-id", "other"], "dropout=0.1: --dropout works only in"),
-        (["--preset", "symbolic", "--vary", "method=none,drac", "--run-id", "other", "--jobs", 1], "drac shifts"),
+        (["--preset", "symbolic-v2", "--vary", "method=none,drac", "--run-id", "other", "--jobs", 1], "drac shifts"),
         (["--gamma", 0.5, "--draw"], "no results with --gamma 0.5"),
         (["--vary", "gamma=0.5", "--draw"], "no results of 'gamma=0.5'"),
         (["--draw", "--run-id", "other"], "holds no results"),

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import coinrun
-from coinrun import study
-from coinrun.experiments.cells import Cell
-from coinrun.experiments.costs import likely_time
-from coinrun.experiments.request import StudyRequest
+from coinrun.commands import study
+from coinrun.experiments.studies.cells import Cell
+from coinrun.experiments.studies.costs import likely_time
+from coinrun.experiments.studies.request import StudyRequest
 from tests.experiments.synthetic import plan
 
 

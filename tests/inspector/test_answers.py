@@ -9,28 +9,28 @@ import coinrun
 from coinrun.evaluation.spec import EvaluationSpec
 from coinrun.inspector.editor import Editor
 from coinrun.inspector.episodes import Inspection
-from coinrun.inspector.traces import Seat
+from coinrun.inspector.traces import InspectedPlayer
 from coinrun.settings.settings import env_options
 
 pytestmark = pytest.mark.slow
 
 
-def seat(**keywords):
+def player(**keywords):
     tiny = {"architecture": "nature", "num_envs": 2, "num_steps": 2, "num_minibatches": 1, "ppo_epochs": 1}
     settings = coinrun.Settings(**tiny, total_timesteps=4, quiet=True, seed=0, num_eval=2, **keywords)
-    return Seat("tiny", coinrun.train(settings), EvaluationSpec(settings, None))
+    return InspectedPlayer("tiny", coinrun.train(settings), EvaluationSpec(settings, None))
 
 
-def inspected(*seats):
-    inspection = Inspection(seats[0].spec, 2)
-    inspection.run(list(seats))
+def inspected(*players):
+    inspection = Inspection(players[0].spec, 2)
+    inspection.run(list(players))
     return inspection
 
 
 @pytest.fixture(scope="module")
 def in_a_maze(tmp_path_factory):
     return inspected(
-        seat(game_type="maze", high_difficulty=True, use_lstm=1, save_dir=str(tmp_path_factory.mktemp("run")))
+        player(game_type="maze", high_difficulty=True, use_lstm=1, save_dir=str(tmp_path_factory.mktemp("run")))
     )
 
 
@@ -49,9 +49,9 @@ def test_an_lstm_is_replayed_once_and_given_what_it_had(in_a_maze, monkeypatch):
     trace = in_a_maze.trace(longest(in_a_maze))
     trace.moment(1)
     with monkeypatch.context() as patch:
-        patch.setattr(type(trace.seat.agent), "predict", None)
+        patch.setattr(type(trace.player.agent), "predict", None)
         seen, state = trace.moment(300)
-    np.testing.assert_allclose(trace.seat.agent.predict(seen, state)[0][0], trace.logits[300], rtol=1e-4, atol=1e-7)
+    np.testing.assert_allclose(trace.player.agent.predict(seen, state)[0][0], trace.logits[300], rtol=1e-4, atol=1e-7)
 
 
 def test_a_try_lasts_as_long_as_the_game(in_a_maze):
@@ -61,7 +61,7 @@ def test_a_try_lasts_as_long_as_the_game(in_a_maze):
 
 @pytest.mark.filterwarnings("ignore:these pixels")
 def test_the_second_agent_has_its_own_picture_options_and_the_first_ones_rules(tmp_path):
-    first = seat(game_type="procgen", time_limit=3, use_backgrounds=0, center_agent=0, save_dir=str(tmp_path))
+    first = player(game_type="procgen", time_limit=3, use_backgrounds=0, center_agent=0, save_dir=str(tmp_path))
     own = {"use_backgrounds": 1, "center_agent": 1, "restrict_themes": 1, "use_monochrome_assets": 1, "zoom": 3}
     settings = first.spec.settings.replace(**own, paint_vel_info=1, time_limit=9)
     second = dataclasses.replace(first, spec=EvaluationSpec(settings, None))

@@ -48,7 +48,7 @@ def test_an_edit_changes_the_agents_tries_and_the_solvers_verdict(page, with_age
     expect(page.locator("#share")).to_have_text("The agent solves 12 of 12 tries")
     expect(page.locator("#board .path")).to_have_count(12)
     page.locator("#tries button").first.click()
-    expect(page.locator(".seat h2").first).to_contain_text("a try on level saws")
+    expect(page.locator(".player h2").first).to_contain_text("a try on level saws")
     page.go_back()
     expect_rows(page, "P" + "." * 20 + "$")
     page.select_option("#game-type", "maze")

@@ -52,8 +52,8 @@ def test_the_rescue_is_pythons_and_plays_beside_the_agent_on_one_scale(page, wit
     step, actions = result.replay(index).rescue()
     add_delay(page)
     page.goto(f"{with_agents}#episode?key={index}")
-    expect(page.locator(".seat h2")).to_contain_text(["standard", "standard-symbolic"])
-    first, second = page.locator(".seat").all()
+    expect(page.locator(".player h2")).to_contain_text(["standard", "standard-symbolic"])
+    first, second = page.locator(".player").all()
     first.get_by_role("button", name=f"Last chance to win: step {step}", exact=True).click()
     expect(page.locator("#step")).to_contain_text(f"step {step} of")
     expect(first.locator(".rescue-path")).to_have_count(1)
@@ -99,7 +99,7 @@ def test_numbers_and_pictures_are_always_of_one_step(page, with_agents):
         page.locator("#cards button").nth(key).click()
         page.go_back()
     page.go_forward()
-    expect(page.locator(".seat h2").first).to_contain_text("#1 on")
+    expect(page.locator(".player h2").first).to_contain_text("#1 on")
     expect(page.locator(".seen img[src]")).to_have_count(2)
 
 
@@ -123,9 +123,9 @@ def test_back_forward_and_reload_keep_the_filter_the_sort_the_place_and_the_step
         expect(page.locator("#cards b")).to_have_text(listed)
         assert (card.bounding_box(), page.input_value("#order")) == (place, "fall")
     page.go_forward()
-    expect(page.locator(".seat h2").first).to_contain_text(f"{listed[40]} on")
+    expect(page.locator(".player h2").first).to_contain_text(f"{listed[40]} on")
     page.goto(f"{with_agents}#episode?key=999")
-    expect(page.locator("#seats")).to_contain_text("no such episode")
+    expect(page.locator("#players")).to_contain_text("no such episode")
 
 
 def test_no_click_and_no_focus_is_lost_while_the_list_fills(page, with_agents):
@@ -193,7 +193,7 @@ def test_an_episode_that_is_too_long_is_saved_in_part_and_names_stay_text(page, 
     assert "1 of the 3 episodes that were played, with pictures up to step 3" in capsys.readouterr().out
     page.goto((tmp_path / "a.html").as_uri())
     page.click("#cards button")
-    expect(page.locator(".seat h2")).to_contain_text(HOSTILE)
+    expect(page.locator(".player h2")).to_contain_text(HOSTILE)
     page.keyboard.press("End")
     expect(page.locator("#step")).to_have_text("step 5 of 5")
     expect(page.locator(".picture img[src]")).to_have_count(0)

@@ -100,7 +100,7 @@ def test_netrand_has_several_draws_in_an_update_and_a_picture_keeps_its_own_in_a
     np.testing.assert_array_equal(method.transform(pictures[[5, 2]], None), seen[[5, 2]])
 
 
-@pytest.mark.parametrize(("architecture", "zero"), [("nature", 0), ("glance", 128), ("glance-v2", 128)])
+@pytest.mark.parametrize(("architecture", "zero"), [("nature", 0), ("glance-v2", 128)])
 def test_netrand_convolves_what_the_network_reads_so_that_its_zero_stays_zero(architecture, zero):
     settings, method = coinrun.Settings(architecture=architecture), netrand.NetRand()
     method.build(settings, trunk_model(settings, (64, 64, 3), None))
@@ -210,7 +210,7 @@ def test_constants_reach_the_method(tiny):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"method": "drac", "observation": "symbolic", "architecture": "mlp"}, "needs --observation pixels"),
+        ({"method": "drac", "observation": "centred", "architecture": "mlp-v2"}, "needs --observation pixels"),
         ({"method": "netrand", "frame_stack": 2}, "one 64 x 64 colour picture"),
         ({"method": "netrand", "method_options": "draws=0"}, "a whole number of draws"),
         ({"method": "mixreg", "use_lstm": 1}, "LSTM"),

@@ -177,7 +177,7 @@ def test_the_forks_keywords_for_other_games_and_a_repeated_name_change_nothing()
 
 
 def test_it_has_procgens_other_names():
-    from coinrun.procgen.env import ENV_NAMES
+    from coinrun.procgen import ENV_NAMES
 
     assert (ENV_NAMES, procgen.env.ENV_NAMES, procgen.__version__) == (["coinrun"], ["coinrun"], "0.10.7")
     options = make(distribution_mode="exploration").env.options

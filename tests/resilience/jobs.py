@@ -1,6 +1,7 @@
 """Training jobs that a test watches and disturbs, and what they leave behind. Every run here is called "a"."""
 
 import contextlib
+import json
 import os
 import signal
 import subprocess
@@ -88,7 +89,7 @@ def stop_within_a_write(job, save_dir):
 
 
 def status(save_dir):
-    return RunFolder(str(save_dir), "a").read_status()
+    return json.loads(files.read(RunFolder(str(save_dir), "a").status_url))
 
 
 def latest(save_dir):

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from coinrun.storage import files
+from coinrun import files
 from coinrun.storage.checkpoint import read_checkpoint
 from coinrun.storage.folder import RunFolder
 from tests import commands

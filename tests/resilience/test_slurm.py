@@ -1,5 +1,6 @@
 """The manual's batch script, as it stands, on a real Slurm of one node."""
 
+import json
 import re
 import shlex
 import shutil
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from coinrun import files
 from coinrun.storage.folder import RunFolder
 from tests import commands
 from tests.resilience import jobs
@@ -49,7 +51,12 @@ def test_a_job_that_is_preempted_with_grace_time_saves_is_requeued_and_resumes(t
     assert run_job(tmp_path, python, preempt) == ("FAILED", 2)
     output = (tmp_path / "slurm-1.out").read_text()
     preempted, paused = (int(step.replace(",", "")) for step in re.findall(r"saved step ([\d,]+)", output))
-    assert RunFolder(str(tmp_path / "saved_models"), "myrun").read_status()["step"] == paused == preempted + 64 > 64
+    assert (
+        json.loads(files.read(RunFolder(str(tmp_path / "saved_models"), "myrun").status_url))["step"]
+        == paused
+        == preempted + 64
+        > 64
+    )
 
 
 @pytest.mark.parametrize(

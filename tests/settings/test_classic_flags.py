@@ -6,7 +6,8 @@ import joblib
 import numpy as np
 import pytest
 
-from coinrun import SettingsError, _command, enjoy, interactive, train_agent
+from coinrun import SettingsError, enjoy, interactive, train_agent
+from coinrun.commands.parser import Parser
 from coinrun.config import ConfigSingle
 from coinrun.settings.classic_flags import SWITCHES, VALUES, spelled_out
 from coinrun.storage.checkpoint import decode
@@ -41,7 +42,7 @@ def test_every_prefix_of_2018_means_what_it_meant(command, monkeypatch):
     def stop(parser, arguments):
         raise LookupError(parser)
 
-    monkeypatch.setattr(_command.Parser, "parse", stop)
+    monkeypatch.setattr(Parser, "parse", stop)
     with pytest.raises(LookupError) as stopped:
         command.main([])
     (parser,) = stopped.value.args

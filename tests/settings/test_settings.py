@@ -2,7 +2,8 @@ import re
 
 import pytest
 
-from coinrun import Settings, SettingsError, _command, train_agent
+from coinrun import Settings, SettingsError, train_agent
+from coinrun.commands.parser import Parser
 from coinrun.training.plan import make_plan
 from tests import commands
 
@@ -36,7 +37,7 @@ CLASSIC_FLAGS = """
 
 
 def parse(*flags):
-    parser = _command.Parser("test", None)
+    parser = Parser("test", None)
     parser.add_settings((), accept_all=True)
     return parser.parse(flags)[0]
 

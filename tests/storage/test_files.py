@@ -2,10 +2,11 @@ import errno
 
 import pytest
 
+from coinrun import files
 from coinrun.errors import CoinRunWarning, StorageError
-from coinrun.storage import appended_file, files
+from coinrun.files import appended_file
+from coinrun.files.locking import locked
 from coinrun.storage.folder import RunFolder
-from coinrun.storage.locking import locked
 from coinrun.storage.logs import MetricsTable
 from tests.storage.samples import checkpoint_at
 

@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
+from coinrun import files
 from coinrun.errors import CheckpointError, CoinRunWarning, SettingsError, StorageError
-from coinrun.storage import files
 from coinrun.storage.checkpoint import Checkpoint, NewerFormatError, read_checkpoint
 from coinrun.storage.folder import RunFolder, find_checkpoint
 from tests.storage.samples import checkpoint_at, room_for
@@ -208,14 +208,3 @@ def test_a_missing_run_lists_those_that_exist(place):
     saved(place, 1, run_id="c")
     with pytest.raises(CheckpointError, match=r"no run 'a' in .*holds b, c, b_1M$"):
         latest_step(place)
-
-
-def test_status_is_json(tmp_path):
-    run = RunFolder(str(tmp_path), "a")
-    assert run.read_status() is None
-    run.write_status({"finished": True})
-    assert run.read_status() == {"finished": True}
-    for damaged in (b"{", b"[" * 100_000):
-        files.write(run.status_url, damaged)
-        with pytest.raises(StorageError, match=r"status\.json is not JSON"):
-            run.read_status()

@@ -11,7 +11,7 @@ from tests import commands
 PROGRAM = """
 import sys, fsspec
 from coinrun.errors import StorageError
-from coinrun.storage import files
+from coinrun import files
 
 fsspec.config.conf["gs"] = {"token": "anon", "endpoint_url": sys.argv[1]}
 for status in (401, 403):

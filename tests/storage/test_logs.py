@@ -7,8 +7,9 @@ from numpy.testing import assert_equal
 from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from coinrun import files
 from coinrun.errors import CoinRunWarning, StorageError
-from coinrun.storage import files, logs
+from coinrun.storage import logs
 from coinrun.storage.logs import MetricsTable, TensorBoardWriter, read_metrics
 from tests.storage.samples import room_for
 

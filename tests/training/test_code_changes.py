@@ -12,8 +12,8 @@ import pytest
 
 import coinrun
 from coinrun.methods.drac import DrAC
+from coinrun.settings.code_digest import code_digest, is_known
 from coinrun.storage.checkpoint import Checkpoint
-from coinrun.training.code_digest import code_digest, is_known
 from coinrun.training.provenance import digests_on_resuming
 from tests.training.test_hooks import dense_trunk
 

@@ -25,9 +25,9 @@ OPTIONS = [
     {"architecture": "impala", "use_batch_norm": 1, "dropout": 0.1, "l2_weight": 1e-4, "use_data_augmentation": 1},
     {"architecture": "impalalarge"},
     {"architecture": "mosaic", "num_levels": 5, "level_sampler": "plr", "eval_interval": 1, "eval_episodes": 2},
-    {"architecture": "scout", "precision": "bfloat16"},
-    {"architecture": "glance", "reward_scale": 0.1, "lr_schedule": "constant"},
-    {"architecture": "mlp", "observation": "symbolic", "normalize_reward": 1},
+    {"architecture": "scout-v2", "precision": "bfloat16"},
+    {"architecture": "glance-v2", "reward_scale": 0.1, "lr_schedule": "constant"},
+    {"architecture": "mlp-v2", "observation": "centred", "normalize_reward": 1},
 ]
 
 

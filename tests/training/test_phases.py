@@ -11,10 +11,9 @@ import pytest
 from keras import ops
 
 import coinrun
-from coinrun import enjoy
+from coinrun import enjoy, files
 from coinrun.env.blind_policies import BlindPolicy
 from coinrun.env.options import EnvOptions
-from coinrun.storage import files
 from coinrun.storage.checkpoint import read_checkpoint
 from coinrun.training import recorder
 from tests import commands

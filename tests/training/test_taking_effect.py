@@ -73,7 +73,7 @@ class Perturb(coinrun.Method):
             self.bias.assign(np.arange(7))
 
 settings = coinrun.Settings(
-    preset="symbolic", total_envs=4, num_steps=8, num_minibatches=2, total_timesteps=32, save_dir="."
+    preset="symbolic-v2", total_envs=4, num_steps=8, num_minibatches=2, total_timesteps=32, save_dir="."
 )
 np.save(f"rank{join().rank}", coinrun.train(settings, method=Perturb()).model.get_layer("logits").bias.numpy())
 """

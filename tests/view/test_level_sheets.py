@@ -4,8 +4,8 @@ from PIL import Image
 
 import coinrun
 from coinrun import levels
-from coinrun.env.games import single_game
 from coinrun.view.sheet import extent
+from tests.single_game import single_game
 
 COIN = 12
 MAZE_COIN = (255, 255, 0)

@@ -5,11 +5,12 @@ import time
 import numpy as np
 import pytest
 
-from coinrun.env.games import Games, single_game
+from coinrun.env.games import Games
 from coinrun.env.options import EnvOptions
 from coinrun.view.camera import Camera
 from coinrun.view.keys import action_for
 from tests.commands import refusal
+from tests.single_game import single_game
 from tests.view.screens import NO_DISPLAY, App, decode_mp4, distance
 
 ONE_STEP_UP = 2  # a level with no hazard and no animation: a step, and then the coin

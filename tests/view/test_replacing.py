@@ -4,8 +4,8 @@ import pytest
 from PIL import Image
 
 import coinrun
-from coinrun import enjoy, export, levels
-from coinrun.storage.replacing import require_replaceable
+from coinrun import enjoy, export, inspection, levels
+from coinrun.files.replacing import require_replaceable
 
 
 @pytest.mark.parametrize(
@@ -16,6 +16,7 @@ from coinrun.storage.replacing import require_replaceable
         (enjoy, "--pretrained --skills --json", "manifest.json", b'{"format": 1, "complete": true}'),
         (enjoy, "--pretrained --video", "notes.mp4", b"my notes"),
         (enjoy, "--pretrained --video", "notes.gif", b"my notes"),
+        (inspection, "--pretrained --out", "notes.html", b"<!doctype html><title>my notes</title>"),
         (levels, "1 --out", "notes.png", b"my notes"),
         (export, "--pretrained --out", "notes.keras", b"my notes"),
     ],
@@ -32,6 +33,7 @@ def test_a_file_of_another_kind_is_left_as_it_is(command, flags, name, held, tmp
     ("command", "flags", "name"),
     [
         (enjoy, "--episodes 1 --time-limit 2 --size 128 --video", "a.gif"),
+        (inspection, "--episodes 1 --time-limit 2 --out", "a.html"),
         (export, "--out", "a.keras"),
         (export, "--out", "a.onnx"),
     ],

@@ -12,14 +12,14 @@ from coinrun import enjoy
 from coinrun.env.games import Games
 from coinrun.env.options import EnvOptions
 from coinrun.storage.checkpoint import read_checkpoint, write_checkpoint
-from coinrun.view.panel import Decision, Panel, with_panel
-from coinrun.view.watch import ENDING_FRAMES
+from coinrun.view.panel import Panel, Readout, with_panel
+from coinrun.view.playback import ENDING_FRAMES
 from tests.commands import refusal
 from tests.view.screens import NO_DISPLAY, App, decode_mp4, distance
 
 STEPS = 8  # too few to reach the level's first wall, so that every frame differs
 RIGHT = 1
-DECISION = Decision(np.array([0.05, 0.7, 0.05, 0.05, 0.05, 0.05, 0.05]), RIGHT, 4.25)
+READOUT = Readout(np.array([0.05, 0.7, 0.05, 0.05, 0.05, 0.05, 0.05]), RIGHT, 4.25)
 
 
 def record(runner, path, *flags):
@@ -50,7 +50,7 @@ def test_an_mp4_decodes_to_the_episodes_frames_in_order(runner, tmp_path, monkey
 
 def test_a_gif_shows_the_agents_view_beside_its_probabilities_and_value(runner, tmp_path):
     record(runner, tmp_path / "a $(b).GIF", "--levels", 2, "--episodes", 1)
-    panel = Panel({"solved": "0 of 0", "view": "the agent's"}, decision=DECISION)
+    panel = Panel({"solved": "0 of 0", "view": "the agent's"}, readout=READOUT)
     expected = running_right(lambda games: with_panel(games.observe()[0].repeat(8, 0).repeat(8, 1), games, panel))
     with Image.open(tmp_path / "a $(b).GIF") as gif:
         frames = np.array([np.asarray(frame.convert("RGB")) for frame in ImageSequence.Iterator(gif)])
@@ -92,7 +92,7 @@ def test_the_window_shows_the_agent_until_escape(runner, display, tmp_path):
     flags = ["-resid", runner, "--levels", 2, "--greedy", "--time-limit", STEPS]
     ending = running_right(lambda games: games.render(512)[0], paint_velocity=False)[-1]
     bars = np.s_[180:360, 512:]
-    panel = with_panel(ending, Games(EnvOptions(), 1), Panel({"solved": "", "view": ""}, decision=DECISION))
+    panel = with_panel(ending, Games(EnvOptions(), 1), Panel({"solved": "", "view": ""}, readout=READOUT))
     with App(display, tmp_path, "coinrun.enjoy", *flags) as app:
         app.wait_for(lambda picture: np.array_equal(picture[bars], panel[bars]))
         app.xdotool("key", "F1")
@@ -108,9 +108,7 @@ def test_the_panel_gives_the_value_in_the_games_reward_or_says_that_it_cannot(
 ):
     checkpoint, seen = read_checkpoint(runner), set()
     write_checkpoint(str(tmp_path / "agent"), dataclasses.replace(checkpoint, args=checkpoint.args | trained))
-    monkeypatch.setattr(
-        "coinrun.view.panel._draw_decision", lambda pen, y, decision, names: seen.add(decision[2:]) or y
-    )
+    monkeypatch.setattr("coinrun.view.panel._draw_readout", lambda pen, y, readout, names: seen.add(readout[2:]) or y)
     record(tmp_path / "agent", tmp_path / "a.gif", "--episodes", 1)
     assert seen == {shown}
 

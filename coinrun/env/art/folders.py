@@ -5,6 +5,7 @@ import dataclasses
 import functools
 import hashlib
 import io
+import json
 import os
 import zipfile
 import zlib
@@ -15,7 +16,6 @@ from PIL import Image
 
 from coinrun.env.art.layouts import CLASSIC_FILES, OUR_FILES, PROCGEN_FILES
 from coinrun.env.checks import brief
-from coinrun.env.json_text import parse_json
 from coinrun.errors import ArtError, warn
 
 PACK = Path(__file__).resolve().parents[1] / "pack"
@@ -127,9 +127,9 @@ def _decoded(file: _Folder) -> Image.Image:
 
 def _pack_name(file: Path) -> str:
     try:
-        about = parse_json(file.read_bytes())
+        about = json.loads(file.read_bytes())
         pack_format, name, version = about["format"], about["name"], about["version"]
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, RecursionError):
         raise ArtError(f"{file} must be a JSON object with a format, a name and a version") from None
     if pack_format != PACK_FORMAT:
         raise ArtError(f"{file} has format {brief(pack_format)}, and this release reads only format {PACK_FORMAT}")

@@ -51,6 +51,9 @@ class LevelSet:
         seeds.flags.writeable = False
         return seeds
 
+    def first(self, count: int) -> list[int]:
+        return [int(seed) for seed in (self.span or self.seeds)[:count]]  # type: ignore[index]
+
     def has_the_levels_of(self, other: "LevelSet") -> bool:
         """However each names them."""
         if self.seeds is None or other.seeds is None:

@@ -184,8 +184,8 @@ class _Reader:
         """Its characters by [y - 1, x - 1]."""
         rows = self._lines[self._top : self._bottom + 1]
         for number, row in enumerate(rows, self._top):
-            if strangers := set(row) - {*_KNOWN, " "}:
-                column = min(map(row.index, strangers))
+            if unknown := set(row) - {*_KNOWN, " "}:
+                column = min(map(row.index, unknown))
                 problem = f"{row[column]!r} is not among a picture's characters: {' '.join(_KNOWN)}"
                 raise self._error(number, column, "header lines go above the picture" if ":" in row else problem)
             if len(row) > INNER or number == self._top + INNER:

@@ -2,9 +2,9 @@
 
 import hashlib
 
+from coinrun import files
 from coinrun.errors import StorageError
-from coinrun.storage import files
-from coinrun.view.outputs import FIGURE_FORMATS, file_format
+from coinrun.files.replacing import FIGURE_FORMATS, file_format
 
 
 class Destination:

@@ -5,15 +5,15 @@ import { $, STEP_MS, make, sleep } from "dom";
 import { openLevelOf } from "editor";
 import { evaluation, isOver, until } from "evaluation";
 import { valueRange } from "maps";
-import { Seat } from "seat";
+import { PlayerView } from "player";
 
 const STEPS_AHEAD = 3; // are asked for during play, to hide a slow connection
-let opened = { key: null, seats: [] };
+let opened = { key: null, players: [] };
 let step = 0; // that is wanted; the page shows it once its pictures are here
 let playback = null;
 
-const lastStep = () => Math.max(0, ...opened.seats.map((seat) => seat.length));
-const picturesAt = (at) => Promise.all(opened.seats.map((seat) => seat.pictures(at, $("target").value)));
+const lastStep = () => Math.max(0, ...opened.players.map((player) => player.length));
+const picturesAt = (at) => Promise.all(opened.players.map((player) => player.pictures(at, $("target").value)));
 const noteAddress = () => address.amend("episode", { key: opened.key, step, target: $("target").value });
 
 $("pause").onclick = toggle;
@@ -35,13 +35,13 @@ export async function open(fields) {
   setPlaying(false);
   $("target").value = fields.target === "action" && !isSaved ? "action" : "value";
   step = Math.max(Math.floor(+fields.step) || 0, 0);
-  if (fields.key !== opened.key || !opened.seats.length) await load(fields.key ?? "0");
+  if (fields.key !== opened.key || !opened.players.length) await load(fields.key ?? "0");
   showStep();
 }
 
 async function load(key) {
-  const own = (opened = { key, seats: [] });
-  const say = (text) => own === opened && $("seats").replaceChildren(make("p", { class: "empty" }, text));
+  const own = (opened = { key, players: [] });
+  const say = (text) => own === opened && $("players").replaceChildren(make("p", { class: "empty" }, text));
   say("Replaying…");
   $("step").textContent = "";
   await until(() => isOver() || (key.startsWith("t") ? evaluation.agents.length : evaluation.cards.some((card) => card.key === key)));
@@ -49,28 +49,28 @@ async function load(key) {
   const details = await Promise.all(asked).catch((error) => void say(error.message));
   if (own !== opened || !details) return;
   if (details.includes(undefined)) return say("This page does not hold that episode.");
-  own.seats = details.map((each, number) => new Seat(each, number, valueRange(details), goTo));
-  $("seats").classList.toggle("two", details.length > 1);
-  $("seats").replaceChildren(...own.seats.map((seat) => seat.element));
-  for (const seat of own.seats.filter((each) => each.died)) seat.findRescue().then(showStep);
+  own.players = details.map((each, number) => new PlayerView(each, number, valueRange(details), goTo));
+  $("players").classList.toggle("two", details.length > 1);
+  $("players").replaceChildren(...own.players.map((player) => player.element));
+  for (const player of own.players.filter((each) => each.died)) player.findRescue().then(showStep);
 }
 
 // Always for the latest step, however fast the scrubbing.
 const showStep = oneAtATime(async () => {
   const [own, last] = [opened, lastStep()];
-  if (!own.seats.length) return;
+  if (!own.players.length) return;
   const at = Math.min(step, last);
   $("scrub").max = last;
   $("scrub").value = at;
-  for (const seat of own.seats) seat.curve.setLength(last);
+  for (const player of own.players) player.curve.setLength(last);
   const pictures = await picturesAt(at);
   if (own !== opened) return;
-  own.seats.forEach((seat, number) => seat.show(at, pictures[number]));
+  own.players.forEach((player, number) => player.show(at, pictures[number]));
   $("step").textContent = `step ${at} of ${last}`;
 });
 
 function goTo(wanted) {
-  if (!opened.seats.length) return;
+  if (!opened.players.length) return;
   step = Math.min(Math.max(wanted, 0), lastStep());
   setPlaying(false);
   noteAddress();
@@ -83,7 +83,7 @@ function setPlaying(isOn) {
 }
 
 async function toggle() {
-  setPlaying(!playback && opened.seats.length);
+  setPlaying(!playback && opened.players.length);
   const own = playback;
   if (own && step >= lastStep()) step = -1;
   try {

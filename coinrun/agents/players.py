@@ -1,0 +1,153 @@
+"""Who chooses the actions of an episode: an agent's policy, or any function of observations."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from coinrun.agents.agent import Agent
+from coinrun.env.blind_policies import BlindPolicy
+from coinrun.errors import ActionError, CheckpointError, SettingsError
+
+
+class Decision(NamedTuple):
+    actions: np.ndarray
+    logits: np.ndarray | None = None
+    values: np.ndarray | None = None
+
+
+class Player(Protocol):
+    needs_full_batch: bool  # if so, idle slots play on, uncounted
+    has_fixed_batch: bool  # if so, it is shown every slot at every step
+
+    def reset(self, num_envs: int) -> None:
+        """Called before the first decision."""
+
+    def decide(
+        self, observations: np.ndarray, starts: np.ndarray, slots: np.ndarray, rngs: Sequence[np.random.Generator]
+    ) -> Decision:
+        """For `slots`, given their observations, whether each begins an episode, and each episode's generator."""
+
+
+class AgentPlayer:
+    def __init__(self, agent: Agent, greedy: bool = False, through_its_method: bool = True) -> None:
+        self._agent = Agent(agent._network, agent.settings, agent._current()._checkpoint)  # one without edits to check
+        self._greedy = greedy
+        self.checkpoint, network = self._agent._checkpoint, agent._network
+        self._play = agent._play if through_its_method else None
+        if (method := (self.checkpoint.provenance or {}).get("play")) and through_its_method and not self._play:
+            raise CheckpointError(
+                f"{self.checkpoint.source} plays through its method {method}; a checkpoint cannot import code, "
+                "so give it again with --method or load_agent(method=...)"
+            )
+        self.needs_full_batch = self._agent._vectors[1] is None  # batch norm then uses the batch's statistics
+        self.has_fixed_batch = network.backend.resident or self.needs_full_batch
+        self.efficient_batch = 256 if network.backend.resident or not network.convolves else 64
+
+    def reset(self, num_envs: int) -> None:
+        self._state = np.zeros((num_envs, self._agent._network.state_size), np.float32)
+        self._method_play = self._play and self._play(self._agent)
+
+    def decide(
+        self, observations: np.ndarray, starts: np.ndarray, slots: np.ndarray, rngs: Sequence[np.random.Generator]
+    ) -> Decision:
+        if self._method_play:
+            logits, values = self._through_the_method(observations, starts, slots, rngs)
+        elif self._agent.recurrent:
+            logits, values, self._state[slots] = self._agent.predict(observations, self._state[slots], starts)
+        else:
+            logits, values = self._agent.predict(observations)
+        noise = 0 if self._greedy else [rng.gumbel(size=logits.shape[1]) for rng in rngs]
+        return Decision((logits + noise).argmax(axis=1), logits, values)
+
+    def _through_the_method(
+        self, observations: np.ndarray, starts: np.ndarray, slots: np.ndarray, rngs: Sequence[np.random.Generator]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The value, and an LSTM's next state, are those of its last pass."""
+        agent, state, passes = self._agent, self._state[slots], []
+
+        def forward(shown: Any) -> tuple[np.ndarray, ...]:
+            shown = np.asarray(shown)
+            if shown.shape != observations.shape:
+                raise SettingsError(f"forward takes observations of shape {observations.shape}, not {shown.shape}")
+            shown = shown if shown.dtype == np.uint8 else shown.astype(np.float32)
+            passes.append(agent._network.predict(*agent._vectors, shown, state, starts.astype(np.float32)))
+            return passes[-1][:2]
+
+        logits = np.asarray(self._method_play(observations, forward, rngs))
+        if not passes:
+            forward(observations)
+        usual, values, self._state[slots] = passes[-1]
+        if logits.shape != usual.shape or np.isnan(logits).any():
+            raise SettingsError(f"a method's play must return logits of shape {usual.shape}, without NaN")
+        return logits, values
+
+
+class ReplayingPlayer:
+    """Plays recorded episodes one after another, in one slot, with what the player makes of each moment."""
+
+    needs_full_batch, has_fixed_batch = False, True
+
+    def __init__(self, player: Player, actions: Sequence[bytes]) -> None:
+        self._player, self._actions = player, iter(b"".join(actions))
+
+    def reset(self, num_envs: int) -> None:
+        self._player.reset(num_envs)
+
+    def decide(
+        self, observations: np.ndarray, starts: np.ndarray, slots: np.ndarray, rngs: Sequence[np.random.Generator]
+    ) -> Decision:
+        return self._player.decide(observations, starts, slots, rngs)._replace(actions=np.array([next(self._actions)]))
+
+
+class FunctionPlayer:
+    """Each environment keeps its row, since the function may be compiled for one size, or keep a state of its own."""
+
+    needs_full_batch, has_fixed_batch = False, True
+    efficient_batch = 64
+
+    def __init__(self, function: Callable[[np.ndarray], Any]) -> None:
+        self._function = function
+
+    def reset(self, num_envs: int) -> None:
+        pass
+
+    def decide(
+        self, observations: np.ndarray, starts: np.ndarray, slots: np.ndarray, rngs: Sequence[np.random.Generator]
+    ) -> Decision:
+        answer = self._function(observations)
+        actions = np.asarray(answer.tolist() if hasattr(answer, "tolist") else answer)  # a tensor may be on a GPU
+        if actions.shape != slots.shape:
+            raise ActionError(
+                f"the player must return an action for each of {len(slots)} observations, not the shape {actions.shape}"
+            )
+        return Decision(actions)
+
+
+class BlindPlayer:
+    """Never looks, and follows a game's blind policy."""
+
+    needs_full_batch, has_fixed_batch = False, False
+
+    def __init__(self, policy: BlindPolicy) -> None:
+        self._moves = policy.moves
+
+    def reset(self, num_envs: int) -> None:
+        self._actions: dict[int, Iterator[int]] = {}  # by slot
+
+    def decide(
+        self, observations: np.ndarray, starts: np.ndarray, slots: np.ndarray, rngs: Sequence[np.random.Generator]
+    ) -> Decision:
+        for place in np.flatnonzero(starts).tolist():
+            self._actions[slots[place]] = self._episode(rngs[place])
+        return Decision(np.array([next(self._actions[slot]) for slot in slots.tolist()]))
+
+    def _episode(self, rng: np.random.Generator) -> Iterator[int]:
+        while True:
+            yield from self._moves[int(rng.random() * len(self._moves))]
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    """The chances of each row's actions."""
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)

@@ -1,0 +1,45 @@
+"""What `enjoy` and `inspect` share: the flags that name an agent's evaluation, and choose among its episodes."""
+
+import argparse
+
+from coinrun.commands.parser import Parser
+from coinrun.errors import SettingsError
+from coinrun.evaluation.selection import KINDS_OF_ENDING
+from coinrun.settings.flags import Kept, whole_number
+from coinrun.settings.idle_flags import OF_EVALUATION
+from coinrun.settings.settings import DEFAULTS, FLAGS, MAX_EPISODES, Settings
+
+_AGENTS_DEFAULTS = {
+    keyword: "the agent's own"
+    for keyword, flag in FLAGS.items()
+    if flag.kept >= Kept.WITH_THE_AGENT and DEFAULTS[keyword] is not None
+}
+
+
+def add_episode_flags(parser: Parser, usual_count: str) -> None:
+    parser.add_pretrained()
+    add = parser.add_argument_group("the episodes").add_argument
+    add("--episodes", type=whole_number, metavar="N", help=f"episodes to play (default: {usual_count})")
+    add("--greedy", action="store_true", help="play the likeliest action, not a sampled one")
+    add("--only", choices=KINDS_OF_ENDING, help="of the evaluation's episodes, those that ended so")
+    add("--episode", type=whole_number, nargs="+", default=(), metavar="K", help="those with these indices, from 0")
+    parser.add_settings(OF_EVALUATION, accept_all=True, defaults=_AGENTS_DEFAULTS)
+
+
+def check_episode_flags(settings: Settings, flags: argparse.Namespace) -> None:
+    if settings.train_eval and settings.test_eval:
+        raise SettingsError("--train-eval and --test-eval are two evaluations: run one at a time")
+    if flags.episodes is not None and "rep" in flags:
+        raise SettingsError("--episodes and --rep both set the number of episodes: give only one of them")
+
+
+def episode_count(
+    flags: argparse.Namespace, usual: int, most: int = MAX_EPISODES, holder: str = "an evaluation"
+) -> int:
+    """It is raised to reach those of --episode, as an episode's index does not depend on how many follow it."""
+    count = max([usual, *(index + 1 for index in flags.episode)]) if flags.episodes is None else flags.episodes
+    if not 1 <= count <= most:
+        raise SettingsError(f"{holder} holds from 1 to {most:,} episodes, not {count:,}")
+    if wrong := [index for index in flags.episode if not 0 <= index < count]:
+        raise SettingsError(f"--episode must be from 0 to {count - 1:,}, not {wrong[0]:,}")
+    return count

@@ -1,0 +1,98 @@
+"""Train variants over sizes of level set and seeds, and compare them on unseen levels. Run it again to resume."""
+
+import argparse
+from collections.abc import Sequence
+from typing import Any
+
+from coinrun.commands.parser import Parser, add_page_flags
+from coinrun.errors import naming_what_to_install
+from coinrun.experiments.estimates import METRICS, MIN_SEEDS
+from coinrun.experiments.studies.request import EPISODES, SEEDS, SIZES, USUAL_SETTINGS, StudyRequest
+from coinrun.experiments.studies.workers import serve
+from coinrun.settings.flags import whole_number
+from coinrun.settings.presets import PRESETS
+
+_SHOWN = (
+    *("run_id", "preset", "total_timesteps", "max_minutes", "allow_code_change", "save_dir", "game_type", "set_seed"),
+    *("high_difficulty", "art", "network", "regularisation", "eval_interval", "hardware"),
+)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    flags = _flags(arguments)
+    if flags.pop("worker", False):
+        serve()
+    else:
+        _conduct(flags, publishes=True)
+
+
+def run_study(**flags: Any) -> list[dict[str, Any]]:
+    """Runs `coinrun study` with these flags, and returns the rows of its CSV, ready for `pandas.DataFrame`.
+
+    Keywords are its flags with underscores, and those of `Settings`. `vary`, `variant` and `test_on` take dicts, as in
+    `vary={"method": ["none", "drac"]}` and `test_on={"hard": "--highd"}`. With `draw=True` it only reads the results,
+    and writes nothing unless given `out`. While any cell is unfinished, and on ranks but the first, there are no rows.
+    """
+    with naming_what_to_install():
+        return _conduct(flags, publishes=bool(flags.get("out") or not flags.get("draw")))
+
+
+def _conduct(flags: dict[str, Any], publishes: bool) -> list[dict[str, Any]]:
+    request = StudyRequest.from_keywords(flags)
+    study = request.plan(_training_flags)
+    from coinrun.experiments.studies.conducting import conduct  # which loads SciPy and Matplotlib
+
+    return conduct(request, study, publishes)
+
+
+def _flags(arguments: Sequence[str] | None) -> dict[str, Any]:
+    flags = vars(_parser().typed(arguments))
+    return flags | {"sizes": flags["sizes"] and [size for sizes in flags["sizes"] for size in sizes]}
+
+
+def _parser() -> Parser:
+    parser = Parser("study", __doc__)
+    parser.epilog = "Every flag of `coinrun train` works too. Another --preset has other defaults."
+    add = parser.add_argument_group("the study").add_argument
+    # fmt: off
+    add("--vary", action="append", default=[], metavar="FLAG=A,B",
+        help="a variant for each value of a training flag, as in method=none,drac; repeat it to cross flags. A value "
+        "with commas goes in double quotes")
+    add("--variant", action="append", default=[], metavar="NAME=FLAGS",
+        help="a variant with your own name and flags, as in 'L2=--l2-weight 1e-4'; repeat it for each")
+    add("--test-on", action="append", default=[], metavar="NAME=FLAGS",
+        help="test on other levels, looks or rules too, as in 'hard=--highd'; repeat it for each. A finished study "
+        "is scored without training again")
+    add("--sizes", type=_sizes, nargs="+", metavar="N",
+        help=f"sizes of level set; 0 is unbounded (default: {' '.join(map(str, SIZES))})")
+    add("--seeds", type=whole_number, metavar="N",
+        help=f"runs of each variant and size, counting up from --seed or 0; intervals need {MIN_SEEDS} "
+        f"(default: {SEEDS})")
+    add("--episodes", type=whole_number, metavar="N",
+        help=f"episodes in each train, test and blind score (default: {EPISODES})")
+    add("--jobs", type=whole_number, metavar="N",
+        help="cells to run side by side (default: one for each GPU, else as many as cores and memory allow)")
+    add("--index", type=whole_number, metavar="K", help="run only this cell, from 0 to variants x sizes x seeds - 1")
+    add("--worker", action="store_true", default=None, help=argparse.SUPPRESS)  # see studies/workers.py
+    add("--results", metavar="DIR", help="folder of the cells' JSON results (default: the run id, under --save-dir)")
+    add("--draw", action="store_true", help="train nothing, and draw the results in that folder")
+    add("--out", metavar="FILE",
+        help="the .png, .pdf or .svg, with the table beside it as .md and .csv (default: study.png in that folder)")
+    add("--metric", choices=tuple(METRICS), default="solved", help="the score to draw (default: %(default)s)")
+    # fmt: on
+    add_page_flags(parser)
+    parser.add_settings(_SHOWN, accept_all=True, defaults=USUAL_SETTINGS | PRESETS[USUAL_SETTINGS["preset"]])
+    return parser
+
+
+def _sizes(text: str) -> list[int]:
+    parts = text.strip(",").split(",")
+    if any(len(part) > 1 and part.startswith("0") for part in parts):
+        raise argparse.ArgumentTypeError(f"commas go between sizes, so write {text!r} without thousands separators")
+    return [whole_number(part) for part in parts]
+
+
+def _training_flags(words: list[str]) -> dict[str, Any]:
+    parser = Parser("study", None)
+    parser.add_settings((), accept_all=True)
+    return vars(parser.typed(words))

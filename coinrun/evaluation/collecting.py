@@ -1,0 +1,205 @@
+"""Recording a dataset: who plays it, and what its recipe comes to."""
+
+import dataclasses
+import os
+from typing import Any
+
+import numpy as np
+
+from coinrun.agents.agent import Agent
+from coinrun.agents.loading import named_checkpoint, open_agent
+from coinrun.agents.players import AgentPlayer, FunctionPlayer, Player
+from coinrun.cluster.communicator import Communicator
+from coinrun.data.dataset import Dataset
+from coinrun.data.manifest import local_folder
+from coinrun.data.other_layouts import LAYOUTS
+from coinrun.data.planners import Planner, random_planner, solving_planner
+from coinrun.data.recipe import SHORTEST_FOR_A_LAYOUT, Recipe
+from coinrun.data.recording import begun_with, fill_folder
+from coinrun.data.shards import FORMATS
+from coinrun.env.checks import brief, known_keywords, one_of
+from coinrun.env.options import EnvOptions
+from coinrun.errors import SettingsError, naming_what_to_install
+from coinrun.evaluation.evaluator import Evaluator
+from coinrun.evaluation.selection import Episodes
+from coinrun.evaluation.splits import NoSuchLevelsError, TrainingLevels, Wanted, choose_levels
+from coinrun.inspector.episodes import Json
+from coinrun.settings.code_digest import code_digest, is_known
+from coinrun.settings.flags import Flag
+from coinrun.settings.idle_flags import HARDWARE, check_environment_flags, refuse_if_idle, warn_if_idle
+from coinrun.settings.settings import (
+    ENVIRONMENT_GROUPS,
+    FLAGS,
+    Settings,
+    as_keywords,
+    env_options,
+    given_values,
+    keywords_in,
+    with_game_of_levels,
+)
+from coinrun.settings.user_code import import_named, name_of
+from coinrun.storage.restoring import restored_settings
+
+SETTINGS = ("files", *ENVIRONMENT_GROUPS, "network", "method", "backend", "device", "threads")  # that have an effect
+_PLANNERS = {"random": random_planner, "solver": solving_planner}
+_OF_THE_PICTURE = ("observation", "obs_size")
+_MOST_AT_ONCE = 256  # episodes that an agent or a function plays
+_AHEAD = 8000  # episodes, which take an agent that sees symbols a few seconds
+
+
+@dataclasses.dataclass(kw_only=True)
+class DatasetRequest:
+    """A field for each of the flags of `coinrun collect` that is no setting."""
+
+    out: str
+    player: Any = None  # or else the settings name an agent
+    greedy: bool = False
+    format: str = "npz"
+    episodes: int = 100
+    test_episodes: int = 0
+    validation_episodes: int = 0
+    shard_episodes: int = 100
+    random_share: float = 0.0
+    min_steps: int | None = None
+    mp4: bool = False
+    states: bool = False
+    split_by: str = "seed"
+    branches: int = 0
+    branch_steps: int = 1
+
+    def __post_init__(self) -> None:
+        """Gives each value its field's type. The recipe checks their limits."""
+        for field in dataclasses.fields(self)[2:]:
+            if (value := getattr(self, field.name)) is not None:
+                kind = int if field.default is None else type(field.default)
+                setattr(self, field.name, Flag("", "", kind).checked(field.name, value))
+        one_of("--format", self.format, (*FORMATS, *LAYOUTS))
+        one_of("--split-by", self.split_by, ("seed", "layout"))
+        if self.branch_steps != 1 and not self.branches:
+            raise SettingsError("--branch-steps has no effect without --branches")
+
+
+@naming_what_to_install()
+def record_dataset(out: str | os.PathLike[str], player: Any, **flags: Any) -> Dataset:
+    """Records as `coinrun collect` does, and returns the dataset. Keywords are its flags, with underscores.
+
+    `player` is "solver", "random", an `Agent`, or a function from a batch of uint8 observations to their actions.
+    """
+    if not (isinstance(player, str | Agent) or callable(player)):
+        raise SettingsError(f"the player must be solver, random, a coinrun.Agent or a function, not {brief(player)}")
+    own = as_keywords(flags)
+    known_keywords(own, [*(field.name for field in dataclasses.fields(DatasetRequest)[2:]), *keywords_in(*SETTINGS)])
+    given = {keyword: own.pop(keyword) for keyword in own.keys() & FLAGS.keys()}
+    return collect(DatasetRequest(out=os.fspath(out), player=player, **own), Settings(**with_game_of_levels(given)))
+
+
+def collect(request: DatasetRequest, settings: Settings) -> Dataset:
+    if bool(settings.restore_id) == bool(request.player):
+        raise SettingsError(
+            "name one player: --restore-id RUN, --pretrained, or --player with solver, random or module:function"
+        )
+    has_agent = bool(settings.restore_id) or isinstance(request.player, Agent)
+    if request.greedy and not has_agent:
+        raise SettingsError("--greedy is for an agent, so it needs --restore-id or --pretrained")
+    folder = local_folder(request.out)
+    recipe, planner, ahead = (_with_an_agent if has_agent else _without_an_agent)(request, settings, begun_with(folder))
+    manifest = fill_folder(folder, recipe, planner, _report, ahead)
+    for split, counts in manifest["counts"].items():
+        if manifest["settings"]["episodes"][split]:
+            _report(f"{split} split", counts)
+    print(f"the dataset in {request.out} is complete")
+    return Dataset(folder)
+
+
+def _with_an_agent(request: DatasetRequest, settings: Settings, begun: Json) -> tuple[Recipe, Planner, int]:
+    """It plays on its own kind of observation, whatever is recorded."""
+    agent = request.player._current() if request.player else None
+    checkpoint = agent._checkpoint if agent else named_checkpoint(settings)
+    given = given_values(settings)
+    picture = {keyword: given.pop(keyword) for keyword in _OF_THE_PICTURE if keyword in given}
+    settings = restored_settings(Settings(**given), checkpoint)
+    shown = {"observation": begun.get("environment", {}).get("observation", "pixels")} | picture
+    check_environment_flags(given | picture, env_options(settings.replace(**shown)))
+    run_id = str(checkpoint.args.get("run_id"))
+    described = {"kind": "agent", "run_id": run_id, "weights": checkpoint.digest, "greedy": request.greedy}
+    recipe = _recipe(request, settings.replace(**shown), described, TrainingLevels.of(checkpoint).sets, begun)
+    agent = agent or open_agent(settings, checkpoint, Communicator())
+    ahead = 0 if agent._network.convolves or env_options(settings).has_pixels else _AHEAD
+    return recipe, _evaluated(AgentPlayer(agent, request.greedy), settings, recipe), ahead
+
+
+def _without_an_agent(request: DatasetRequest, settings: Settings, begun: Json) -> tuple[Recipe, Planner, int]:
+    given, is_built_in = given_values(settings), isinstance(request.player, str) and request.player in _PLANNERS
+    of_a_network = set(keywords_in("method", "network"))
+    refuse_if_idle(
+        given, of_a_network - (set() if is_built_in else {"frame_stack", "use_black_white"}), "without an agent"
+    )
+    warn_if_idle(given, ["save_dir", *HARDWARE], "without an agent")
+    check_environment_flags(given, env_options(settings))
+    if is_built_in:
+        recipe = _recipe(request, settings, {"kind": request.player}, [], begun)
+        return recipe, _PLANNERS[request.player](recipe.options, recipe.random_share), 0
+    if isinstance(request.player, str) and ":" not in request.player:
+        raise SettingsError(f"--player must be solver, random or module:function, not {request.player!r}")
+    function = import_named("--player", request.player) if isinstance(request.player, str) else request.player
+    begun_by = begun.get("player", {}).get("code")
+    described: Json = {
+        "kind": "function",
+        "name": name_of(function).partition(":")[2],
+        "code": begun_by if begun_by and not is_known(begun_by) else code_digest(function, {}),
+    }
+    described |= {"frame_stack": settings.frame_stack, "use_black_white": settings.use_black_white}
+    recipe = _recipe(request, settings, described, [], begun)
+    return recipe, _evaluated(FunctionPlayer(function), settings, recipe), 0
+
+
+def _recipe(
+    request: DatasetRequest, settings: Settings, player: Json, agents_sets: list[EnvOptions], begun: Json
+) -> Recipe:
+    layout = request.format if request.format in LAYOUTS else None
+    return Recipe(
+        options=env_options(settings),
+        player=player,
+        train_episodes=request.episodes,
+        test_episodes=request.test_episodes,
+        validation_episodes=request.validation_episodes,
+        shard_episodes=request.shard_episodes,
+        file_format="npz" if layout else request.format,
+        seed=settings.seed or 0,
+        avoided=_avoided(settings, agents_sets) if request.test_episodes or request.validation_episodes else None,
+        random_share=request.random_share,
+        min_steps=SHORTEST_FOR_A_LAYOUT * bool(layout) if request.min_steps is None else request.min_steps,
+        mp4=request.mp4,
+        layout=layout,
+        states=request.states,
+        split_by=request.split_by,
+        branches=request.branches,
+        branch_steps=request.branch_steps,
+        seed_limit=begun.get("seed_limit", env_options(settings).traits.seed_limit),
+    )
+
+
+def _avoided(settings: Settings, agents_sets: list[EnvOptions]) -> np.ndarray | None:
+    """The seeds that the test and validation splits, which are of the train split's distribution, keep away from."""
+    try:
+        levels = choose_levels(Wanted.VALIDATION, settings, TrainingLevels(env_options(settings), agents_sets))
+    except NoSuchLevelsError as error:
+        raise SettingsError(
+            f"--test-episodes and --validation-episodes need other levels like the train split's, and {error}: "
+            "record each set of levels into a folder of its own"
+        ) from None
+    return levels.avoided_seeds
+
+
+def _report(name: str, counts: Json) -> None:
+    skipped = f", {counts['skipped']:,} skipped as the solver found no win" if counts["skipped"] else ""
+    print(
+        f"{name}: {counts['episodes']:,} episodes, {counts['steps']:,} steps, {counts['solved']:,} solved{skipped}",
+        flush=True,
+    )
+
+
+def _evaluated(player: Player, settings: Settings, recipe: Recipe) -> Planner:
+    at_once = settings.num_eval if player.needs_full_batch else _MOST_AT_ONCE
+    evaluator = Evaluator(player, env_options(settings), at_once, settings, recipe.random_share)
+    return lambda *seeds: [np.frombuffer(actions, np.uint8) for actions in evaluator.score(Episodes(*seeds)).actions]

@@ -1,0 +1,89 @@
+"""Scoring any player from Python, on the episodes that `enjoy` would play."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from coinrun.agents.agent import Agent
+from coinrun.agents.players import AgentPlayer, FunctionPlayer
+from coinrun.env.checks import brief, one_of, switch, whole_number
+from coinrun.env.games import MAX_ENVS
+from coinrun.errors import SettingsError
+from coinrun.evaluation.results import Evaluation, evaluation_of
+from coinrun.evaluation.spec import EvaluationSpec, spec_of
+from coinrun.settings.flags import Kept
+from coinrun.settings.settings import (
+    DEFAULTS,
+    ENVIRONMENT_GROUPS,
+    FLAGS,
+    LEVEL_SET,
+    MAX_EPISODES,
+    Settings,
+    keywords_in,
+)
+
+USUAL_EPISODES = 1000  # which put the 95% interval within about 3 points either way
+_OPTIONS = keywords_in(*ENVIRONMENT_GROUPS, "frame_stack", "use_black_white", "test_distribution")
+
+
+def evaluate(
+    player: Agent | Callable[[np.ndarray], Any],
+    *,
+    episodes: int = USUAL_EPISODES,
+    seed: int = 0,
+    split: str | None = None,
+    greedy: bool = False,
+    num_envs: int | None = None,
+    **options: Any,
+) -> Evaluation:
+    """Scores an agent, or a function from a batch of uint8 observations to their actions.
+
+    `options` are those of the environments. If they name a level set it is played, and otherwise unseen levels are.
+    With `split="test"`, a function's level set is the one that it was trained on, and levels outside it are played.
+    `split="train"` plays an agent's own training levels.
+    """
+    count = whole_number("episodes", episodes, 1, MAX_EPISODES)
+    keywords = _as_settings(options)
+    if isinstance(player, Agent):
+        keywords.setdefault("game_type", player.settings.game_type)
+    if split is None:
+        split = "train" if _names_a_level_set(keywords) else "test"
+    unseen = one_of("split", split, ("train", "test")) == "test"
+    if not unseen and keywords.get("test_distribution") == "high":
+        raise SettingsError("test_distribution is for unseen levels; high_difficulty=True makes any level set hard")
+    keywords.setdefault("test_distribution", "same")
+    settings = Settings(**keywords, seed=seed, test_eval=unseen, train_eval=not unseen)
+
+    playing: AgentPlayer | FunctionPlayer
+    if isinstance(player, Agent):
+        playing = AgentPlayer(player, switch("greedy", greedy))
+        spec = spec_of(settings, playing.checkpoint, bool(greedy))
+    elif not callable(player):
+        raise SettingsError(f"the player must be a coinrun.Agent or a function of observations, not {brief(player)}")
+    elif greedy:
+        raise SettingsError("greedy is for an agent: a function chooses its own actions")
+    else:
+        spec, playing = EvaluationSpec(settings, None), FunctionPlayer(player)
+
+    batch = playing.efficient_batch if num_envs is None else whole_number("num_envs", num_envs, 1, MAX_ENVS)
+    chosen = spec.episodes(count)
+    return evaluation_of(spec, chosen, spec.evaluator(playing, batch).score(chosen))
+
+
+def _names_a_level_set(keywords: dict[str, Any]) -> bool:
+    asked = Settings(**{keyword: keywords[keyword] for keyword in LEVEL_SET if keyword in keywords})
+    is_one_level = keywords.get("distribution_mode") == "exploration"
+    return is_one_level or any(getattr(asked, keyword) != DEFAULTS[keyword] for keyword in LEVEL_SET)
+
+
+def _as_settings(options: dict[str, Any]) -> dict[str, Any]:
+    keywords = dict(options)
+    if "game" in keywords:
+        keywords["game_type"] = keywords.pop("game")
+    if (paints := keywords.pop("paint_velocity", None)) is not None:
+        keywords["paint_vel_info"] = int(switch("paint_velocity", paints))
+    if unknown := sorted(keywords.keys() - set(_OPTIONS)):
+        known = [name for name in _OPTIONS if FLAGS[name].kept != Kept.FOR_THE_RUN or name == "test_distribution"]
+        raise SettingsError(f"evaluate has no option {unknown[0]!r}; the options are {', '.join(known)}")
+    return keywords

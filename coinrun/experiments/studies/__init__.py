@@ -1,0 +1,1 @@
+"""Studies: their variants, tests and cells, and running those."""

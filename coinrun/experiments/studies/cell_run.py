@@ -1,0 +1,89 @@
+"""Training and scoring one cell. Anyone may train under its run id, so the agent found there must prove its own."""
+
+import dataclasses
+import sys
+import time
+
+from coinrun.cluster.communicator import join
+from coinrun.errors import CheckpointError
+from coinrun.experiments.conditions import (
+    blind_policy,
+    condition_of,
+    differing_keys,
+    planned_condition,
+    spell_out,
+    without_digests,
+)
+from coinrun.experiments.studies.cell_scores import CellScorer
+from coinrun.experiments.studies.cells import Cell, Scoring, write_cell
+from coinrun.experiments.studies.grid import Study, Task
+from coinrun.experiments.studies.testing import stored_test
+from coinrun.settings.settings import save_folder
+from coinrun.storage.checkpoint import Checkpoint
+from coinrun.storage.folder import RunFolder
+from coinrun.training.hooks import Hooks
+from coinrun.training.launch import launch
+
+_FIGURES = ("solved", "mean_score", "mean_length")
+
+
+def run_cell(study: Study, task: Task) -> bool:
+    """Whether it got to its end."""
+    began, settings, comm = time.monotonic(), task.settings, join()
+    cell = comm.on_root(study.scored_cells).get(task.name)
+    checkpoint = comm.on_root(lambda: own_checkpoint(task, cell))
+    is_fresh = checkpoint is None
+    if not (cell and checkpoint):  # else it lacks only some scores, and must not be trained again
+        checkpoint, _, signal = launch(settings, Hooks(variant=task.variant.name))
+        if signal:
+            sys.exit(128 + signal)
+    if checkpoint.step < settings.total_timesteps:
+        return False
+    if cell and not cell.agent:
+        _require_same_scores(task, cell, CellScorer(settings, checkpoint, cell.scorings[0].episodes, comm))
+    cell = cell or Cell(condition_of(checkpoint), task.seed, checkpoint.step, [], task.variant)
+    scorer = CellScorer(settings, checkpoint, study.episodes, comm)
+    for test in study.missing_tests(cell):
+        scores = scorer.train(**test.changes) | scorer.test(**test.changes)
+        cell.scorings.append(Scoring(stored_test(test), scores, blind_policy(cell.condition, test.changes)))
+    cost = round((time.monotonic() - began) * comm.size * (settings.threads or comm.cores), 1)
+    cell = dataclasses.replace(cell, core_seconds=cost if is_fresh else cell.core_seconds, agent=checkpoint.digest)
+    comm.on_root(lambda: write_cell(study.folder, cell))
+    if comm.is_root:
+        usual = cell.narrowed(study.episodes, study.tests).scorings[0].scores
+        print(task.run_id, "solves", ", ".join(f"{split} {usual[split]['solved']:.1%}" for split in usual), flush=True)
+    return True
+
+
+def own_checkpoint(task: Task, cell: Cell | None) -> Checkpoint | None:
+    """None if training has yet to begin. A cell that has scores needs the very agent that got them."""
+    folder = RunFolder(save_folder(task.variant_settings), task.run_id)
+    if not folder.exists():
+        if cell:
+            raise _cannot_add(task, f"{folder.checkpoint_url} is gone")
+        return None
+    checkpoint = folder.load()
+    held = without_digests(condition_of(checkpoint)) | {"seed": checkpoint.args.get("seed")}
+    asked = planned_condition(task.settings) | {"seed": task.seed, "batch": held["batch"]}
+    if keys := differing_keys([held, asked]):
+        raise CheckpointError(
+            f"{checkpoint.source} is not this study's run: it has {spell_out(held, keys)}, not "
+            f"{spell_out(asked, keys)}. Move it away, or give the study another --run-id"
+        )
+    if cell and (checkpoint.step != cell.step or cell.agent not in (None, checkpoint.digest)):
+        raise _cannot_add(task, f"{checkpoint.source} now holds another")
+    return checkpoint
+
+
+def _require_same_scores(task: Task, cell: Cell, scorer: CellScorer) -> None:
+    """A cell of an older format has no digest, so the agent must prove itself by playing the cell's episodes again."""
+    stored, again = cell.scorings[0].scores, scorer.train() | scorer.test()
+    if any(stored[split].get(key) != again[split][key] for split in ("train", "test") for key in _FIGURES):
+        raise _cannot_add(task, f"the run {task.run_id} does not repeat them")
+
+
+def _cannot_add(task: Task, cause: str) -> CheckpointError:
+    return CheckpointError(
+        f"more scores in {task.name}.json need the agent that got the earlier ones, and {cause}: "
+        "put it back, or move that file away to make the cell anew"
+    )
