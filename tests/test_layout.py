@@ -7,23 +7,25 @@ import pytest
 import coinrun
 from tests.commands import ROOT
 
-BASE = {"storage", "settings", "env", "errors"}
-LEARNER = {"nets", "cluster", *BASE}
-MAY_IMPORT = {
-    "env": {"env", "errors"},
-    "settings": {"settings", "storage.files", "env", "errors"},  # a config file may be remote
-    "storage": BASE,
-    "view": {"view", *BASE},
-    "data": {"data", "cluster.frameworks", *BASE},
-    "cluster": {"cluster", *BASE},
-    "nets": LEARNER,
-    "ppo": {"ppo", *LEARNER},
-    "evaluation": {"evaluation", "data.trajectories", *LEARNER},
-    "training": {"training", "view.rows", "evaluation", "ppo", *LEARNER},
-    "experiments": {"experiments", "view", "training", "evaluation", "ppo", *LEARNER},
-    "inspector": {"inspector", "view", "evaluation", *LEARNER},
-    "methods": {"the package"},
-}
+# A package may import those of the rows below its own.
+ORDER = [
+    {"commands"},
+    {"experiments", "inspector"},
+    {"training"},
+    {"evaluation", "ppo"},
+    {"agents"},
+    {"plugins"},
+    {"nets", "view", "data"},
+    {"cluster"},
+    {"storage"},
+    {"settings"},
+    {"files"},
+    {"env"},
+    {"errors"},
+]
+MAY_IMPORT = {layer: {layer}.union(*ORDER[row + 1 :]) for row, layers in enumerate(ORDER[:-1]) for layer in layers}
+MAY_IMPORT["inspector"] -= {"training", "ppo"}
+MAY_IMPORT["methods"] = {"the package"}
 CLASSIC = {
     "config",
     "setup_utils",
@@ -58,15 +60,6 @@ def test_a_layer_imports_only_what_lies_below_it(layer):
     assert {(name, part) for name, part in found if not is_within(part, MAY_IMPORT[layer])} == set()
 
 
-def test_files_are_below_everything():
-    assert {part.split(".")[0] for part in imported_parts(ROOT / "coinrun" / "storage" / "files.py")} == {"errors"}
-
-
-def test_no_command_imports_a_classic_adapter():
-    commands = [path for path in (ROOT / "coinrun").glob("*.py") if path.stem not in CLASSIC]
-    assert [part for path in commands for part in imported_parts(path) if is_within(part, CLASSIC)] == []
-
-
 def test_every_package_has_a_place_in_the_order():
     assert {path.parent.name for path in (ROOT / "coinrun").glob("*/__init__.py")} == set(MAY_IMPORT)
 
@@ -79,3 +72,11 @@ def test_methods_and_recipes_use_only_public_names():
                 owner = getattr(node.value, "id", None)
                 assert owner != "coinrun" or node.attr in coinrun.__all__
                 assert owner == "self" or not node.attr.startswith("_"), f"{path} reads {node.attr}"
+
+
+def test_any_other_module_at_the_top_only_runs_its_command():
+    for path in (ROOT / "coinrun").glob("*.py"):
+        if path.stem not in {"__init__", "__main__", "errors", *CLASSIC}:
+            assert not path.stem.startswith("_")
+            assert {type(node) for node in ast.parse(path.read_text()).body} == {ast.Expr, ast.ImportFrom, ast.If}
+            assert all(is_within(part, ["commands"]) for part in imported_parts(path))

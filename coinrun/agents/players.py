@@ -46,7 +46,7 @@ class AgentPlayer:
 
     def reset(self, num_envs: int) -> None:
         self._state = np.zeros((num_envs, self._agent._network.state_size), np.float32)
-        self._method_play = self._play and self._play(self._agent)
+        self._method_play: Any = self._play and self._play(self._agent)
 
     def decide(
         self, observations: np.ndarray, starts: np.ndarray, slots: np.ndarray, rngs: Sequence[np.random.Generator]

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 
 from coinrun.commands.parser import Parser
 from coinrun.data.other_layouts import LAYOUTS
+from coinrun.data.recipe import SPLIT_BY, Contents
 from coinrun.data.shards import FORMATS
-from coinrun.evaluation.collecting import SETTINGS, DatasetRequest, collect
+from coinrun.evaluation.collecting import SETTINGS, collect
 from coinrun.settings.flags import whole_number
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     settings, flags = _parser().parse(arguments)
-    own = {field.name: getattr(flags, field.name) for field in dataclasses.fields(DatasetRequest)}
-    collect(DatasetRequest(**own), settings)
+    contents = Contents(**{field.name: getattr(flags, field.name) for field in dataclasses.fields(Contents)})
+    collect(flags.out, flags.player, settings, contents, flags.greedy)
 
 
 def _parser() -> Parser:
@@ -23,14 +24,14 @@ def _parser() -> Parser:
     # fmt: off
     add("--out", required=True, metavar="DIR", help="the dataset's folder")
     add("--player", metavar="WHO", help="solver, random, or your own policy as module:function, in place of an agent")
-    add("--random-share", type=float, default=DatasetRequest.random_share, metavar="X",
+    add("--random-share", type=float, default=Contents.random_share, metavar="X",
         help="share of actions that are random (default: %(default)g)")
     add("--greedy", action="store_true", help="the agent plays its likeliest action, not a sampled one")
-    add("--format", choices=(*FORMATS, *LAYOUTS), default=DatasetRequest.format,
+    add("--format", choices=(*FORMATS, *LAYOUTS), default=Contents.format,
         help="tfrecord needs TensorFlow; the last two are npz with that project's files beside it "
         "(default: %(default)s)")
     add("--states", action="store_true", help="store the player, monsters and coins beside each frame")
-    add("--split-by", choices=("seed", "layout"), default=DatasetRequest.split_by,
+    add("--split-by", choices=SPLIT_BY, default=Contents.split_by,
         help="what no two splits share (default: %(default)s)")
     add("--min-steps", type=whole_number, metavar="N",
         help="shorter episodes are replaced by others (default: 0, or 16 for jafar and jasmine)")
@@ -44,7 +45,7 @@ def _parser() -> Parser:
         ("--branches", "moments in each episode from which every action is tried"),
         ("--branch-steps", "steps for which each such action is held"),
     ):
-        default = getattr(DatasetRequest, flag[2:].replace("-", "_"))
+        default = getattr(Contents, flag[2:].replace("-", "_"))
         add(flag, type=whole_number, default=default, metavar="N", help=f"{meaning} (default: {default})")
     parser.add_settings(SETTINGS)
     return parser

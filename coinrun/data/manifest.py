@@ -62,7 +62,10 @@ def first_unlisted(manifest: Json) -> str | None:
 def write_manifest(folder: Path, settings: Json, shards: dict[str, Json], has_layout: bool = False) -> Json:
     """`shards` maps file names to their split, counts and digests. `has_layout` is of Jafar's or Jasmine's files."""
     manifest = _summed_up(settings, shards, has_layout)
-    files.write(str(folder / NAME), json.dumps(manifest, indent=1).encode() + b"\n")
+    try:
+        files.write(str(folder / NAME), json.dumps(manifest, indent=1).encode() + b"\n")
+    except RecursionError:  # json reads deeper than it writes
+        raise StorageError(f"{folder / NAME} is damaged: it is nested too deep") from None
     files.remove(str(folder / JOURNAL))
     return manifest
 

@@ -9,9 +9,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from coinrun.data.manifest import MAX_SHARDS, SPLITS, Json, Shard, planned_shards
+from coinrun.data.other_layouts import LAYOUTS
+from coinrun.data.shards import FORMATS
 from coinrun.data.trajectories import branch_actions
 from coinrun.env.art.renderers import art_of
-from coinrun.env.checks import real_number, whole_number
+from coinrun.env.checks import one_of, real_number, switch, whole_number
 from coinrun.env.levels.held_out import held_out_seeds
 from coinrun.env.levels.layouts import MOST_LEVELS, layouts
 from coinrun.env.levels.level_sets import LevelSet
@@ -21,60 +23,75 @@ from coinrun.env.options import EnvOptions
 from coinrun.errors import SettingsError
 from coinrun.settings.settings import MAX_EPISODES
 
-_LATER_SETTINGS = (
-    "random_share",
-    "min_steps",
-    "mp4",
-    "layout",
-    "states",
-    "split_by",
-    "branches",
-    "branch_steps",
-    "seed_limit",
-)
+SPLIT_BY = ("seed", "layout")
+# What a manifest means by leaving one out, which is fixed whatever the defaults become.
+_LATER_SETTINGS = {
+    "random_share": 0.0,
+    "min_steps": 0,
+    "mp4": False,
+    "layout": None,
+    "states": False,
+    "split_by": "seed",
+    "branches": 0,
+    "branch_steps": 1,
+    "seed_limit": 2**32,
+}
 _LAYOUT_SHARES = ("train",) * 8 + ("test", "validation")
 _PROCGEN_LAYOUT_VERSION = 2  # 1 told layouts apart by the order of their crates, so its splits cannot be continued
 _MOST_DRAWS = 1000
-SHORTEST_FOR_A_LAYOUT = 16
+_SHORTEST_FOR_A_LAYOUT = 16
 MAX_SHARD_EPISODES = 10_000
 MAX_EPISODE_BYTES = 2**30  # an episode is held in memory, and a protocol buffer ends at 2 GB
 
 
-@dataclasses.dataclass(frozen=True)
-class Recipe:
-    options: EnvOptions  # its level set is the training split's
-    player: Json  # says who plays
-    train_episodes: int
-    test_episodes: int
-    shard_episodes: int
-    file_format: str
-    seed: int
-    avoided: np.ndarray | None = None  # the seeds that the other splits keep away from
+@dataclasses.dataclass(kw_only=True)
+class Contents:
+    """What a dataset is asked to hold. Each field is a flag of `coinrun collect`."""
+
+    episodes: int = 100  # of the train split
+    test_episodes: int = 0
     validation_episodes: int = 0
+    shard_episodes: int = 100
+    format: str = "npz"
     random_share: float = 0.0
-    min_steps: int = 0
+    min_steps: int | None = None
     mp4: bool = False
-    layout: str | None = None  # another project's, written beside the shards
     states: bool = False
     split_by: str = "seed"
     branches: int = 0  # moments in each episode
     branch_steps: int = 1
+
+
+@dataclasses.dataclass
+class Recipe(Contents):
+    options: EnvOptions  # its level set is the training split's
+    player: Json  # says who plays
+    seed: int = 0
+    avoided: np.ndarray | None = None  # the seeds that the other splits keep away from
     seed_limit: int = 2**32
 
     def __post_init__(self) -> None:
-        whole_number("--episodes", self.train_episodes, 0, MAX_EPISODES)
-        whole_number("--test-episodes", self.test_episodes, 0, MAX_EPISODES)
-        whole_number("--validation-episodes", self.validation_episodes, 0, MAX_EPISODES)
-        whole_number("--shard-episodes", self.shard_episodes, 1, MAX_SHARD_EPISODES)
-        whole_number("--min-steps", self.min_steps, 0, self.options.last_step)
-        real_number("--random-share", self.random_share, 0, 1)
-        whole_number("--branches", self.branches, 0, self.options.last_step)
-        whole_number("--branch-steps", self.branch_steps, 1, self.options.last_step)
+        one_of("--format", self.format, (*FORMATS, *LAYOUTS))
+        self.layout = self.format if self.format in LAYOUTS else None  # another project's, written beside the shards
+        self.file_format = "npz" if self.layout else self.format
+        steps, least = self.options.last_step, _SHORTEST_FOR_A_LAYOUT * bool(self.layout)
+        self.episodes = whole_number("--episodes", self.episodes, 0, MAX_EPISODES)
+        self.test_episodes = whole_number("--test-episodes", self.test_episodes, 0, MAX_EPISODES)
+        self.validation_episodes = whole_number("--validation-episodes", self.validation_episodes, 0, MAX_EPISODES)
+        self.shard_episodes = whole_number("--shard-episodes", self.shard_episodes, 1, MAX_SHARD_EPISODES)
+        self.min_steps: int = whole_number("--min-steps", least if self.min_steps is None else self.min_steps, 0, steps)
+        self.random_share = real_number("--random-share", self.random_share, 0, 1)
+        self.branches = whole_number("--branches", self.branches, 0, steps)
+        self.branch_steps = whole_number("--branch-steps", self.branch_steps, 1, steps)
+        self.mp4, self.states = switch("--mp4", self.mp4), switch("--states", self.states)
+        one_of("--split-by", self.split_by, SPLIT_BY)
+        if self.branch_steps != 1 and not self.branches:
+            raise SettingsError("--branch-steps has no effect without --branches")
         if not self.options.has_pixels and (self.mp4 or self.layout):
             raise SettingsError(
                 f"--observation {self.options.observation} makes no video: leave it out to record pixels"
             )
-        if self.layout and self.min_steps < SHORTEST_FOR_A_LAYOUT:
+        if self.min_steps < least:
             raise SettingsError(f"{self.layout} trains on 16 frames at a time, so it needs --min-steps 16 or more")
         if self.split_by == "layout" and np.size(self.options.level_set.seeds) > MOST_LEVELS:  # type: ignore[arg-type]
             raise SettingsError(f"--split-by layout takes a level set of at most {MOST_LEVELS:,}, or an unbounded one")
@@ -91,7 +108,7 @@ class Recipe:
 
     @property
     def _counts(self) -> dict[str, int]:
-        return dict(zip(SPLITS, (self.train_episodes, self.test_episodes, self.validation_episodes), strict=True))
+        return dict(zip(SPLITS, (self.episodes, self.test_episodes, self.validation_episodes), strict=True))
 
     def as_json(self) -> Json:
         environment, art = dataclasses.asdict(self.options), art_of(self.options)
@@ -141,10 +158,8 @@ class Recipe:
     def _drawn(self, rng: np.random.Generator, count: int, split: str) -> np.ndarray:
         if split != "train":
             return self._held_out(rng, count, split)
-        first = self.options.start_level
-        return rng.integers(first, self.seed_limit if first < self.seed_limit else 2**32, count, np.uint32) | np.uint32(
-            1
-        )
+        limit = self.seed_limit if self.options.start_level < self.seed_limit else 2**32
+        return rng.integers(self.options.start_level, limit, count, np.uint32) | np.uint32(1)
 
     def _of_the_splits_layouts(self, seeds: np.ndarray, split: str) -> np.ndarray:
         """A layout's digest gives it to one split, so no shard needs to know what another holds."""
@@ -178,6 +193,5 @@ class Recipe:
 
 def unstated_settings() -> Json:
     """What a manifest means by leaving out a setting that is newer than it is."""
-    added = {name: getattr(Recipe, name) for name in _LATER_SETTINGS}
     environment = {field.name: field.default for field in dataclasses.fields(EnvOptions)}
-    return added | {"episodes": {"validation": 0}, "environment": environment, "layout_version": 1}
+    return _LATER_SETTINGS | {"episodes": {"validation": 0}, "environment": environment, "layout_version": 1}

@@ -12,12 +12,10 @@ from coinrun.agents.players import AgentPlayer, FunctionPlayer, Player
 from coinrun.cluster.communicator import Communicator
 from coinrun.data.dataset import Dataset
 from coinrun.data.manifest import local_folder
-from coinrun.data.other_layouts import LAYOUTS
 from coinrun.data.planners import Planner, random_planner, solving_planner
-from coinrun.data.recipe import SHORTEST_FOR_A_LAYOUT, Recipe
+from coinrun.data.recipe import Contents, Recipe
 from coinrun.data.recording import begun_with, fill_folder
-from coinrun.data.shards import FORMATS
-from coinrun.env.checks import brief, known_keywords, one_of
+from coinrun.env.checks import brief, known_keywords, switch
 from coinrun.env.options import EnvOptions
 from coinrun.errors import SettingsError, naming_what_to_install
 from coinrun.evaluation.evaluator import Evaluator
@@ -25,11 +23,9 @@ from coinrun.evaluation.selection import Episodes
 from coinrun.evaluation.splits import NoSuchLevelsError, TrainingLevels, Wanted, choose_levels
 from coinrun.inspector.episodes import Json
 from coinrun.settings.code_digest import code_digest, is_known
-from coinrun.settings.flags import Flag
 from coinrun.settings.idle_flags import HARDWARE, check_environment_flags, refuse_if_idle, warn_if_idle
 from coinrun.settings.settings import (
     ENVIRONMENT_GROUPS,
-    FLAGS,
     Settings,
     as_keywords,
     env_options,
@@ -47,38 +43,6 @@ _MOST_AT_ONCE = 256  # episodes that an agent or a function plays
 _AHEAD = 8000  # episodes, which take an agent that sees symbols a few seconds
 
 
-@dataclasses.dataclass(kw_only=True)
-class DatasetRequest:
-    """A field for each of the flags of `coinrun collect` that is no setting."""
-
-    out: str
-    player: Any = None  # or else the settings name an agent
-    greedy: bool = False
-    format: str = "npz"
-    episodes: int = 100
-    test_episodes: int = 0
-    validation_episodes: int = 0
-    shard_episodes: int = 100
-    random_share: float = 0.0
-    min_steps: int | None = None
-    mp4: bool = False
-    states: bool = False
-    split_by: str = "seed"
-    branches: int = 0
-    branch_steps: int = 1
-
-    def __post_init__(self) -> None:
-        """Gives each value its field's type. The recipe checks their limits."""
-        for field in dataclasses.fields(self)[2:]:
-            if (value := getattr(self, field.name)) is not None:
-                kind = int if field.default is None else type(field.default)
-                setattr(self, field.name, Flag("", "", kind).checked(field.name, value))
-        one_of("--format", self.format, (*FORMATS, *LAYOUTS))
-        one_of("--split-by", self.split_by, ("seed", "layout"))
-        if self.branch_steps != 1 and not self.branches:
-            raise SettingsError("--branch-steps has no effect without --branches")
-
-
 @naming_what_to_install()
 def record_dataset(out: str | os.PathLike[str], player: Any, **flags: Any) -> Dataset:
     """Records as `coinrun collect` does, and returns the dataset. Keywords are its flags, with underscores.
@@ -87,33 +51,40 @@ def record_dataset(out: str | os.PathLike[str], player: Any, **flags: Any) -> Da
     """
     if not (isinstance(player, str | Agent) or callable(player)):
         raise SettingsError(f"the player must be solver, random, a coinrun.Agent or a function, not {brief(player)}")
-    own = as_keywords(flags)
-    known_keywords(own, [*(field.name for field in dataclasses.fields(DatasetRequest)[2:]), *keywords_in(*SETTINGS)])
-    given = {keyword: own.pop(keyword) for keyword in own.keys() & FLAGS.keys()}
-    return collect(DatasetRequest(out=os.fspath(out), player=player, **own), Settings(**with_game_of_levels(given)))
+    given, own = as_keywords(flags), [field.name for field in dataclasses.fields(Contents)]
+    known_keywords(given, ["greedy", *own, *keywords_in(*SETTINGS)])
+    contents = Contents(**{name: given.pop(name) for name in given.keys() & own})
+    greedy = switch("greedy", given.pop("greedy", False))
+    return collect(os.fspath(out), player, Settings(**with_game_of_levels(given)), contents, greedy)
 
 
-def collect(request: DatasetRequest, settings: Settings) -> Dataset:
-    if bool(settings.restore_id) == bool(request.player):
+def collect(out: str, player: Any, settings: Settings, contents: Contents, greedy: bool) -> Dataset:
+    """Without a `player`, the settings name an agent."""
+    if bool(settings.restore_id) == bool(player):
         raise SettingsError(
             "name one player: --restore-id RUN, --pretrained, or --player with solver, random or module:function"
         )
-    has_agent = bool(settings.restore_id) or isinstance(request.player, Agent)
-    if request.greedy and not has_agent:
+    has_agent = bool(settings.restore_id) or isinstance(player, Agent)
+    if greedy and not has_agent:
         raise SettingsError("--greedy is for an agent, so it needs --restore-id or --pretrained")
-    folder = local_folder(request.out)
-    recipe, planner, ahead = (_with_an_agent if has_agent else _without_an_agent)(request, settings, begun_with(folder))
+    folder = local_folder(out)
+    if has_agent:
+        recipe, planner, ahead = _with_an_agent(player, settings, contents, begun_with(folder), greedy)
+    else:
+        recipe, planner, ahead = _without_an_agent(player, settings, contents, begun_with(folder))
     manifest = fill_folder(folder, recipe, planner, _report, ahead)
     for split, counts in manifest["counts"].items():
         if manifest["settings"]["episodes"][split]:
             _report(f"{split} split", counts)
-    print(f"the dataset in {request.out} is complete")
+    print(f"the dataset in {out} is complete")
     return Dataset(folder)
 
 
-def _with_an_agent(request: DatasetRequest, settings: Settings, begun: Json) -> tuple[Recipe, Planner, int]:
+def _with_an_agent(
+    agent: Agent | None, settings: Settings, contents: Contents, begun: Json, greedy: bool
+) -> tuple[Recipe, Planner, int]:
     """It plays on its own kind of observation, whatever is recorded."""
-    agent = request.player._current() if request.player else None
+    agent = agent and agent._current()
     checkpoint = agent._checkpoint if agent else named_checkpoint(settings)
     given = given_values(settings)
     picture = {keyword: given.pop(keyword) for keyword in _OF_THE_PICTURE if keyword in given}
@@ -121,15 +92,15 @@ def _with_an_agent(request: DatasetRequest, settings: Settings, begun: Json) -> 
     shown = {"observation": begun.get("environment", {}).get("observation", "pixels")} | picture
     check_environment_flags(given | picture, env_options(settings.replace(**shown)))
     run_id = str(checkpoint.args.get("run_id"))
-    described = {"kind": "agent", "run_id": run_id, "weights": checkpoint.digest, "greedy": request.greedy}
-    recipe = _recipe(request, settings.replace(**shown), described, TrainingLevels.of(checkpoint).sets, begun)
+    described = {"kind": "agent", "run_id": run_id, "weights": checkpoint.digest, "greedy": greedy}
+    recipe = _recipe(contents, settings.replace(**shown), described, TrainingLevels.of(checkpoint).sets, begun)
     agent = agent or open_agent(settings, checkpoint, Communicator())
     ahead = 0 if agent._network.convolves or env_options(settings).has_pixels else _AHEAD
-    return recipe, _evaluated(AgentPlayer(agent, request.greedy), settings, recipe), ahead
+    return recipe, _evaluated(AgentPlayer(agent, greedy), settings, recipe), ahead
 
 
-def _without_an_agent(request: DatasetRequest, settings: Settings, begun: Json) -> tuple[Recipe, Planner, int]:
-    given, is_built_in = given_values(settings), isinstance(request.player, str) and request.player in _PLANNERS
+def _without_an_agent(player: Any, settings: Settings, contents: Contents, begun: Json) -> tuple[Recipe, Planner, int]:
+    given, is_built_in = given_values(settings), isinstance(player, str) and player in _PLANNERS
     of_a_network = set(keywords_in("method", "network"))
     refuse_if_idle(
         given, of_a_network - (set() if is_built_in else {"frame_stack", "use_black_white"}), "without an agent"
@@ -137,11 +108,11 @@ def _without_an_agent(request: DatasetRequest, settings: Settings, begun: Json) 
     warn_if_idle(given, ["save_dir", *HARDWARE], "without an agent")
     check_environment_flags(given, env_options(settings))
     if is_built_in:
-        recipe = _recipe(request, settings, {"kind": request.player}, [], begun)
-        return recipe, _PLANNERS[request.player](recipe.options, recipe.random_share), 0
-    if isinstance(request.player, str) and ":" not in request.player:
-        raise SettingsError(f"--player must be solver, random or module:function, not {request.player!r}")
-    function = import_named("--player", request.player) if isinstance(request.player, str) else request.player
+        recipe = _recipe(contents, settings, {"kind": player}, [], begun)
+        return recipe, _PLANNERS[player](recipe.options, recipe.random_share), 0
+    if isinstance(player, str) and ":" not in player:
+        raise SettingsError(f"--player must be solver, random or module:function, not {player!r}")
+    function = import_named("--player", player) if isinstance(player, str) else player
     begun_by = begun.get("player", {}).get("code")
     described: Json = {
         "kind": "function",
@@ -149,34 +120,15 @@ def _without_an_agent(request: DatasetRequest, settings: Settings, begun: Json) 
         "code": begun_by if begun_by and not is_known(begun_by) else code_digest(function, {}),
     }
     described |= {"frame_stack": settings.frame_stack, "use_black_white": settings.use_black_white}
-    recipe = _recipe(request, settings, described, [], begun)
+    recipe = _recipe(contents, settings, described, [], begun)
     return recipe, _evaluated(FunctionPlayer(function), settings, recipe), 0
 
 
-def _recipe(
-    request: DatasetRequest, settings: Settings, player: Json, agents_sets: list[EnvOptions], begun: Json
-) -> Recipe:
-    layout = request.format if request.format in LAYOUTS else None
-    return Recipe(
-        options=env_options(settings),
-        player=player,
-        train_episodes=request.episodes,
-        test_episodes=request.test_episodes,
-        validation_episodes=request.validation_episodes,
-        shard_episodes=request.shard_episodes,
-        file_format="npz" if layout else request.format,
-        seed=settings.seed or 0,
-        avoided=_avoided(settings, agents_sets) if request.test_episodes or request.validation_episodes else None,
-        random_share=request.random_share,
-        min_steps=SHORTEST_FOR_A_LAYOUT * bool(layout) if request.min_steps is None else request.min_steps,
-        mp4=request.mp4,
-        layout=layout,
-        states=request.states,
-        split_by=request.split_by,
-        branches=request.branches,
-        branch_steps=request.branch_steps,
-        seed_limit=begun.get("seed_limit", env_options(settings).traits.seed_limit),
-    )
+def _recipe(contents: Contents, settings: Settings, player: Json, agents_sets: list[EnvOptions], begun: Json) -> Recipe:
+    options = env_options(settings)
+    avoided = _avoided(settings, agents_sets) if contents.test_episodes or contents.validation_episodes else None
+    seed_limit = begun.get("seed_limit", options.traits.seed_limit)
+    return Recipe(options, player, settings.seed or 0, avoided, seed_limit, **vars(contents))
 
 
 def _avoided(settings: Settings, agents_sets: list[EnvOptions]) -> np.ndarray | None:

@@ -143,7 +143,7 @@ def _blind(condition: Condition, curves: dict[Series, Curve]) -> dict[str, float
     """On the kind of level that the row's test score comes from."""
     is_harder = Series.TEST_RANKS_HARDER in curves and Series.HELD_OUT not in curves
     settings = Settings(**game_of(condition), test_distribution="high" if is_harder else "same")
-    return score_blind_play(settings, BLIND_EPISODES)
+    return _blind_play(settings.replace(test_eval=True, seed=0))
 
 
 def _without_unknown_digests(run: Run, runs: Sequence[Run]) -> Run:
@@ -156,7 +156,6 @@ def _without_unknown_digests(run: Run, runs: Sequence[Run]) -> Run:
             warn(f"these runs may come from different versions of the code of the {key.removesuffix('_digest')}")
             condition.pop(key, None)
     return run._replace(condition=condition)
-    return _blind_play(settings.replace(test_eval=True, seed=0))
 
 
 @functools.cache

@@ -47,7 +47,7 @@ def provenance(names: dict[str, str]) -> dict[str, str]:
 
 
 def python_only(names: dict[str, str]) -> dict[str, str]:
-    """Those that a flag cannot name."""
+    """Of a run's code, the parts that a flag cannot name."""
     unimportable = [what for what in ("network", "method") if not _IMPORTABLE.fullmatch(names.get(what, NO_METHOD))]
     return {what: names[what] for what in (*unimportable, "loss", "sampler") if what in names}
 

@@ -15,6 +15,7 @@ from coinrun.storage.checkpoint import Checkpoint
 from coinrun.storage.folder import RunFolder
 from coinrun.storage.logs import MetricsTable, TensorBoardWriter
 from coinrun.training.display import Display
+from coinrun.training.provenance import python_only
 from coinrun.training.start import Start
 from coinrun.training.validation import Validation
 
@@ -107,4 +108,4 @@ def _config(start: Start) -> bytes:
     if settings.restore_id:
         origin = start.checkpoint if not start.resumes else None
         values["restore_id"] = origin.source if origin else settings.restore_id
-    return encode_config(values, start.from_python)
+    return encode_config(values, python_only(start.provenance))

@@ -20,7 +20,7 @@ from coinrun.storage.restoring import (
     shown_art,
 )
 from coinrun.training.hooks import Hooks
-from coinrun.training.provenance import code_names, provenance, python_only, require_same_code, resumed_constants
+from coinrun.training.provenance import code_names, provenance, require_same_code, resumed_constants
 
 
 @dataclasses.dataclass(frozen=True)
@@ -30,7 +30,6 @@ class Start:
     checkpoint: Checkpoint | None  # holds the first weights
     resumes: bool
     provenance: dict[str, str]
-    from_python: dict[str, str]  # the names of what no flag can repeat
 
     @property
     def args(self) -> dict[str, Any]:
@@ -102,4 +101,4 @@ def find_start(settings: Settings, hooks: Hooks, folder: RunFolder) -> Start:
         made["parent"] = checkpoint.digest
     if hooks.variant:
         made["variant"] = hooks.variant
-    return Start(settings, recorded_art(shown_art(settings)), checkpoint, resumes, made, python_only(made))
+    return Start(settings, recorded_art(shown_art(settings)), checkpoint, resumes, made)

@@ -74,7 +74,7 @@ def test_the_solver_wins_each_level_in_turn_and_skipped_ones_are_counted(tmp_pat
 def test_the_splits_share_no_level_even_with_the_ones_that_would_have_been_drawn():
     def levels(agents_sets=(), **options):
         avoided = _avoided(coinrun.Settings(**options), agents_sets)
-        recipe = Recipe(EnvOptions(**options), {}, 500, 500, 100, "npz", 0, avoided)
+        recipe = Recipe(EnvOptions(**options), {}, avoided=avoided, episodes=500, test_episodes=500)
         return [
             {int(seed) for shard in recipe.shards() if shard.split == split for seed in recipe.seeds(shard)[0]}
             for split in ("train", "test")
@@ -221,7 +221,6 @@ def test_a_folder_with_other_contents_is_left_alone(tmp_path):
     with pytest.raises(coinrun.StorageError, match="not a dataset"):
         record(tmp_path, "--player random")
     assert list(tmp_path.iterdir()) == [folder]
-    record(folder, "--player solver -gamet maze --levels 0,25 --episodes 2")
     assert contents(folder) == before
     record(folder, "--player solver -gamet maze --levels 0,25 --episodes 2")
     assert contents(folder) == before | {
@@ -237,12 +236,6 @@ def test_a_newer_or_damaged_manifest_is_refused(tmp_path, change, cause):
     whole = json.loads((FIXTURES / "format1-npz/manifest.json").read_text())
     (tmp_path / "manifest.json").write_text(json.dumps(whole | change))
     with pytest.raises(coinrun.StorageError, match=cause):
-        coinrun.load_dataset(tmp_path)
-
-
-def test_a_deeply_nested_manifest_is_refused(tmp_path):
-    (tmp_path / "manifest.json").write_text("[" * 100_000)
-    with pytest.raises(coinrun.StorageError, match="damaged"):
         coinrun.load_dataset(tmp_path)
 
 
@@ -298,7 +291,7 @@ def test_an_npz_shard_is_a_sound_zip_file_from_front_to_back(tmp_path):
 
 
 def test_the_validation_split_has_levels_of_its_own(tmp_path):
-    recipe = Recipe(EnvOptions(), {}, 300, 300, 100, "npz", 0, validation_episodes=300)
+    recipe = Recipe(EnvOptions(), {}, episodes=300, test_episodes=300, validation_episodes=300)
     remainders = {split: set() for split in manifest.SPLITS}
     for shard in recipe.shards():
         remainders[shard.split].update(recipe.seeds(shard)[0] % 4)
@@ -376,3 +369,34 @@ def test_a_dataset_with_an_unknown_digest_goes_on_and_one_of_other_code_is_refus
     assert len(list(record_after("1234abcd").episodes())) == 1
     with pytest.raises(coinrun.SettingsError, match=r"player\.code"):
         record_after("s1234567")
+
+
+def test_keywords_record_what_the_same_flags_do(tmp_path):
+    keywords = {"episodes": 2.0, "highd": True, "levels": [3, 5], "random_share": 1, "time_limit": 3, "min_steps": None}
+    coinrun.record_dataset(tmp_path / "called", "random", **keywords)
+    record(tmp_path / "typed", "--player random --episodes 2 --highd --levels 3,5 --random-share 1 --time-limit 3")
+    assert contents(tmp_path / "called") == contents(tmp_path / "typed")
+
+
+def test_a_written_level_says_its_game(tmp_path):
+    dataset = coinrun.record_dataset(
+        tmp_path, "solver", levels=[coinrun.Level.from_text("game: maze\nP.$")], episodes=1
+    )
+    assert dataset.manifest["settings"]["environment"]["game"] == "maze"
+
+
+@pytest.mark.parametrize("wrong", [{"gamma": 0.5}, {"episode": 1}, {"episodes": 1.5}, {"format": "csv"}, {"mp4": "no"}])
+def test_a_wrong_keyword_is_named(tmp_path, wrong):
+    with pytest.raises(coinrun.SettingsError, match=next(iter(wrong))):
+        coinrun.record_dataset(tmp_path / "data", "random", **wrong)
+    assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("depth", [1200, 100_000])
+def test_a_setting_that_is_nested_too_deep_is_refused(tmp_path, depth):
+    flags = "--player solver -gamet maze --episodes 1"
+    record(tmp_path, flags)
+    text = (tmp_path / "manifest.json").read_text()
+    (tmp_path / "manifest.json").write_text(text.replace('"seed"', f'"a": {"[" * depth}{"]" * depth}, "seed"'))
+    with pytest.raises(coinrun.StorageError, match="damaged"):
+        record(tmp_path, flags)

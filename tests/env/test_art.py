@@ -89,6 +89,7 @@ def cut_short(file):
         ("", shutil.rmtree, "does not exist"),
         ("pack.json", lambda file: file.unlink(), "not an art folder"),
         ("pack.json", lambda file: file.write_text("{"), "must be a JSON object"),
+        ("pack.json", lambda file: file.write_text("[" * 100_000), "must be a JSON object"),
         ("pack.json", lambda file: file.write_text('{"format": 2, "name": "a", "version": 1}'), "format 2"),
         ("tiles/lava.png", lambda file: file.unlink(), r"incomplete: .*lava\.png"),
         ("tiles/lava.png", lambda file: file.write_text("text"), r"lava\.png cannot be used"),

@@ -128,11 +128,11 @@ def _decoded(file: _Folder) -> Image.Image:
 def _pack_name(file: Path) -> str:
     try:
         about = json.loads(file.read_bytes())
-        pack_format, name, version = about["format"], about["name"], about["version"]
+        pack_format, name = about["format"], f"{about['name']}-{about['version']}"
     except (ValueError, KeyError, TypeError, RecursionError):
         raise ArtError(f"{file} must be a JSON object with a format, a name and a version") from None
     if pack_format != PACK_FORMAT:
         raise ArtError(f"{file} has format {brief(pack_format)}, and this release reads only format {PACK_FORMAT}")
-    if not f"{name}{version}".isprintable():
+    if not name.isprintable():
         raise ArtError(f"the name and version in {file} must be printable text")
-    return f"{name}-{version}"
+    return name
