@@ -11,7 +11,7 @@ from coinrun.agents.loading import named_checkpoint, open_agent
 from coinrun.agents.players import AgentPlayer, FunctionPlayer, Player
 from coinrun.cluster.communicator import Communicator
 from coinrun.data.dataset import Dataset
-from coinrun.data.manifest import local_folder
+from coinrun.data.manifest import Json, local_folder
 from coinrun.data.planners import Planner, random_planner, solving_planner
 from coinrun.data.recipe import Contents, Recipe
 from coinrun.data.recording import begun_with, fill_folder
@@ -21,7 +21,6 @@ from coinrun.errors import SettingsError, naming_what_to_install
 from coinrun.evaluation.evaluator import Evaluator
 from coinrun.evaluation.selection import Episodes
 from coinrun.evaluation.splits import NoSuchLevelsError, TrainingLevels, Wanted, choose_levels
-from coinrun.inspector.episodes import Json
 from coinrun.settings.code_digest import code_digest, is_known
 from coinrun.settings.idle_flags import HARDWARE, check_environment_flags, refuse_if_idle, warn_if_idle
 from coinrun.settings.settings import (

@@ -20,10 +20,10 @@ static_assert(kLadderPlane + 1 == kCentredPlanes);
 constexpr int kSquares = kCentredRows * kCentredColumns;
 
 // The player's square. A course runs to the right and its long falls need depth; the other games go every way.
-struct Seat {
+struct PlayerSquare {
     int row, column;
 };
-constexpr Seat kOnCourse{4, 3}, kInMiddle{kCentredRows / 2, (kCentredColumns - 1) / 2};
+constexpr PlayerSquare kOnCourse{4, 3}, kInMiddle{kCentredRows / 2, (kCentredColumns - 1) / 2};
 
 // A coordinate, to the nearest 256th of a cell.
 struct Place {
@@ -55,8 +55,8 @@ uint8_t to_byte(float share) { return uint8_t(std::clamp(int(255 * share + 0.5f)
 class Grid {
   public:
     // For a player whose lower left corner is (x, y).
-    Grid(uint8_t* symbols, Seat seat, float x, float y)
-        : symbols_(symbols), left_(x - float(seat.column)), top_(y + float(seat.row)) {}
+    Grid(uint8_t* symbols, PlayerSquare player, float x, float y)
+        : symbols_(symbols), left_(x - float(player.column)), top_(y + float(player.row)) {}
 
     // Writes every plane.
     void write_tiles(const Tiles& tiles) {
