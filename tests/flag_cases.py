@@ -115,7 +115,7 @@ def run(command, line, folder, to_the_end):
         patch.setattr(_BACKEND, "__init__", note_hardware)
         patch.setattr(Job, "run", note_cells)
         patch.setattr(window, "Window", lambda *_: contextlib.nullcontext(_Window(outcome)))
-        patch.setattr(screen, "require_display", mock.Mock())
+        patch.setattr(screen, "_has_display", lambda: True)
         try:
             main_of(command)(shlex.split(line))
         except coinrun.CoinRunError as error:

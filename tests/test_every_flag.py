@@ -300,11 +300,11 @@ ENJOY = {
 SHARING = f"{AGENT} --episodes 2 --out a.html"
 INSPECT = {
     **of_an_agent("--episodes 8 --out a.html"),
-    "--episodes": gives("3", prints("with episodes 0, 1, 2\n"), True, SHARING),
+    "--episodes": gives("3", prints("were played: 0, 1, 2\n"), True, SHARING),
     "--out": gives("b.html", wrote("b.html"), 1, SHARING),
     "--beside": gives("{runs}/sav_paused_0", holds("a.html", "paused"), True, SHARING),
     "--only": refused("solved", "--only solved: no such episode", SHARING)._replace(to_the_end=True),
-    "--episode": gives("1", prints("with episodes 1\n"), True, SHARING),
+    "--episode": gives("1", prints("were played: 1\n"), True, SHARING),
     "--hres": warned("", "--hres has no effect on the page", SHARING),
     "--port": warned("8000", "--port has no effect with --out", SHARING),
     "--no-browser": warned("", "--no-browser has no effect with --out", SHARING),
