@@ -1,4 +1,4 @@
-"""CPU training against Stable-Baselines3 on EnvPool, the small presets, and memory. Needs Linux.
+"""CPU training against Stable-Baselines3 on EnvPool, and memory. Needs Linux.
 
 python -m benchmarks.training
 """
@@ -6,16 +6,13 @@ python -m benchmarks.training
 import statistics
 import sys
 import tempfile
-from pathlib import Path
 from typing import Any
 
 from benchmarks.harness import Row, answer, peers_python, show
-from coinrun import Settings
 
 _LEAST_RATIO = {"impala": 1.2, "nature": 1.0}
 _UPDATES = 3  # the median passes over the first, which compiles
 _STEPS_IN_AN_UPDATE = 32 * 256
-_PRESET_UPDATES = {"symbolic": 40, "laptop": 15}
 _MOST_BATCH_RATIO = 2
 
 
@@ -49,17 +46,6 @@ def paper_memory_row() -> Row:
     return _memory_row("--preset paper", _ours("--preset", "paper", "--stop-after", 1), 3)
 
 
-def preset_row(preset: str, ranks: int) -> Row:
-    """The ranks share the host's cores."""
-    settings, mpiexec = Settings(preset=preset), Path(sys.executable).with_name("mpiexec")
-    with tempfile.TemporaryDirectory() as folder:
-        flags = [f"--preset={preset}", f"--stop-after={_PRESET_UPDATES[preset]}", f"--save-dir={folder}"]
-        result = answer(mpiexec, "-np", str(ranks), sys.executable, "-m", "benchmarks.our_training", *flags)
-    assert settings.total_envs
-    rate = settings.total_envs * settings.num_steps / statistics.median(result["update_seconds"])
-    return Row(f"--preset {preset}, ranks: {ranks}", f"{rate:,.0f} steps/s", "", None)
-
-
 def avx2_row() -> Row:
     ratios = answer(sys.executable, "-m", "benchmarks.batch_sizes", ONEDNN_MAX_CPU_ISA="AVX2")
     what = "with AVX2 alone, the most that a batch of 1 to 64 costs against a larger one"
@@ -68,8 +54,7 @@ def avx2_row() -> Row:
 
 
 def rows() -> list[Row]:
-    presets = [preset_row(preset, ranks) for preset in _PRESET_UPDATES for ranks in (1, 2)]
-    return [*speed_rows(), paper_memory_row(), *presets, avx2_row()]
+    return [*speed_rows(), paper_memory_row(), avx2_row()]
 
 
 if __name__ == "__main__":
