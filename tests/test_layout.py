@@ -53,7 +53,7 @@ def is_within(name, parts):
     return any(f"{name}.".startswith(f"{part}.") for part in parts)
 
 
-@pytest.mark.parametrize("layer", MAY_IMPORT)
+@pytest.mark.parametrize("layer", sorted(MAY_IMPORT))
 def test_a_layer_imports_only_what_lies_below_it(layer):
     found = {(path.name, part) for path in (ROOT / "coinrun" / layer).rglob("*.py") for part in imported_parts(path)}
     assert found
