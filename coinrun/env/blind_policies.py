@@ -31,7 +31,9 @@ MAZE = BlindPolicy(
 
 _PROCGEN_LEFT_JUMP, _PROCGEN_RIGHT, _PROCGEN_RIGHT_JUMP = 2, 7, 8
 
-PROCGEN = BlindPolicy("mixes right and right-jump at random", ((_PROCGEN_RIGHT_JUMP,), (_PROCGEN_RIGHT,)))
+PROCGEN = BlindPolicy(
+    "takes one step right and then holds right-jump", ((_PROCGEN_RIGHT, *[_PROCGEN_RIGHT_JUMP] * 999),)
+)
 PROCGEN_MOVED_COIN = BlindPolicy(
     "jumps right or, half as often, left, for 16 steps at a time",
     (*[(_PROCGEN_RIGHT_JUMP,) * 16] * 2, (_PROCGEN_LEFT_JUMP,) * 16),

@@ -36,7 +36,7 @@ def test_a_coin_toss_scores_as_it_does_in_the_2018_game(changes, expected):
         ({"coin_placement": "random"}, 6.5),
         ({"game": "maze"}, 5.4),
         ({"game": "platform"}, 1.7),
-        ({"game": "procgen"}, 5.9),
+        ({"game": "procgen"}, 6.7),
         ({"game": "procgen", "random_percent": 100}, 7.1),
     ],
 )

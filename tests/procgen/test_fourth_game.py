@@ -1,5 +1,6 @@
 """Procgen's game with all that the other three have."""
 
+import itertools
 import shutil
 import zipfile
 from pathlib import Path
@@ -87,10 +88,10 @@ def test_its_datasets_replay(tmp_path):
 
 
 def test_a_blind_player_scores_as_the_baseline_says():
-    rng = np.random.default_rng(0)
     options = {"game": "procgen", "distribution_mode": "easy", "observation": "symbolic"}
-    score = coinrun.evaluate(lambda frames: rng.choice([7, 8], len(frames)), episodes=1000, **options)
-    assert 0.2 < score.blind_solved == pytest.approx(score.solved, abs=0.05)
+    actions = itertools.chain([7], itertools.repeat(8))
+    score = coinrun.evaluate(lambda frames: [next(actions)] * len(frames), episodes=200, num_envs=200, **options)
+    assert 0.6 < score.blind_solved == score.solved
     assert (score.game, score.distribution) == ("procgen", "same")
 
 
