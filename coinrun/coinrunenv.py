@@ -19,11 +19,11 @@ from coinrun.env.compat.classic_peers import SB3Queries, introduce_to_sb3, space
 from coinrun.env.episodes import Outcome
 from coinrun.env.filters import black_and_white, filtered_shape
 from coinrun.env.games import MAX_ENVS, Games, useful_threads
-from coinrun.env.levels.held_out import OutsideSampler
 from coinrun.env.options import GAMES, NUM_ACTIONS
 from coinrun.env.screen import RENDER_MODES, RENDER_SIZE, STEPS_PER_SECOND, Screen
 from coinrun.errors import ActionError
-from coinrun.settings.settings import training_options, unseen_options
+from coinrun.evaluation.splits import TrainingLevels, Wanted, choose_levels
+from coinrun.settings.settings import training_options
 
 _Step = tuple[np.ndarray, np.ndarray, np.ndarray, list[dict[str, Any]]]
 
@@ -118,8 +118,8 @@ class CoinRunVecEnv(_VecEnv, SB3Queries):
 
         options, sampler = training_options(settings), None
         if Config.is_test_rank() or settings.test_eval:
-            trained_on, options = options.level_set.seeds, unseen_options(settings)
-            sampler = None if trained_on is None else OutsideSampler(trained_on)
+            levels = choose_levels(Wanted.TEST, settings, TrainingLevels(options))
+            options, sampler = levels.options, levels.sampler
         threads = settings.threads or min(useful_threads(self.num_envs, options), _process.most_threads)
         self._games = Games(options, self.num_envs, threads, sampler)
         self._games.seed(_seeds or Config._next_seed())

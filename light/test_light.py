@@ -168,13 +168,13 @@ ONLY_IMPORTED = (
 @pytest.mark.parametrize("name", coinrun.__all__)
 def test_a_public_name_works_or_names_what_to_install(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    value = getattr(coinrun, name)  # as `help` and `import *` do
     if name in WORKING_NAMES:
         assert WORKING_NAMES[name]() is not None
     elif name in OTHER_NAMES:
         with pytest.raises(coinrun.CoinRunError, match=r"^.*pip install.*$"):
             OTHER_NAMES[name]()
     else:
-        value = getattr(coinrun, name)
         assert name in ONLY_IMPORTED.split() or (inspect.isclass(value) and issubclass(value, Exception))
 
 

@@ -51,7 +51,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if flags.json:
             require_replaceable(flags.json, "score")
         if flags.video:
-            require_replaceable(flags.video, file_format(flags.video, VIDEO_FORMATS))
+            require_replaceable(flags.video, "video")
         spec = spec_of(settings, checkpoint, flags.greedy)
         _check_idle_flags(spec, flags)
         return spec

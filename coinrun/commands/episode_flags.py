@@ -7,13 +7,9 @@ from coinrun.errors import SettingsError
 from coinrun.evaluation.selection import KINDS_OF_ENDING
 from coinrun.settings.flags import Kept, whole_number
 from coinrun.settings.idle_flags import OF_EVALUATION
-from coinrun.settings.settings import DEFAULTS, FLAGS, MAX_EPISODES, Settings
+from coinrun.settings.settings import FLAGS, MAX_EPISODES, Settings
 
-_AGENTS_DEFAULTS = {
-    keyword: "the agent's own"
-    for keyword, flag in FLAGS.items()
-    if flag.kept >= Kept.WITH_THE_AGENT and DEFAULTS[keyword] is not None
-}
+_AGENTS_DEFAULTS = {keyword: "the agent's own" for keyword, flag in FLAGS.items() if flag.kept >= Kept.WITH_THE_AGENT}
 
 
 def add_episode_flags(parser: Parser, usual_count: str) -> None:

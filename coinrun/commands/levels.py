@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from coinrun import files
 from coinrun.commands.parser import Parser
 from coinrun.env.levels.level_files import SUFFIX
 from coinrun.env.options import EnvOptions
@@ -11,10 +10,9 @@ from coinrun.files.replacing import file_format, require_replaceable
 from coinrun.settings.flags import whole_number
 from coinrun.settings.idle_flags import check_environment_flags
 from coinrun.settings.settings import COIN_PLACES, env_options
-from coinrun.view.sheet import SIGNATURE, write_level_files, write_sheet
+from coinrun.view.sheet import write_level_files, write_sheet
 
 _USUAL_COUNT = 12
-_USUAL_OUT = "levels.png"
 _WIDTHS = (128, 4096)
 _MAX_PIXELS = 100_000_000
 _SHOWN = (
@@ -29,7 +27,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         raise SettingsError(f"--seed has no effect on a map; `coinrun levels {settings.seed}` draws that level")
     options = env_options(settings)
     check_environment_flags(vars(flags), options)
-    out = _sheet_file(flags.out)
+    file_format(flags.out, ["png"])
+    require_replaceable(flags.out, "sheet")
     if not _WIDTHS[0] <= flags.width <= _WIDTHS[1]:
         raise SettingsError(f"--width must be from {_WIDTHS[0]} to {_WIDTHS[1]}, not {flags.width}")
     count = len(options.levels or range(_USUAL_COUNT)) if flags.count is None else flags.count
@@ -41,18 +40,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         write_level_files(options, seeds, flags.text)
         print(f"wrote {len(seeds):,} {SUFFIX} file{'s' * (len(seeds) > 1)} in {flags.text}")
     heading = _heading(options, len(seeds))
-    write_sheet(options, seeds, flags.width, heading, out)
-    print(f"wrote {out}: {heading}")
-
-
-def _sheet_file(named: str | None) -> str:
-    """A picture that the user names may be replaced. One that only happens to have the usual name may not."""
-    if named is not None:
-        require_replaceable(named, file_format(named, ["png"]))
-        return named
-    if files.is_file(_USUAL_OUT) and SIGNATURE not in files.read(_USUAL_OUT):
-        raise SettingsError(f"{_USUAL_OUT} may be a picture of your own: name the file to write with --out")
-    return _USUAL_OUT
+    write_sheet(options, seeds, flags.width, heading, flags.out)
+    print(f"wrote {flags.out}: {heading}")
 
 
 def _parser() -> Parser:
@@ -64,7 +53,7 @@ def _parser() -> Parser:
     add("--count", type=whole_number, metavar="N",
         help=f"how many levels to draw (default: all that are listed, or {_USUAL_COUNT} of a set)")
     add("--width", type=whole_number, default=400, metavar="N", help="pixels across each map (default: %(default)s)")
-    add("--out", metavar="FILE", help=f"the .png to write (default: {_USUAL_OUT})")
+    add("--out", default="levels.png", metavar="FILE", help="the .png to write (default: %(default)s)")
     add("--text", metavar="DIR", help="write each level into this folder too, as a .level file to edit")
     # fmt: on
     parser.add_settings(_SHOWN)

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from coinrun.commands.parser import Parser, add_page_flags
 from coinrun.experiments.estimates import METRICS
-from coinrun.experiments.output.destination import Destination
 from coinrun.experiments.page import Page
+from coinrun.files.replacing import FigureFiles
 from coinrun.settings.settings import save_folder
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     settings, flags = _parser().parse(arguments)
-    out = Destination(flags.out)
+    out = FigureFiles(flags.out)
     page = Page(figure_size=flags.figure_size, title=flags.title, limits=flags.limits, no_header=flags.no_header)
     from coinrun.experiments.curves import write_report  # which loads SciPy and Matplotlib
     from coinrun.experiments.runs import read_runs

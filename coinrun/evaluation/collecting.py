@@ -20,6 +20,7 @@ from coinrun.env.options import EnvOptions
 from coinrun.errors import SettingsError, naming_what_to_install
 from coinrun.evaluation.evaluator import Evaluator
 from coinrun.evaluation.selection import Episodes
+from coinrun.evaluation.spec import spec_of
 from coinrun.evaluation.splits import NoSuchLevelsError, TrainingLevels, Wanted, choose_levels
 from coinrun.settings.code_digest import code_digest, is_known
 from coinrun.settings.idle_flags import HARDWARE, check_environment_flags, refuse_if_idle, warn_if_idle
@@ -33,7 +34,6 @@ from coinrun.settings.settings import (
     with_game_of_levels,
 )
 from coinrun.settings.user_code import import_named, name_of
-from coinrun.storage.restoring import restored_settings
 
 SETTINGS = ("files", *ENVIRONMENT_GROUPS, "network", "method", "backend", "device", "threads")  # that have an effect
 _PLANNERS = {"random": random_planner, "solver": solving_planner}
@@ -87,12 +87,14 @@ def _with_an_agent(
     checkpoint = agent._checkpoint if agent else named_checkpoint(settings)
     given = given_values(settings)
     picture = {keyword: given.pop(keyword) for keyword in _OF_THE_PICTURE if keyword in given}
-    settings = restored_settings(Settings(**given), checkpoint)
+    spec = spec_of(Settings(**given, train_eval=True), checkpoint, greedy)
+    settings = spec.settings
+    spec.episodes(1)  # it refuses to guess the levels of an agent whose own are not known
     shown = {"observation": begun.get("environment", {}).get("observation", "pixels")} | picture
     check_environment_flags(given | picture, env_options(settings.replace(**shown)))
     run_id = str(checkpoint.args.get("run_id"))
     described = {"kind": "agent", "run_id": run_id, "weights": checkpoint.digest, "greedy": greedy}
-    recipe = _recipe(contents, settings.replace(**shown), described, TrainingLevels.of(checkpoint).sets, begun)
+    recipe = _recipe(contents, settings.replace(**shown), described, spec.training.sets, begun)
     agent = agent or open_agent(settings, checkpoint, Communicator())
     ahead = 0 if agent._network.convolves or env_options(settings).has_pixels else _AHEAD
     return recipe, _evaluated(AgentPlayer(agent, greedy), settings, recipe), ahead

@@ -9,18 +9,19 @@ from coinrun.agents.agent import Agent
 from coinrun.agents.players import AgentPlayer, FunctionPlayer
 from coinrun.env.checks import brief, one_of, switch, whole_number
 from coinrun.env.games import MAX_ENVS
+from coinrun.env.levels.level_sets import LevelSet
 from coinrun.errors import SettingsError
 from coinrun.evaluation.results import Evaluation, evaluation_of
 from coinrun.evaluation.spec import EvaluationSpec, spec_of
 from coinrun.settings.flags import Kept
 from coinrun.settings.settings import (
-    DEFAULTS,
     ENVIRONMENT_GROUPS,
     FLAGS,
-    LEVEL_SET,
     MAX_EPISODES,
     Settings,
+    env_options,
     keywords_in,
+    with_game_of_levels,
 )
 
 USUAL_EPISODES = 1000  # which put the 95% interval within about 3 points either way
@@ -47,13 +48,13 @@ def evaluate(
     keywords = _as_settings(options)
     if isinstance(player, Agent):
         keywords.setdefault("game_type", player.settings.game_type)
-    if split is None:
-        split = "train" if _names_a_level_set(keywords) else "test"
-    unseen = one_of("split", split, ("train", "test")) == "test"
-    if not unseen and keywords.get("test_distribution") == "high":
-        raise SettingsError("test_distribution is for unseen levels; high_difficulty=True makes any level set hard")
     keywords.setdefault("test_distribution", "same")
-    settings = Settings(**keywords, seed=seed, test_eval=unseen, train_eval=not unseen)
+    settings = Settings(**with_game_of_levels(keywords), seed=seed)
+    names_levels = split is None and env_options(settings).level_set != LevelSet()
+    unseen = one_of("split", split, ("train", "test")) == "test" if split is not None else not names_levels
+    if not unseen and settings.test_distribution == "high":
+        raise SettingsError("test_distribution is for unseen levels; high_difficulty=True makes any level set hard")
+    settings = settings.replace(test_eval=unseen, train_eval=not unseen)
 
     playing: AgentPlayer | FunctionPlayer
     if isinstance(player, Agent):
@@ -64,17 +65,11 @@ def evaluate(
     elif greedy:
         raise SettingsError("greedy is for an agent: a function chooses its own actions")
     else:
-        spec, playing = EvaluationSpec(settings, None), FunctionPlayer(player)
+        spec, playing = EvaluationSpec(settings, None, names_levels=names_levels), FunctionPlayer(player)
 
     batch = playing.efficient_batch if num_envs is None else whole_number("num_envs", num_envs, 1, MAX_ENVS)
     chosen = spec.episodes(count)
     return evaluation_of(spec, chosen, spec.evaluator(playing, batch).score(chosen))
-
-
-def _names_a_level_set(keywords: dict[str, Any]) -> bool:
-    asked = Settings(**{keyword: keywords[keyword] for keyword in LEVEL_SET if keyword in keywords})
-    is_one_level = keywords.get("distribution_mode") == "exploration"
-    return is_one_level or any(getattr(asked, keyword) != DEFAULTS[keyword] for keyword in LEVEL_SET)
 
 
 def _as_settings(options: dict[str, Any]) -> dict[str, Any]:

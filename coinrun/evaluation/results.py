@@ -100,7 +100,7 @@ def result_rows(result: Evaluation) -> dict[str, str]:
     if result.distinct_levels < result.episodes:
         episodes += f", on {result.distinct_levels:,} levels"
     if result.episodes < _FEW_EPISODES:
-        episodes += ", too few to mean much: --episodes 1000 narrows the interval to 3 points either way"
+        episodes += ", too few to mean much: raise --episodes"
     scope = ", on these very levels" if result.whole_level_set else ""
     rows = {
         "solved": f"{result.solved:.1%} (95% interval {low:.1%} to {high:.1%}{scope})",

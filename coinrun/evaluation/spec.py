@@ -32,7 +32,7 @@ HIGH_DIFFICULTY = "high difficulty"
 
 @dataclasses.dataclass(frozen=True)
 class EvaluationSpec:
-    """A player's episodes. Without a checkpoint, `settings` are taken to describe the player's training."""
+    """A player's episodes. With no checkpoint, `settings` also describe its training, unless `names_levels`."""
 
     settings: Settings
     checkpoint: Checkpoint | None
@@ -45,7 +45,9 @@ class EvaluationSpec:
 
     @functools.cached_property
     def training(self) -> TrainingLevels:
-        return TrainingLevels.of(self.checkpoint) if self.checkpoint else TrainingLevels(env_options(self.settings))
+        if self.checkpoint:
+            return TrainingLevels.of(self.checkpoint)
+        return TrainingLevels(env_options(self.settings), is_stated=not self.names_levels)
 
     @functools.cached_property
     def levels(self) -> Levels:

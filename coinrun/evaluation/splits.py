@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from coinrun.agents.ancestry import earlier_levels, edits_levels, own_sampler
-from coinrun.env.levels.held_out import are_among
+from coinrun.env.levels.held_out import OutsideSampler, are_among
 from coinrun.env.levels.layouts import seen_layouts
 from coinrun.env.levels.level_sets import LevelSet
 from coinrun.env.levels.seed_lists import MAX_SEED
@@ -45,6 +45,7 @@ class TrainingLevels:
     sampler: str | None = None  # a user's own, which chose levels in place of those of `options`
     are_edited: bool = False  # by a curriculum, which makes more levels of those of `options`
     was_taught: bool = False  # by another agent
+    is_stated: bool = True  # nothing may be known of a function's
 
     @classmethod
     def of(cls, checkpoint: Checkpoint) -> "TrainingLevels":
@@ -64,7 +65,7 @@ class TrainingLevels:
     @property
     def are_known(self) -> bool:
         """Whether `sets` hold every level."""
-        return not (self.sampler or self.are_edited or self.was_taught or None in self.earlier)
+        return self.is_stated and not (self.sampler or self.are_edited or self.was_taught or None in self.earlier)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -78,6 +79,11 @@ class Levels:
     def avoided_seeds(self) -> np.ndarray | None:
         finite = [each.seeds for each in self.outside or () if each.seeds is not None]
         return np.concatenate(finite) if finite else None
+
+    @property
+    def sampler(self) -> OutsideSampler | None:
+        """For environments that play them without end."""
+        return None if self.avoided_seeds is None else OutsideSampler(self.avoided_seeds)
 
     def episodes(self, count: int, seed: int) -> Episodes:
         limit = self.options.traits.seed_limit
@@ -109,7 +115,7 @@ def choose_levels(wanted: Wanted, settings: Settings, training: TrainingLevels) 
 
 def _level_set(options: EnvOptions, training: TrainingLevels) -> Levels:
     described, trained = options.level_set.describe(), training.options
-    if training.sampler or (training.was_taught and not training.earlier):
+    if training.sampler or not training.is_stated or (training.was_taught and not training.earlier):
         return Levels("given", f"{described} (its file does not name its training levels)", options)
     if options.generator != trained.generator or not options.level_set.has_the_levels_of(trained.level_set):
         last = "last " * bool(training.earlier)

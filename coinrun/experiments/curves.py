@@ -1,6 +1,7 @@
 """From runs made by hand to the rows of a report. Runs that differ only in their seed make one row."""
 
 import functools
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,13 +11,14 @@ from coinrun.errors import SettingsError, warn
 from coinrun.evaluation.evaluator import blind_score
 from coinrun.evaluation.scores import wilson_interval
 from coinrun.evaluation.spec import EvaluationSpec
+from coinrun.evaluation.splits import NoSuchLevelsError, Wanted, choose_levels
 from coinrun.experiments.conditions import DIGESTS, Condition, distinct, game_of, without_digests, without_size
 from coinrun.experiments.estimates import MAX_VARIANTS, METRICS, Curve, Metric, Row, Series
-from coinrun.experiments.output.destination import Destination
 from coinrun.experiments.output.report import publish_report
 from coinrun.experiments.page import Page, checked_name
 from coinrun.experiments.runs import COLUMNS, Run, points, variant_names
 from coinrun.experiments.statistics import band, estimate, with_differences
+from coinrun.files.replacing import FigureFiles
 from coinrun.settings.code_digest import is_known
 from coinrun.settings.settings import DEFAULTS, Settings
 
@@ -30,7 +32,7 @@ def write_report(
     metric_name: str | None,
     labels: Sequence[str],
     pool_versions: bool,
-    out: Destination,
+    out: FigureFiles,
     page: Page,
 ) -> str:
     """Returns what to tell the user."""
@@ -83,7 +85,7 @@ def _row(variant: str, runs: list[Run], metric: Metric) -> Row:
     step = int(min(run.metrics["step"].max() for run in runs))
     is_from_2018 = condition["batch"] is None  # such a file does not say how long its run was to be
     is_finished = is_from_2018 or step >= condition["total_timesteps"]
-    blind = _blind(condition, curves)[metric.summary_key]
+    blind = _blind(runs[0], curves).get(metric.summary_key, math.nan)
     return Row(
         variant,
         runs[0].size,
@@ -95,6 +97,7 @@ def _row(variant: str, runs: list[Run], metric: Metric) -> Row:
         runs=names,
         curves=curves,
         bases=bases,
+        has_own_sampler=bool(runs[0].training.sampler),
     )
 
 
@@ -139,10 +142,15 @@ def _has_harder_test_ranks(condition: Condition) -> bool:
     return has_easy_levels and condition["test_distribution"] == "high"
 
 
-def _blind(condition: Condition, curves: dict[Series, Curve]) -> dict[str, float]:
-    """On the kind of level that the row's test score comes from."""
+def _blind(run: Run, curves: dict[Series, Curve]) -> dict[str, float]:
+    """On the kind of level that the row's test score comes from or, without one, would. There may be no such kind."""
     is_harder = Series.TEST_RANKS_HARDER in curves and Series.HELD_OUT not in curves
-    settings = Settings(**game_of(condition), test_distribution="high" if is_harder else "same")
+    settings = Settings(**game_of(run.condition), test_distribution="high" if is_harder else "same")
+    try:
+        if not any(series.is_unseen for series in curves):
+            choose_levels(Wanted.VALIDATION, settings, run.training)
+    except NoSuchLevelsError:
+        return {}
     return _blind_play(settings.replace(test_eval=True, seed=0))
 
 

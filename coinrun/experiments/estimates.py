@@ -88,6 +88,8 @@ class Row:
     bases: dict[Series, str] = dataclasses.field(default_factory=dict)  # what each score of a report rests on
     test: str = ""  # empty if the usual one is the only one
     tested_with: Condition = dataclasses.field(default_factory=dict)  # the flags of that
+    is_unseen: bool = True  # not if the levels that it names could not be compared with the training levels
+    has_own_sampler: bool = False  # which chose its training levels, whatever `size` says
 
     @property
     def seeds(self) -> int:

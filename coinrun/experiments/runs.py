@@ -9,6 +9,7 @@ import numpy as np
 from coinrun import files
 from coinrun.env.levels.written import written_among
 from coinrun.errors import SettingsError, StorageError, warn
+from coinrun.evaluation.splits import TrainingLevels
 from coinrun.experiments.conditions import (
     DIGESTS,
     Condition,
@@ -42,6 +43,7 @@ class Run(NamedTuple):
     metrics: dict[str, np.ndarray]
     args: dict[str, Any]
     provenance: dict[str, str]
+    training: TrainingLevels
 
 
 def read_runs(names: Sequence[str], save_dir: str, trust_parent_names: bool) -> list[Run]:
@@ -89,9 +91,12 @@ def _read_run(name: str, checkpoint: Checkpoint) -> Run:
     metrics = _metrics(checkpoint)
     if not len(metrics["step"]):
         raise StorageError(f"the run {name!r} has logged no update, so there is nothing to draw")
-    if written_among(args.get("levels")):  # earlier releases logged generated levels as their held-out ones
-        metrics = {column: scores for column, scores in metrics.items() if not column.startswith("heldout_")}
-    return Run(name, seed, size, condition, metrics, args, checkpoint.provenance or {})
+    training = TrainingLevels.of(checkpoint)
+    # Earlier releases scored generated levels in the place of a sampler's, and as the held-out ones of written levels.
+    untrue = ("train_", "heldout_") * (bool(training.sampler) and checkpoint.version < 3)
+    untrue += ("heldout_",) * bool(written_among(training.options.levels))
+    metrics = {column: scores for column, scores in metrics.items() if not column.startswith(untrue)}
+    return Run(name, seed, size, condition, metrics, args, checkpoint.provenance or {}, training)
 
 
 def _metrics(checkpoint: Checkpoint) -> dict[str, np.ndarray]:

@@ -1,25 +1,25 @@
-"""The kinds of output. Each replaces only a file of its own kind, so a slip in a name loses nothing."""
+"""What an output may replace: only an earlier output of its own kind, so that a slip in a name loses nothing."""
 
+import hashlib
 import re
 from collections.abc import Sequence
 
 from coinrun import files
 from coinrun.errors import SettingsError, StorageError
 
-# What each kind is called, and how such a file begins.
-_KINDS = {
-    "score": ("a score", rb'\s*\{.*"(per_episode|skills)"\s*:'),
-    "png": ("a PNG picture", rb"\x89PNG"),
-    "gif": ("a GIF", rb"GIF8"),
-    "mp4": ("an mp4 video", rb"....ftyp"),
-    "html": ("a page of `coinrun inspect`", rb"<!doctype html>.*<title>CoinRun inspector</title>"),
-    "keras": ("a Keras model", rb"PK.*model\.weights"),
-    "onnx": ("an ONNX model", rb"\x08"),  # the tag of its first field
-}
-
-
 FIGURE_FORMATS = ("png", "pdf", "svg")
 VIDEO_FORMATS = ("mp4", "gif")
+SHEET_MARK = b"Software\0coinrun levels"  # a PNG's text chunk
+VIDEO_MARK = b"\0\0\0\x0ffreeCoinRun"  # a box that mp4 players skip; a GIF's stop before it
+# What each kind is called, and a pattern that only our own files of that kind hold.
+_KINDS = {
+    "score": ("a score", rb'\A\s*\{.*"(per_episode|skills)"\s*:'),
+    "sheet": ("a sheet of levels", SHEET_MARK),
+    "video": ("a video", VIDEO_MARK),
+    "html": ("a page", rb"\A<!doctype html>.*<title>CoinRun inspector</title>"),
+    "keras": ("a Keras model", rb"\APK.*coinrun\.json"),
+    "onnx": ("an ONNX model", rb"\A\x08.*coinrun\.Env\("),
+}
 
 
 def file_format(url: str, formats: Sequence[str]) -> str:
@@ -31,7 +31,42 @@ def file_format(url: str, formats: Sequence[str]) -> str:
 
 def require_replaceable(url: str, kind: str) -> None:
     """Fails now, not after the work, if the file holds something else or cannot be written."""
-    name, beginning = _KINDS[kind]
-    if files.is_file(url) and (held := files.read(url)) and not re.match(beginning, held, re.DOTALL):
-        raise StorageError(f"{url} exists and is not {name}, so it is left as it is: name another file")
+    name, pattern = _KINDS[kind]
+    if (held := _held(url)) and not re.search(pattern, held, re.DOTALL):
+        raise StorageError(f"{url} is not {name} that CoinRun wrote, so it is left as it is: name another file")
     files.require_writable(url)
+
+
+class FigureFiles:
+    """A figure and its two tables. People edit those, so a hidden file lists the digest of each as it was written."""
+
+    def __init__(self, url: str) -> None:
+        self.format = file_format(url, FIGURE_FORMATS)
+        stem = url.rpartition(".")[0]
+        folder, slash, name = stem.rpartition("/")
+        self.urls = (url, f"{stem}.md", f"{stem}.csv")
+        self._list_url = f"{folder}{slash}.{name}.coinrun-digests"
+
+    def require_free(self) -> None:
+        ours = _held(self._list_url).split()
+        if others := [url for url in self.urls if (held := _held(url)) and _digest(held) not in ours]:
+            raise StorageError(
+                f"will not replace {', '.join(others)}, which may hold your own work: give another --out, or move "
+                f"{'them' if len(others) > 1 else 'it'} away"
+            )
+
+    def write(self, figure: bytes, markdown: bytes, csv: bytes) -> None:
+        self.require_free()
+        # The list goes first, so that a job which is killed here leaves no file that seems to be the user's.
+        digests = {*_held(self._list_url).split(), *map(_digest, (figure, markdown, csv))}
+        files.write(self._list_url, b"\n".join(sorted(digests)))
+        for url, contents in zip(self.urls, (figure, markdown, csv), strict=True):
+            files.write(url, contents)
+
+
+def _held(url: str) -> bytes:
+    return files.read(url) if files.is_file(url) else b""
+
+
+def _digest(contents: bytes) -> bytes:
+    return hashlib.sha256(contents).hexdigest()[:16].encode()

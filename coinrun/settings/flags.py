@@ -89,7 +89,7 @@ class Flag:
                 options["nargs"] = "+"
             if self.bare is not None:
                 options |= {"nargs": "?", "const": self.bare}
-            text += "" if default is None else f" (default: {default})"
+            text = text if default is None else f"{text.partition(' (default: ')[0]} (default: {default})"
         text = text.replace("%", "%%") if shown else argparse.SUPPRESS
         group.add_argument(*names, dest=keyword, default=argparse.SUPPRESS, help=text, **options)
 

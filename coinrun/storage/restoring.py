@@ -114,7 +114,7 @@ def _saved(checkpoint: Checkpoint, kept: Kept) -> dict[str, Any]:
 
 def _differences(asked: dict[str, Any], saved: dict[str, Any]) -> str:
     def brief(value: object) -> str:
-        return f"of {len(value)} seeds" if isinstance(value, tuple) else str(value)
+        return f"of {len(value)} levels" if isinstance(value, tuple) else str(value)
 
     return ", ".join(
         f"{spelling(keyword)} {brief(asked[keyword])} (it has {brief(value)})"

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from coinrun.env.games import Games
-from coinrun.env.levels.held_out import OutsideSampler
 from coinrun.env.levels.samplers import LevelSampler
 from coinrun.evaluation.splits import Levels
 from coinrun.ppo.ranks import Ranks, even_shares
@@ -36,8 +35,7 @@ def open_games(
     threads = min(max(cores // groups, 1), _MOST_ENGINE_THREADS) if on_gpu else 1
     options, epsilon = training_options(settings), settings.epsilon_greedy
     if test_levels and not ranks.trains:
-        options, epsilon, avoided = test_levels.options, 0, test_levels.avoided_seeds
-        sampler = None if avoided is None else OutsideSampler(avoided)
+        options, epsilon, sampler = test_levels.options, 0, test_levels.sampler
     for group, envs in enumerate(even_shares(ranks.envs, min(groups, ranks.envs))):
         games = Games(options, envs, threads, sampler)
         games.seed(sequence(settings.seed or 0, Purpose.GAMES, ranks.comm.rank, updates, group))

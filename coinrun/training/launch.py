@@ -16,20 +16,29 @@ from coinrun.env.checks import brief
 from coinrun.env.game_table import GAME_TABLE
 from coinrun.env.levels.samplers import LevelSampler
 from coinrun.env.overrides import overrides
-from coinrun.errors import SettingsError, warn
+from coinrun.errors import SettingsError, naming_what_to_install, warn
 from coinrun.nets.cuda import why_no_gpu
 from coinrun.plugins.construction import naming
+from coinrun.plugins.curriculum import Curriculum
 from coinrun.plugins.method import Method, WithExtraLoss
 from coinrun.ppo.memory import gpu_budget, require_host_memory
 from coinrun.ppo.ranks import RankPlan
 from coinrun.settings.catalogue import CURRICULA
 from coinrun.settings.idle_flags import check_training_flags
-from coinrun.settings.settings import DEFAULTS, ON_THE_CPU, Settings, log_folder, observation_shape, save_folder
+from coinrun.settings.settings import (
+    DEFAULTS,
+    LEVEL_SET,
+    ON_THE_CPU,
+    Settings,
+    given_values,
+    log_folder,
+    observation_shape,
+    save_folder,
+)
 from coinrun.settings.user_code import name_of
 from coinrun.storage.checkpoint import Checkpoint
 from coinrun.storage.folder import RunFolder
 from coinrun.storage.restoring import CLASSIC_ART_ADVICE, shown_art
-from coinrun.training.display import Display
 from coinrun.training.header import header
 from coinrun.training.hooks import ExtraLoss, Hooks, Update, with_curriculum, with_method
 from coinrun.training.plan import make_plan
@@ -68,6 +77,9 @@ def train(
     for name, given, kind in (("method", method, Method), ("sampler", sampler, LevelSampler)):
         if given is not None and not isinstance(given, kind):
             raise SettingsError(f"{name} must be an instance of coinrun.{kind.__name__}, not {brief(given)}")
+    named = [key for key, value in given_values(settings).items() if key in LEVEL_SET and value != DEFAULTS[key]]
+    if named and sampler is not None and not isinstance(sampler, Curriculum):
+        raise SettingsError(f"this sampler chooses every level, so {named[0]} would have no effect: leave it out")
     result = launch(settings, Hooks(network, extra_loss, callbacks, method, sampler))
     if result.signal:
         signal.raise_signal(result.signal)  # the run is saved, so let the signal do what it would have done
@@ -76,6 +88,9 @@ def train(
 
 def launch(settings: Settings, hooks: Hooks, typed: Mapping[str, Any] | None = None) -> Launched:
     """`typed` holds a command's flags, each of which must have an effect."""
+    with naming_what_to_install():  # not at the top, so that the light install can list `train`
+        from coinrun.training.display import Display
+
     interruption, comm = Interruption(settings.max_minutes), join()
     if settings.total_envs and settings.num_envs != DEFAULTS["num_envs"]:
         raise SettingsError("--num-envs counts per rank and --total-envs over all ranks: give only one of them")

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from coinrun import files
 from coinrun.env.levels.level_sets import plain_levels
@@ -14,10 +15,12 @@ from coinrun.settings.settings import FLAGS, Settings
 from coinrun.storage.checkpoint import Checkpoint
 from coinrun.storage.folder import RunFolder
 from coinrun.storage.logs import MetricsTable, TensorBoardWriter
-from coinrun.training.display import Display
 from coinrun.training.provenance import python_only
 from coinrun.training.start import Start
 from coinrun.training.validation import Validation
+
+if TYPE_CHECKING:
+    from coinrun.training.display import Display
 
 STATUS_FORMAT = 1
 _CLASSIC_SNAPSHOTS = (32_000_000, 64_000_000)
@@ -25,7 +28,7 @@ _FLUSH_SECONDS = 5.0
 
 
 class Recorder:
-    def __init__(self, start: Start, plan: RankPlan, folder: RunFolder, display: Display) -> None:
+    def __init__(self, start: Start, plan: RankPlan, folder: RunFolder, display: "Display") -> None:
         settings = self._settings = start.settings
         self._plan, self._folder, self._display = plan, folder, display
         resume_step = start.step if start.resumes else None

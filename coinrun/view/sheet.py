@@ -17,11 +17,11 @@ from coinrun.env.levels.seed_lists import MAX_SEED
 from coinrun.env.levels.written import level_name
 from coinrun.env.options import EnvOptions
 from coinrun.errors import SettingsError
+from coinrun.files.replacing import SHEET_MARK
 from coinrun.view.panel import BACKGROUND, MUTED, TEXT, font
 
 _GAP, _HEADING, _CAPTION = 12, 44, 28
 _LARGEST_CELL = 32
-SIGNATURE = b"Software\0coinrun levels"
 
 
 def write_level_files(options: EnvOptions, seeds: Sequence[int], folder: str) -> None:
@@ -47,7 +47,7 @@ def write_sheet(options: EnvOptions, seeds: Sequence[int], width: int, heading: 
             left, top = _GAP + place % columns * across, _HEADING + place // columns * down
             sheet.paste(_map(games, width, height), (left, top))
             draw.text((left, top + height + _CAPTION // 2), f"level {level_name(seed)}", MUTED, font(15), "lm")
-    (notes := PngInfo()).add(b"tEXt", SIGNATURE)
+    (notes := PngInfo()).add(b"tEXt", SHEET_MARK)
     sheet.save(file := io.BytesIO(), "PNG", pnginfo=notes)
     files.write(url, file.getvalue())
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from coinrun import files
 from coinrun.env.screen import STEPS_PER_SECOND
-from coinrun.files.replacing import VIDEO_FORMATS, file_format
+from coinrun.files.replacing import VIDEO_FORMATS, VIDEO_MARK, file_format
 from coinrun.files.video_encoder import Encoder
 
 
@@ -33,7 +33,7 @@ class Video:
         if self._encoder is not None:
             with files.explained("write", self.url):
                 self._encoder.finish()
-            files.write(self.url, files.read(str(self._draft)))
+            files.write(self.url, files.read(str(self._draft)) + VIDEO_MARK)
             print(f"wrote {self.url}: {self.frames:,} frames, {self.frames / STEPS_PER_SECOND:.1f} seconds", flush=True)
         self.close()
 

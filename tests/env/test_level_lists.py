@@ -57,6 +57,7 @@ def test_a_list_may_name_written_levels_from_its_own_folder(content, expected, f
         ("mine\n7\n", "line 1: mine is also a folder of levels"),
         ("mine/more\n7\n", "line 1: mine/more is also a folder of levels"),
         ("7\n2024\n", "line 2: 2024 is also a folder of levels"),
+        ("lists/a.txt\n7\n", "line 1"),
         ("a.level,10\n", "line 1: .* holds only paths"),
     ],
 )

@@ -149,3 +149,23 @@ def test_seen_layouts_are_those_found_by_comparing_whole_levels():
     easy = {"game": "procgen", "distribution_mode": "easy"}
     seen = seen_layouts(EnvOptions(**easy), seeds, EnvOptions(**easy, num_levels=200))
     assert seen.tolist() == [plain(seed) in known for seed in seeds.tolist()] and seen.any()
+
+
+def test_a_functions_levels_are_called_its_training_levels_only_if_the_user_says_so():
+    def still(observations):
+        return np.zeros(len(observations), int)
+
+    maze = [coinrun.generate_level("maze", 1)]
+    given, train = (coinrun.evaluate(still, episodes=1, levels=maze, split=split) for split in (None, "train"))
+    assert (given.game, given.split, given.knows_training_levels, given.seen_layouts) == ("maze", "given", False, None)
+    assert train.split == "train"
+
+
+def test_a_samplers_agent_is_neither_trained_nor_recorded_on_a_level_set_that_it_ignores(tmp_path):
+    with pytest.raises(coinrun.SettingsError, match="num_levels would have no effect"):
+        train(tmp_path, coinrun.LevelPool([SHORT]), num_levels=5)
+    agent, _ = train(tmp_path, coinrun.LevelPool([SHORT]))
+    with pytest.raises(coinrun.SettingsError, match="name the levels to play"):
+        coinrun.record_dataset(tmp_path / "data", agent, episodes=1)
+    dataset = coinrun.record_dataset(tmp_path / "data", agent, episodes=1, levels=[7])
+    assert [episode.level_seed for episode in dataset.episodes()] == [7]

@@ -252,10 +252,10 @@ def test_an_older_cell_of_the_maze_gets_todays_floor(tmp_path):
 
 def test_each_rows_blind_play_is_described(draw, tmp_path, tables_only):
     draw("--vary", "game-type=standard,maze")
-    assert f"For game-type=maze, blind play {blind_policies.MAZE.description}." in (tmp_path / "out.md").read_text()
+    assert f"Blind play {blind_policies.MAZE.description} (game-type=maze)." in (tmp_path / "out.md").read_text()
     draw("--run-id", "other", "--test-on", "moved=--coin-placement random")
     moved = blind_policies.STANDARD_MOVED_COIN.description
-    assert f"For the agent tested on moved, blind play {moved}." in (tmp_path / "out.md").read_text()
+    assert f"Blind play {moved} (moved)." in (tmp_path / "out.md").read_text()
 
 
 @pytest.mark.parametrize("name", ["study.png", "study.md", "study.csv"])

@@ -339,3 +339,19 @@ def test_an_unknown_digest_is_pooled_with_one_version_of_the_code_but_not_with_t
     with pytest.warns(coinrun.CoinRunWarning, match="may come from different versions"):
         assert [row["seeds"] for row in runs.report("old", "resumed", "new")[0]] == ["3"]
     assert len(runs.report("old", "new", "b")[0]) == 3
+
+
+def test_a_run_without_generated_levels_like_its_own_gets_no_floor_from_them(runs):
+    runs.add("written", [0.1, 0.2], column="train_solved", levels=[coinrun.Level.from_text("P$")])
+    runs.add("pooled", [0.1, 0.2], column="train_solved", provenance={"sampler": "coinrun:LevelPool"})
+    rows, texts = runs.report("written", "pooled")
+    assert [(row["levels"], row["blind"]) for row in rows] == [("a list of 1", "unknown"), ("a sampler's", "unknown")]
+    assert not any("blind" in text or "unbounded" in text for text in texts)
+    assert [row["levels"] for row in csv_rows(runs.folder / "out.csv")] == ["1", ""]
+
+
+def test_what_earlier_releases_logged_as_a_samplers_scores_is_not_drawn(runs, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr("coinrun.storage.checkpoint.FORMAT_VERSION", 2)
+        runs.add("old", [0.1, 0.2], provenance={"sampler": "coinrun:LevelPool"})
+    assert HELD_OUT not in runs.table("old")[0]

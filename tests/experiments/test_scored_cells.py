@@ -126,3 +126,12 @@ def test_a_report_knows_the_variants_name_and_what_its_agent_saw(folder):
     report.main([str(folder / AGENT), "--out", str(folder / "report.svg")])
     assert markdown_rows(folder / "report.md")[0]["variant"] == "mine"
     assert any("mlp-v2 network on symbols" in text for text in svg_texts(folder / "report.svg"))
+
+
+def test_levels_that_could_not_be_compared_with_the_training_levels_are_not_called_unseen(tmp_path):
+    (tmp_path / "a.level").write_text("P$")
+    asked = {"sizes": [3, 0], "test_on": {"mine": f"--levels {tmp_path}/a.level"}, "out": tmp_path / "out.svg"}
+    rows = coinrun.run_study(**STUDY | asked, jobs=1, save_dir=tmp_path)
+    assert [(row["test_on"], row["levels"]) for row in rows if "not compared" in row["remarks"]] == [("mine", 0)]
+    assert "Those of mine may not be unseen" in (tmp_path / "out.md").read_text()
+    assert "test: unseen levels" not in svg_texts(tmp_path / "out.svg")

@@ -31,7 +31,7 @@ _DELIMITERS = ",;\t|"
 _NAME = re.compile(r"(?P<certain>level[ _-]?seeds?):?|seeds?:?|levels?([ _-]?ids?)?:?", re.IGNORECASE)
 _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]).*")  # but not a spreadsheet's #N/A or #REF!
 _LETTER = re.compile(r"[^\W\d_eE]")  # an e may belong to a number
-_VALUE = re.compile(r"\d|#|\bnan\b|\bn/a\b", re.IGNORECASE)
+_VALUE = re.compile(r"\d|#|\bnan\b|\bn/a\b|\w\.[a-z]{2,4}$", re.IGNORECASE)  # or a file's name
 _SUMMARY = re.compile(r"(grand |sub)?totals?( ?\(.*\))?:?|(sum|mean|average|avg|median|count):?", re.IGNORECASE)
 _NAMES_A_PATH = re.compile(r"""(\.level(\.txt)?|\w[/\\])(?=$|[\s,;|"'\])}])""", re.IGNORECASE)
 _ITEM = re.compile(r"\"([^\"]+)\"|'([^']+)'|([^\s,;|\[\]\"']+)")

@@ -15,8 +15,8 @@ from matplotlib.ticker import FuncFormatter
 
 from coinrun.experiments.estimates import Metric, Row, Series
 from coinrun.experiments.output import tables
-from coinrun.experiments.output.destination import Destination
 from coinrun.experiments.page import Page
+from coinrun.files.replacing import FigureFiles
 
 MUTED = "#6b7280"
 _INK = "#222222"
@@ -71,7 +71,8 @@ class Legend:
         self._metric = metric
         self._series: dict[str, dict[str, Any]] = {}
         self._variants: dict[str, dict[str, Any]] = {}
-        self._blind = dict.fromkeys(tables.number_text(row.blind, metric) for row in rows)
+        self._blind = dict.fromkeys(tables.number_text(row.blind, metric) for row in rows if not math.isnan(row.blind))
+        self._names = {} if all(row.is_unseen for row in rows) else {Series.TEST: "test levels"}
 
     def style(self, variant: str, series: Series, explain_variant: bool = True) -> dict[str, Any]:
         colour, line = _SERIES[series]
@@ -79,7 +80,9 @@ class Legend:
         colour = _COLOURS[place % len(_COLOURS)] if is_overlay else colour
         style = {"color": colour, "linestyle": line, "marker": _MARKERS[place % len(_MARKERS)]}
         fill = {} if series.is_unseen else {"markerfacecolor": "white"}
-        self._series[series.value] = style | fill | ({"color": MUTED, "marker": "o"} if is_overlay else {})
+        self._series[self._names.get(series, series.value)] = (
+            style | fill | ({"color": MUTED, "marker": "o"} if is_overlay else {})
+        )
         if is_overlay and explain_variant:
             self._variants[variant] = style | {"linestyle": "none"}
         return style | fill
@@ -90,7 +93,7 @@ class Legend:
 
     def add_to(self, figure: Figure) -> None:
         """Below the panels. The figure grows to hold it."""
-        entries = [*self._variants.items(), *self._series.items(), (self._blind_label(), BLIND)]
+        entries = [*self._variants.items(), *self._series.items(), *[(self._blind_label(), BLIND)] * bool(self._blind)]
         labels = [wrapped(label, _LEGEND_LETTERS) for label, _ in entries]
         columns = max(
             int(figure.get_figwidth() * _LETTERS_AN_INCH / min(max(map(len, labels)) + 8, _LEGEND_LETTERS) + 0.3), 1
@@ -142,7 +145,7 @@ def scale_scores(axes: Axes, metric: Metric, limits: Sequence[float] | None, dir
         axes.set(**{f"{direction}lim": limits})
 
 
-def publish(figure: Figure, markdown: str, csv: str, out: Destination) -> str:
+def publish(figure: Figure, markdown: str, csv: str, out: FigureFiles) -> str:
     """Writes the figure, and the tables beside it. Returns what to tell the user."""
     picture = io.BytesIO()
     figure.savefig(picture, format=out.format, metadata=_NO_DATE[out.format])

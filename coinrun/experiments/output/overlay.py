@@ -67,8 +67,7 @@ def _in_rows(panels: Sequence[Axes], rows: Sequence[Row], metric: Metric, legend
             panels[1].text(0.05, place, str(row.difference), transform=panels[1].get_yaxis_transform(), va="center")
         scores.plot([row.blind] * 2, [place - 0.5, place + 0.5], **figures.BLIND)
     figures.scale_scores(scores, metric, legend.limits, "x")
-    size = rows[0].size
-    scores.set_title(_title(rows, f", on {size:,} training levels" if size else ", on unbounded levels"))
+    scores.set_title(_title(rows, f", on {tables.size_name(*rows)} training levels"))
     for axes in panels:
         axes.set(ylim=(len(rows) - 0.5, -0.5), yticks=[])
         axes.set_yticks(np.arange(len(rows) - 1) + 0.5, minor=True)
@@ -102,15 +101,17 @@ def _against_size(panels: Sequence[Axes], rows: Sequence[Row], metric: Metric, l
     figures.scale_scores(panels[0], metric, legend.limits)
     panels[0].set_title(_title(rows, " against the number of levels"))
     is_crowded = gap < np.ptp(list(places.values())) / 8
+    names = [tables.size_name(*(row for row in rows if row.size == size)) for size in places]
     for axes in panels:
-        axes.set_xticks(list(places.values()), map(tables.size_name, places), rotation=90 if is_crowded else 0)
+        axes.set_xticks(list(places.values()), names, rotation=90 if is_crowded else 0)
         axes.set_xlabel("training levels (log scale)" if np.count_nonzero(list(places)) > 2 else "training levels")
     for axes in panels[1:]:
         axes.axhline(0, color=figures.MUTED, linewidth=1)
 
 
 def _title(rows: Sequence[Row], rest: str) -> str:
-    return figures.wrapped(f"tested on {rows[0].test}", 40) if rows[0].tested_with else f"final score{rest}"
+    doubt = "" if all(row.is_unseen for row in rows) else f" ({tables.NOT_COMPARED})"
+    return figures.wrapped(f"tested on {rows[0].test}{doubt}", 40) if rows[0].tested_with else f"final score{rest}"
 
 
 def _places(sizes: set[int]) -> dict[int, float]:

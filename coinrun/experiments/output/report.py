@@ -10,9 +10,9 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 from coinrun.experiments.conditions import spell_out, telling_keys, without_size
 from coinrun.experiments.estimates import Curve, Metric, Row, size_order
 from coinrun.experiments.output import figures, overlay, tables
-from coinrun.experiments.output.destination import Destination
 from coinrun.experiments.output.figures import Legend
 from coinrun.experiments.page import Page
+from coinrun.files.replacing import FigureFiles
 
 _COLUMNS = 3
 _PANEL_WIDTH, _PANEL_HEIGHT = 4.0, 3.3
@@ -21,14 +21,14 @@ _MARKERS_ON_A_CURVE = 6
 _BAND_OPACITY = 0.14
 
 
-def publish_report(rows: Sequence[Row], metric: Metric, out: Destination, page: Page) -> str:
+def publish_report(rows: Sequence[Row], metric: Metric, out: FigureFiles, page: Page) -> str:
     keys = telling_keys([without_size(row.condition) for row in rows])
     setting, method = tables.describe_setting(rows), tables.describe_intervals(rows)
     bases = _describe_bases(rows)
     note = (
         f"{metric.title.capitalize()} at the last step that all of a row's runs logged; {method}. {bases}. Trained on: "
         f"{setting}.{tables.describe_differences(rows)} {tables.describe_blind_play(rows)} It is scored on "
-        "unseen levels of the test score's kind."
+        "unseen levels of the test score's kind, and is unknown where a run has no such levels."
     )
     # Names that are only flags would repeat the column of settings.
     are_named = not all(row.variant.startswith(("-", "no -")) for row in rows)
@@ -47,11 +47,12 @@ def _describe_bases(rows: Sequence[Row]) -> str:
 
 
 def _record(row: Row, keys: list[str], metric: Metric, is_named: bool) -> dict[str, str]:
-    listed = row.condition["levels"]
     record = {
         "variant": row.variant if is_named else "",
         "runs": ", ".join(row.runs),
-        "levels": f"a list {listed}" if listed else tables.size_name(row.size),
+        "levels": f"a list of {row.size:,}"
+        if row.condition["levels"] and not row.has_own_sampler
+        else tables.size_name(row),
         "settings": spell_out(row.condition, keys),
         "warm start from": row.condition["restore_id"] or "",
         "steps": f"{row.step:,}{'' if row.is_finished else ' (unfinished)'}",
@@ -105,7 +106,7 @@ def _plot_curves(axes: Axes, rows: Sequence[Row], legend: Legend) -> None:
                 _plot_spread(axes, row.curves[series], style["color"])
     legend.draw_blind(axes, rows)
     runs = [name for row in rows for name in row.runs]
-    title = f"training levels: {tables.size_name(rows[0].size)}" + (f"; {runs[0]}" if len(runs) == 1 else "")
+    title = f"training levels: {tables.size_name(*rows)}" + (f"; {runs[0]}" if len(runs) == 1 else "")
     axes.set_title(figures.wrapped(title, _TITLE_LETTERS))
     axes.set_xlim(left=0)
     axes.set_xlabel("steps")

@@ -7,17 +7,19 @@ from matplotlib.figure import Figure
 from coinrun.experiments.conditions import spell_out
 from coinrun.experiments.estimates import RETURN, SOLVED, Metric, Row, Series
 from coinrun.experiments.output import figures, overlay, tables
-from coinrun.experiments.output.destination import Destination
 from coinrun.experiments.page import Page
+from coinrun.files.replacing import FigureFiles
 
 
-def publish_study(rows: Sequence[Row], metric: Metric, episodes: int, out: Destination, page: Page) -> str:
+def publish_study(rows: Sequence[Row], metric: Metric, episodes: int, out: FigureFiles, page: Page) -> str:
     steps = {row.step for row in rows}
     setting = tables.describe_setting(rows) + (f", {rows[0].step:,} steps" if len(steps) == 1 else "")
     method = f"{episodes:,} episodes a score; {tables.describe_intervals(rows)}"
     art = ", ".join(dict.fromkeys(row.condition["art"] for row in rows))
     tests = {row.test: spell_out(row.tested_with, list(row.tested_with)) for row in rows if row.tested_with}
     but = "".join(f"; for {name}, with {flags}" for name, flags in tests.items())
+    if doubted := dict.fromkeys(row.test for row in rows if not row.is_unseen):
+        but += f". Those of {' and '.join(doubted)} may not be unseen, as they were {tables.NOT_COMPARED}"
     but += ". Each test's train score is under its flags too, if the training levels exist there" if tests else ""
     note = (
         f"{metric.title.capitalize()}: {setting}; art {art}; {method}. Test levels are unseen and of the same "
@@ -36,7 +38,7 @@ def _record(row: Row, metric: Metric, show_steps: bool) -> dict[str, str]:
     return {
         "tested on": row.test,
         "variant": row.variant,
-        "training levels": tables.size_name(row.size),
+        "training levels": tables.size_name(row),
         "steps": f"{row.step:,}" if show_steps else "",
         "seeds": str(row.seeds),
         "train": tables.score_text(train, metric) if train else "",

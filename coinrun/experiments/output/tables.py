@@ -11,6 +11,8 @@ from typing import Any
 from coinrun.experiments.conditions import blind_policy, describe_training
 from coinrun.experiments.estimates import MIN_SEEDS, TOO_FEW_SEEDS, Estimate, Metric, Row, size_order
 
+NOT_COMPARED = "not compared with the training levels"
+
 
 def in_table_order(rows: Sequence[Row]) -> list[Row]:
     """By test and size, so that the rows to be compared stand together."""
@@ -30,8 +32,10 @@ def variant_names(rows: Sequence[Row]) -> list[str]:
     return list(dict.fromkeys(row.variant for row in rows))
 
 
-def size_name(size: int) -> str:
-    return f"{size:,}" if size else "unbounded"
+def size_name(*rows: Row) -> str:
+    """Of rows with one size."""
+    names = ("a sampler's" if row.has_own_sampler else f"{row.size:,}" if row.size else "unbounded" for row in rows)
+    return " or ".join(dict.fromkeys(names))
 
 
 def describe_setting(rows: Sequence[Row]) -> str:
@@ -64,12 +68,15 @@ def describe_blind_play(rows: Sequence[Row]) -> str:
         by_policy.setdefault(blind_policy(row.condition, row.tested_with), []).append(row)
     if len(by_policy) == 1:
         return f"Blind play {next(iter(by_policy))}."
-    return " ".join(f"For {_name_rows(own)}, blind play {policy}." for policy, own in by_policy.items())
+    return " ".join(f"Blind play {policy} ({_name_rows(own, rows)})." for policy, own in by_policy.items())
 
 
-def _name_rows(rows: Sequence[Row]) -> str:
-    names = (" tested on ".join(filter(None, [row.variant or "the agent", row.test])) for row in rows)
-    return " and ".join(dict.fromkeys(names))
+def _name_rows(some: Sequence[Row], every: Sequence[Row]) -> str:
+    """By their tests alone, where those tell them from the rest."""
+    tests = dict.fromkeys(row.test for row in some)
+    if sum(row.test in tests for row in every) == len(some):
+        return "; ".join(tests)
+    return "; ".join(dict.fromkeys(" on ".join(filter(None, [row.variant, row.test])) for row in some))
 
 
 def number_text(number: float, metric: Metric) -> str:
@@ -129,7 +136,12 @@ def _plain_record(row: Row, metric: Metric) -> dict[str, Any]:
     record: dict[str, Any] = {"variant": row.variant} | ({"test_on": row.test} if row.test else {})
     if row.runs:
         record |= {"runs": ", ".join(row.runs), "warm_start": row.condition["restore_id"] or ""}
-    record |= {"levels": row.size, "steps": row.step, "seeds": row.seeds, "metric": metric.name}
+    record |= {
+        "levels": math.nan if row.has_own_sampler else row.size,
+        "steps": row.step,
+        "seeds": row.seeds,
+        "metric": metric.name,
+    }
     estimates = {series.name.lower(): score for series, score in row.scores.items()} | row.extras
     if isinstance(row.difference, Estimate):
         estimates["difference"] = row.difference
@@ -139,7 +151,7 @@ def _plain_record(row: Row, metric: Metric) -> dict[str, Any]:
     remarks = [row.difference] if isinstance(row.difference, str) else []
     # An extra may be the same for every seed, as the share of seen layouts is, which says nothing about the scores.
     remarks += [estimate.remark for name, estimate in estimates.items() if name not in row.extras]
-    remarks += [] if row.is_finished else ["unfinished"]
+    remarks += ["unfinished"] * (not row.is_finished) + [NOT_COMPARED] * (not row.is_unseen)
     return record | {"blind": row.blind, "remarks": "; ".join(dict.fromkeys(filter(None, remarks)))}
 
 

@@ -35,7 +35,7 @@ class CellScorer:
 
     def _score(self, spec: EvaluationSpec) -> dict[str, Any]:
         evaluator = spec.evaluator(self._player, self._player.efficient_batch)
-        return summary(spec, evaluator.score(spec.episodes(self._episodes), self._comm))
+        return summary(spec, evaluator.score(spec.episodes(self._episodes), self._comm)) | {"split": spec.levels.split}
 
 
 def rescore_blind(condition_settings: Settings, test_changes: Mapping[str, Any], episodes: int) -> dict[str, Any]:

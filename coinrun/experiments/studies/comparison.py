@@ -18,7 +18,7 @@ from coinrun.experiments.statistics import estimate, of_a_difference, with_diffe
 from coinrun.experiments.studies.cell_scores import rescore_blind
 from coinrun.experiments.studies.cells import EXTRA_SHARES, Cell, Scoring
 from coinrun.experiments.studies.grid import unexplained_keys
-from coinrun.experiments.studies.testing import USUAL_TEST, stored_test
+from coinrun.experiments.studies.testing import USUAL_TEST, names_levels, stored_test
 from coinrun.experiments.studies.variants import Variant
 from coinrun.settings.settings import LEVEL_SET, Settings, overridden
 
@@ -129,4 +129,5 @@ def _row(name: str, cells: Sequence[Cell], metric: Metric, test: Variant) -> Row
         extras=extras,
         test=test.name,
         tested_with=test.changes,
+        is_unseen=not names_levels(test.changes) or all(each["test"].get("split") == "test" for each in of_seeds),
     )

@@ -9,7 +9,6 @@ from coinrun.cluster.communicator import Communicator, join
 from coinrun.errors import SettingsError
 from coinrun.experiments.conditions import planned_condition, spell_out
 from coinrun.experiments.estimates import METRICS
-from coinrun.experiments.output.destination import Destination
 from coinrun.experiments.output.study import publish_study
 from coinrun.experiments.output.tables import plain_records
 from coinrun.experiments.studies.cells import Cell, read_cells
@@ -17,12 +16,13 @@ from coinrun.experiments.studies.comparison import study_rows
 from coinrun.experiments.studies.grid import Study, require_one_version
 from coinrun.experiments.studies.request import StudyRequest, check_idle_flags
 from coinrun.experiments.studies.running import Job
+from coinrun.files.replacing import FigureFiles
 from coinrun.settings.presets import PRESETS
 
 
 def conduct(request: StudyRequest, study: Study, publishes: bool) -> list[dict[str, Any]]:
     """Returns the rows of the CSV, on the first rank and once all cells are done."""
-    comm, out = join(), Destination(request.out or files.join(study.folder, "study.png"))
+    comm, out = join(), FigureFiles(request.out or files.join(study.folder, "study.png"))
     comm.on_root(lambda: check_idle_flags(request, study))
     if publishes:
         comm.on_root(out.require_free)
