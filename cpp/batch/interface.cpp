@@ -2,6 +2,7 @@
 #include "batch/batch.h"
 #include "batch/writing.h"
 #include "coinrun.h"
+#include "game/reach.h"
 #include "game/solver.h"
 #include "game/variants.h"
 
@@ -103,6 +104,7 @@ Solution solve_level(Rules rules, uint32_t seed, const coinrun_world* world, con
         episode.step(rules, actions[step]);
         if (episode.ending != Ending::kNone) return {Verdict::kNoWay, {}};
     }
+    if (!quick_only && is_out_of_reach(episode, rules.time_limit)) return {Verdict::kNoWay, {}};
     const Actions found = solve_quickly(episode, rules.time_limit, budget);
     if (!found.empty()) return {Verdict::kWon, found};
     return quick_only ? Solution{Verdict::kGaveUp, {}} : solve_fully(episode, rules.time_limit, budget);

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <unordered_map>
 
+#include "game/reach.h"
 #include "game/search.h"
 
 namespace coinrun {
@@ -19,7 +20,8 @@ class FullSearch {
   public:
     using Position = typename Moves::Position;
 
-    FullSearch(Moves& moves, Plan plan) : moves_(moves), plan_(std::move(plan)), guide_(plan_) {}
+    FullSearch(Moves& moves, Plan plan, Reach reach)
+        : moves_(moves), plan_(std::move(plan)), reach_(reach), guide_(plan_) {}
 
     // `finish(actions)` is given each way to a coin, and returns the solution that begins so.
     template <typename Finish>
@@ -79,7 +81,8 @@ class FullSearch {
 
     void add(const Node<Position>& node, int& budget) {
         const Place place = moves_.place(node.position);
-        if (place.clock >= plan_.time_limit || !is_new(place)) return;
+        const int steps_left = plan_.time_limit - place.clock;
+        if (steps_left <= 0 || reach_.rules_out(place.x, steps_left) || !is_new(place)) return;
         --budget;
         nodes_.push_back(node);
         enqueue(place, int(nodes_.size()) - 1, 0);
@@ -109,6 +112,7 @@ class FullSearch {
 
     Moves& moves_;
     const Plan plan_;
+    const Reach reach_;
     Guide guide_;
     std::vector<Node<Position>> nodes_;
     std::unordered_map<Exact, int, Hash> earliest_clocks_;

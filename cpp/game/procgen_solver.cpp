@@ -78,7 +78,7 @@ Actions solve_quickly(const procgen::Episode& start, int time_limit, int& budget
 
 Solution solve_fully(const procgen::Episode& start, int time_limit, int& budget) {
     Moves moves(start);
-    FullSearch<Moves> search(moves, plan_for(start, time_limit, kDistanceCosts[0]));
+    FullSearch<Moves> search(moves, plan_for(start, time_limit, kDistanceCosts[0]), Reach(start));
     return search.from(moves.start(), budget, [](const Actions& actions) { return Solution{Verdict::kWon, actions}; });
 }
 

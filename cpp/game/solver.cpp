@@ -159,7 +159,8 @@ Solution every_leg(const Episode& from, Timetable& timetable, int time_limit, in
     if (from.ending != Ending::kNone || from.coins_left == 0) return {Verdict::kNoWay, {}};
     budget -= kCostOfALeg;
     Moves moves(from, timetable);
-    const auto search = std::make_unique<FullSearch<Moves>>(moves, plan_for(from, time_limit, kDistanceCosts[0]));
+    const auto search =
+        std::make_unique<FullSearch<Moves>>(moves, plan_for(from, time_limit, kDistanceCosts[0]), Reach(from));
     return search->from({from.player, from.clock}, budget, [&](const Actions& leg) {
         const auto after = std::make_unique<Episode>(from);
         play_out(*after, time_limit, leg);

@@ -9,6 +9,7 @@ import coinrun
 from coinrun.data.trajectories import record
 from coinrun.env.engine import Verdict
 from coinrun.env.games import Games
+from coinrun.env.levels import rescue
 from coinrun.env.levels.generation import search
 from coinrun.env.levels.written import LevelId
 from coinrun.env.options import EnvOptions
@@ -99,6 +100,21 @@ def test_a_search_that_runs_out_of_budget_says_that_it_gave_up():
     with pytest.warns(coinrun.CoinRunWarning, match="gave up without a win"):
         assert played(options, level, [1] * 30).rescue(budget=1000) is None
     assert search(*written("game: maze\nP.#.$"), 1000).verdict == Verdict.NO_WAY
+
+
+@pytest.mark.parametrize("needed", [1, 1000])
+def test_the_whole_budget_is_spent_in_vain_once_if_small_searches_find_the_mark(monkeypatch, needed):
+    given_up = []
+
+    def wins_up_to_step_30(options, level, budget, played):
+        if len(played) <= 30 and budget >= (needed if len(played) > 20 else 1):
+            return Verdict.WON, [1]
+        given_up.append(budget)
+        return Verdict.GAVE_UP, []
+
+    monkeypatch.setattr(rescue, "search", wins_up_to_step_30)
+    assert rescue.last_chance(EnvOptions(), 0, [0] * 70, 1000) == (30, [1], True)
+    assert (given_up.count(1000) == 1) == (needed == 1)
 
 
 def test_a_last_coin_counts_even_if_its_step_kills():

@@ -10,6 +10,7 @@ from coinrun.env.options import EnvOptions
 from coinrun.errors import SettingsError
 
 RESCUE_BUDGET = 2_000_000
+_GLANCE = 20  # times less, for the first pass
 
 
 class LastChance(NamedTuple):
@@ -19,22 +20,26 @@ class LastChance(NamedTuple):
 
 
 def last_chance(options: EnvOptions, level: int, played: Sequence[int], budget: int = RESCUE_BUDGET) -> LastChance:
-    """A win from one step is a win from all before it, so this strides back from the end and then bisects."""
+    """A win from one step is a win from all before it, so this strides back from the end and then bisects.
+
+    A search that gives up costs its whole budget. So small ones go first, and large ones start from their last win.
+    """
     if options.sticky_actions:
         raise SettingsError("with sticky actions no list of actions is sure to win, so there is no rescue")
     if options.continue_after_coin:
         raise SettingsError("with continue_after_coin no episode ends in a win, so there is no rescue")
-    failures = {len(played): Verdict.NO_WAY}
-    won, actions, stride = -1, [], 1
-    while (lost := min(step for step in failures if step > won)) > won + 1:
-        step = max(lost - stride, 0) if won < 0 else (won + lost) // 2
-        stride *= 2
-        verdict, found = search(options, level, budget, played[:step])
-        if verdict == Verdict.WON:
-            shared = len(
-                list(itertools.takewhile(lambda pair: pair[0] == pair[1], zip(found, played[step:], strict=False)))
-            )
-            won, actions = step + shared, found[shared:]
-        else:
-            failures[step] = verdict
-    return LastChance(won if won >= 0 else None, actions, failures[lost] == Verdict.GAVE_UP)
+    won, actions, lost = -1, [], len(played)
+    for allowed in (max(budget // _GLANCE, 1), budget):
+        failed, stride = lost, 1  # `lost` is proven to have no win, and `failed` may only have given up
+        while failed > won + 1:
+            step = max(failed - stride, 0) if won < 0 else min(won + stride, (won + failed) // 2)
+            stride *= 2
+            verdict, found = search(options, level, allowed, played[:step])
+            if verdict == Verdict.WON:
+                pairs = zip(found, played[step:], strict=False)
+                shared = len(list(itertools.takewhile(lambda pair: pair[0] == pair[1], pairs)))
+                won, actions = step + shared, found[shared:]
+                failed = failed if failed > won else lost
+            else:
+                failed, lost = step, step if verdict == Verdict.NO_WAY else lost
+    return LastChance(won if won >= 0 else None, actions, gave_up=lost > won + 1)
