@@ -19,7 +19,7 @@ from coinrun.errors import SettingsError
 from coinrun.evaluation.selection import Episodes
 from coinrun.inspector import edits, pictures
 from coinrun.inspector.episodes import Inspection, Json, card, path_of
-from coinrun.inspector.traces import Trace, play
+from coinrun.inspector.traces import traces_of
 from coinrun.view.keys import action_for
 
 TRIES = 12
@@ -76,10 +76,8 @@ class Editor:
         if level.level.game != self._options.game:
             return {"refusal": f"The agent plays only the {self._options.game} game"}
         episodes = Episodes(np.full(TRIES, int(level)), np.arange(TRIES))
-        traces: dict[int, Trace] = {}
-        play(players[0], self._rules_for(level.level), episodes, TRIES, traces.__setitem__)
-        ordered = [traces[index] for index in range(TRIES)]
-        return {"cards": [card(self._inspection.keep_try(each), each) | {"path": path_of(each)} for each in ordered]}
+        traces = traces_of(players[0], self._rules_for(level.level), episodes)
+        return {"cards": [card(self._inspection.keep_try(each), each) | {"path": path_of(each)} for each in traces]}
 
     def play(self, request: Json) -> Json:
         """The frame after one more step, with these keys held."""
@@ -103,7 +101,7 @@ class Editor:
         """With every look allowed, as the editor chooses them."""
         if level.game == self._options.game:
             return dataclasses.replace(self._options, looks=None, levels=None)
-        return EnvOptions(game=level.game)
+        return EnvOptions(game=level.game, time_limit=self._options.time_limit)
 
     def _shown(self, level: Level, rows: Any = None) -> Json:
         """The page names the rows that it has, so that its map holds still."""
@@ -111,7 +109,9 @@ class Editor:
         if rows is not None and level.game != "maze":
             height = max(whole_number("rows", rows, 1, grid.INNER), pictures.room_shown(level, sky=0)[1])
         counts = [COUNTS["players"], COUNTS["grounds"], background_looks(level.game)]
-        return pictures.level_map(self._rules_for(level), LevelId(level), 900, (width, height)) | {
+        games = pictures.game_after(self._rules_for(level), LevelId(level), 0, [])
+        return pictures.level_map(games, level, 900, (width, height)) | {
+            "time_limit": games.options.last_step,
             "text": level.to_text(),
             "name": level.name or level.digest,
             "game": level.game,

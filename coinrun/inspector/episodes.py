@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from coinrun.agents.players import softmax
+from coinrun.env.episodes import Ending
+from coinrun.env.levels.generation import level_under
 from coinrun.env.levels.written import level_name
 from coinrun.env.options import EnvOptions
 from coinrun.errors import SettingsError
@@ -14,8 +16,8 @@ from coinrun.evaluation.results import evaluation_of, result_rows
 from coinrun.evaluation.selection import Episodes
 from coinrun.evaluation.spec import EvaluationSpec
 from coinrun.inspector import pictures
-from coinrun.inspector.sight import colour_key, sight
-from coinrun.inspector.traces import InspectedPlayer, Trace, play
+from coinrun.inspector.sight import COLOURS, sight
+from coinrun.inspector.traces import InspectedPlayer, Trace, play, traces_of
 from coinrun.settings.settings import FLAGS
 
 Json = dict[str, Any]
@@ -74,9 +76,11 @@ class Inspection:
             "cards": self._cards[known:],
         }
 
-    def thumbnail(self, key: str) -> Json:
-        trace = self.trace(key)
-        return pictures.level_map(trace.options, trace.level, 280) | {"path": path_of(trace)}
+    def map(self, key: str, player: int = 0, pixels: int = 280) -> Json:
+        """With the path. As monsters move, a death by one is shown at that moment, and any other at the start."""
+        trace = self.trace(key, player)
+        games = trace.game_after(trace.actions_to_the_end if trace.ending == Ending.MONSTER else [])
+        return pictures.level_map(games, level_under(trace.options, trace.level), pixels) | {"path": path_of(trace)}
 
     def details(self, key: str, player: int) -> Json:
         trace = self.trace(key, player)
@@ -84,22 +88,20 @@ class Inspection:
             "agent": trace.player.name,
             "names": trace.options.action_names,
             "actions": trace.actions,
-            "chances": softmax(trace.logits).astype(float).round(3).tolist(),
-            "values": trace.values.round(3).tolist(),
-            "map": pictures.level_map(trace.options, trace.level, 640),
-            "path": path_of(trace),
-            "colours": colour_key(trace.options),
+            "chances": softmax(np.array(trace.logits)).astype(float).round(3).tolist(),
+            "values": np.round(trace.values, 3).tolist(),
+            "map": self.map(key, player, 640),
+            "colours": {} if trace.options.has_pixels else COLOURS,
             "normalised": bool(trace.player.spec.trained_settings.normalize_reward),
         }
 
     def moment(self, key: str, player: int, step: int, target: str, side: int = _SIDE) -> Json:
         """The pictures of one frame. The last has no action, so its attribution is of the value."""
         trace = self.trace(key, player)
-        if not 0 <= step <= len(trace.steps):
+        if not 0 <= step <= len(trace.actions):
             raise SettingsError(f"the episode has no step {step}")
-        games = pictures.game_after(trace.options, trace.level, trace.noise, trace.actions[:step])
-        output = trace.actions[step] if target == "action" and step < len(trace.steps) else "value"
-        return {"picture": pictures.frame(games, side)} | sight(trace, step, output)
+        output = trace.actions[step] if target == "action" and step < len(trace.actions) else "value"
+        return {"picture": pictures.frame(trace.game_after(trace.actions[:step]), side)} | sight(trace, step, output)
 
     def rescue(self, key: str, player: int) -> Json:
         """The win from the last chance, with its actions and path from the episode's start, or why there is none."""
@@ -117,8 +119,7 @@ class Inspection:
     def rescued(self, key: str, player: int, step: int, side: int = _SIDE) -> Json:
         """One frame of the rescue."""
         trace = self._death(key, player)
-        games = pictures.game_after(trace.options, trace.level, trace.noise, trace.rescued_actions[:step])
-        return {"rescue": pictures.frame(games, side)}
+        return {"rescue": pictures.frame(trace.game_after(trace.rescued_actions[:step]), side)}
 
     def _death(self, key: str, player: int) -> Trace:
         if not (trace := self.trace(key, player)).died:
@@ -133,9 +134,7 @@ class Inspection:
             first, own = self._traces[key, 0], self.players[player].spec.options
             options = dataclasses.replace(first.options, **{name: getattr(own, name) for name in _PICTURE_OPTIONS})
             episodes = Episodes(np.array([first.level]), np.array([first.noise]))
-            play(
-                self.players[player], options, episodes, 1, lambda _, trace: self._traces.update({(key, player): trace})
-            )
+            (self._traces[key, player],) = traces_of(self.players[player], options, episodes)
         return self._traces[key, player]
 
 
@@ -147,7 +146,7 @@ def card(key: str, trace: Trace) -> Json:
         "level": level_name(trace.level),
         "difficulty": trace.difficulty,
         "ending": trace.ending.name.lower(),
-        "length": len(trace.steps),
+        "length": len(trace.actions),
         "fall": round(float(max(falls)), 2),
         "range": [round(float(values.min()), 3), round(float(values.max()), 3)],
     }
@@ -155,5 +154,5 @@ def card(key: str, trace: Trace) -> Json:
 
 def path_of(trace: Trace) -> list[list[float]]:
     """At each frame x, y and the value. The last frame has none of its own, and repeats the one before."""
-    values = trace.values
-    return np.column_stack([trace.path(trace.actions), np.append(values, values[-1])]).round(2).tolist()
+    places = trace.path(trace.actions_to_the_end)
+    return np.column_stack([places, [*trace.values, trace.values[-1]][: len(places)]]).round(2).tolist()

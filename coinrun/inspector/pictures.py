@@ -11,7 +11,6 @@ from PIL import Image
 
 from coinrun.env.games import WORLD_SIDE, Games
 from coinrun.env.levels import grid
-from coinrun.env.levels.generation import level_under
 from coinrun.env.levels.level import Level
 from coinrun.env.options import EnvOptions
 
@@ -39,12 +38,11 @@ def room_shown(level: Level, sky: int = _SKY) -> tuple[int, int]:
     return width, height
 
 
-def level_map(options: EnvOptions, seed: int, pixels: int, room: tuple[int, int] | None = None) -> dict[str, Any]:
+def level_map(games: Games, level: Level, pixels: int, room: tuple[int, int] | None = None) -> dict[str, Any]:
     """The room and its walls, about so many pixels across, and the fences that the game does not draw."""
-    level = level_under(options, seed)
     columns, rows = (side + 2 for side in room or room_shown(level))
     cell = int(np.clip(-(-pixels // max(columns, rows)), 4, _LARGEST_CELL))
-    world = game_after(options, seed, 0, []).render_maps(cell)[0]
+    world = games.render_maps(cell)[0]
     return {
         "picture": data_url(Image.fromarray(world[(WORLD_SIDE - rows) * cell :, : columns * cell]), "JPEG"),
         "size": (columns, rows),

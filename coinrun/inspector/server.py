@@ -23,6 +23,9 @@ from coinrun.inspector.traces import InspectedPlayer
 
 _LOOPBACK = "127.0.0.1"
 _MOST_REQUEST_BYTES = 2**18
+_WRONG_ADDRESS = """<!doctype html><title>CoinRun inspector</title><h1>This address is old or incomplete</h1>
+<p>Open the whole address that <code>coinrun inspect</code> last printed. If you were editing a level in this tab,
+open it here, and the level will be back.</p>"""
 _HEADERS = {
     "Cache-Control": "no-store",
     "Referrer-Policy": "no-referrer",
@@ -71,10 +74,9 @@ def _app(inspection: Inspection, editor: Editor, token: str) -> flask.Flask:
     app.json.sort_keys = False  # type: ignore[attr-defined]
 
     @app.before_request
-    def require_token() -> None:
+    def require_token() -> tuple[str, int] | None:
         given = (flask.request.view_args or {}).pop("token", "")
-        if not hmac.compare_digest(given.encode(), token.encode()):
-            flask.abort(403, "open the whole address that coinrun inspect printed")
+        return None if hmac.compare_digest(given.encode(), token.encode()) else (_WRONG_ADDRESS, 403)
 
     @app.after_request
     def add_headers(response: flask.Response) -> flask.Response:
@@ -94,9 +96,9 @@ def _app(inspection: Inspection, editor: Editor, token: str) -> flask.Flask:
         return getattr(editor, action)(request)
 
     routes: dict[str, Any] = {
-        "": lambda: page(),
+        "": lambda: page(port=flask.request.environ["SERVER_PORT"]),
         "summary/<int:known>": inspection.summary,
-        "thumbnail/<key>": inspection.thumbnail,
+        "thumbnail/<key>": inspection.map,
         "details/<key>/<int:player>": inspection.details,
         "rescue/<key>/<int:player>": inspection.rescue,
         "rescued/<key>/<int:player>/<int:step>": inspection.rescued,

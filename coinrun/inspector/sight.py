@@ -11,7 +11,7 @@ from coinrun.inspector.pictures import data_url
 from coinrun.inspector.traces import Trace
 
 _RAISES, _LOWERS = (255, 150, 30), (70, 160, 255)
-_COLOURS = {
+COLOURS = {
     "ground": (130, 140, 155),
     "crate": (170, 110, 60),
     "ladder": (90, 190, 170),
@@ -29,10 +29,6 @@ _CENTRED_ROWS, _CENTRED_COLUMNS, _CENTRED_MOTION = 15, 12, 6
 _SQUARE = 12  # pixels
 
 
-def colour_key(options: EnvOptions) -> dict[str, tuple[int, int, int]]:
-    return {} if options.has_pixels else _COLOURS
-
-
 def sight(trace: Trace, step: int, target: Any) -> dict[str, str]:
     """What the agent saw and, in orange and blue, what raised and lowered the target."""
     seen, state = trace.moment(step)
@@ -42,7 +38,7 @@ def sight(trace: Trace, step: int, target: Any) -> dict[str, str]:
     if options.has_pixels:  # against a blur, things stand out and mere brightness does not
         picture, baseline = np.broadcast_to(newest, (*newest.shape[:2], 3)), _blurred(seen[0])
     else:
-        picture = np.clip(newest / 255 @ np.array([_COLOURS[name] for name in _PLANES[options.observation]]), 24, 255)
+        picture = np.clip(newest / 255 @ np.array([COLOURS[name] for name in _PLANES[options.observation]]), 24, 255)
     shares = attribute(trace.player.agent, seen, target, baseline=baseline, steps=32, state=state)[0]
     heat = np.sum([_planes(part, options).sum(axis=-1) for part in np.split(shares, depth, axis=-1)], axis=0)[..., None]
     strength = np.sqrt(np.abs(heat) / (np.abs(heat).max() or 1))
@@ -69,5 +65,5 @@ def _shown(picture: np.ndarray, options: EnvOptions) -> str:
         row, column = (4, 3) if options.traits.is_wide else (_CENTRED_ROWS // 2, (_CENTRED_COLUMNS - 1) // 2)
         image = image.resize((image.width * _SQUARE, image.height * _SQUARE), Image.Resampling.NEAREST)
         square = (column * _SQUARE, row * _SQUARE, (column + 1) * _SQUARE - 1, (row + 1) * _SQUARE - 1)
-        ImageDraw.Draw(image).rectangle(square, outline=_COLOURS["player"], width=2)
+        ImageDraw.Draw(image).rectangle(square, outline=COLOURS["player"], width=2)
     return data_url(image, "PNG")

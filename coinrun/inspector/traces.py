@@ -19,6 +19,7 @@ from coinrun.evaluation.evaluator import Evaluator, Step
 from coinrun.evaluation.scores import Score
 from coinrun.evaluation.selection import Episodes
 from coinrun.evaluation.spec import EvaluationSpec
+from coinrun.inspector import pictures
 from coinrun.settings.settings import frame_filter
 
 
@@ -44,24 +45,19 @@ class Trace:
     noise: int
     difficulty: int = 0
     ending: Ending = Ending.NONE
-    steps: list[tuple[int, np.ndarray, float]] = dataclasses.field(default_factory=list)  # action, logits and value
-
-    @property
-    def actions(self) -> list[int]:
-        return [step[0] for step in self.steps]
-
-    @property
-    def logits(self) -> np.ndarray:
-        return np.array([step[1] for step in self.steps])
-
-    @property
-    def values(self) -> np.ndarray:
-        """In the game's own reward."""
-        return np.array([step[2] for step in self.steps]) / self.player.spec.trained_settings.reward_scale
+    actions: list[int] = dataclasses.field(default_factory=list)
+    logits: list[np.ndarray] = dataclasses.field(default_factory=list)
+    values: list[float] = dataclasses.field(default_factory=list)  # in the game's own reward
 
     @property
     def died(self) -> bool:
         return self.ending in (Ending.MONSTER, Ending.LAVA)
+
+    @property
+    def actions_to_the_end(self) -> list[int]:
+        """In the games of 2018 a monster catches the player before its last move, which is left out."""
+        moves_on = self.ending == Ending.MONSTER and not self.options.traits.is_procgen
+        return self.actions[:-1] if moves_on else self.actions
 
     @functools.cached_property
     def rescue(self) -> LastChance:
@@ -70,6 +66,9 @@ class Trace:
     @property
     def rescued_actions(self) -> list[int]:
         return self.actions[: self.rescue.step] + self.rescue.actions
+
+    def game_after(self, actions: Sequence[int]) -> Games:
+        return pictures.game_after(self.options, self.level, self.noise, actions)
 
     def path(self, actions: Sequence[int]) -> np.ndarray:
         """The middle of the player at each frame, if these are played."""
@@ -87,7 +86,7 @@ class Trace:
     def _memories(self) -> list[np.ndarray | None]:
         """An LSTM's state before each frame. Only an episode that is looked at pays for them."""
         states: list[np.ndarray | None] = [None]
-        for seen in self._observations(0, len(self.steps) - 1):
+        for seen in self._observations(0, len(self.actions) - 1):
             states.append(self.player.agent.predict(seen, states[-1])[2])
         return states
 
@@ -113,9 +112,18 @@ def play(
             if (index := step.episode.item(slot)) not in traces:
                 seeds = level_id("level", int(episodes.level_seeds[index])), int(episodes.noise_seeds[index])
                 traces[index] = Trace(player, options, *seeds, int(step.games.worlds([slot])["difficulty"][0]))
-            traces[index].steps.append((step.actions.item(slot), logits[slot], values.item(slot)))
+            trace = traces[index]
+            trace.actions.append(step.actions.item(slot))
+            trace.logits.append(logits[slot])
+            trace.values.append(values.item(slot) / player.spec.trained_settings.reward_scale)
             if ending := step.outcome.ending[slot]:
-                traces[index].ending = Ending(ending)
+                trace.ending = Ending(ending)
                 keep(index, traces.pop(index))
 
     return Evaluator(acting, options, at_once, player.spec.settings).score(episodes, on_step=note)
+
+
+def traces_of(player: InspectedPlayer, options: EnvOptions, episodes: Episodes) -> list[Trace]:
+    traces: dict[int, Trace] = {}
+    play(player, options, episodes, len(episodes.level_seeds), traces.__setitem__)
+    return [traces[index] for index in sorted(traces)]

@@ -1,8 +1,13 @@
 """Driving `coinrun inspect` in a browser. COINRUN_SCREENSHOTS names a folder for pictures of each view."""
 
+import base64
 import contextlib
+import io
 import os
 import subprocess
+
+import numpy as np
+from PIL import Image
 
 from tests import commands
 
@@ -37,6 +42,10 @@ def shoot(page, name):
     for scheme in ("dark", "light") if (folder := os.environ.get("COINRUN_SCREENSHOTS")) else ():
         page.emulate_media(color_scheme=scheme)
         page.screenshot(path=f"{folder}/{name}-{scheme}.png")
+
+
+def pixels(data_url):
+    return np.asarray(Image.open(io.BytesIO(base64.b64decode(data_url.split(",")[1]))), int)
 
 
 def place_of(page, cell):

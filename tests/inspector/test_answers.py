@@ -1,16 +1,20 @@
 """What the page is told, where a browser would add nothing."""
 
 import dataclasses
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import coinrun
+from coinrun.env.levels.written import LevelId
 from coinrun.evaluation.spec import EvaluationSpec
+from coinrun.inspector import sight
 from coinrun.inspector.editor import Editor
 from coinrun.inspector.episodes import Inspection
-from coinrun.inspector.traces import InspectedPlayer
+from coinrun.inspector.traces import InspectedPlayer, Trace
 from coinrun.settings.settings import env_options
+from tests.inspector.browsing import pixels
 
 pytestmark = pytest.mark.slow
 
@@ -35,13 +39,13 @@ def in_a_maze(tmp_path_factory):
 
 
 def longest(inspection):
-    return max("01", key=lambda key: len(inspection.trace(key).steps))
+    return max("01", key=lambda key: len(inspection.trace(key).actions))
 
 
 def test_a_maze_path_has_every_step(in_a_maze):
     key = longest(in_a_maze)
-    path = np.array(in_a_maze.thumbnail(key)["path"])[:, :2]
-    assert len(path) == len(in_a_maze.trace(key).steps) + 1 > 300
+    path = np.array(in_a_maze.map(key)["path"])[:, :2]
+    assert len(path) == len(in_a_maze.trace(key).actions) + 1 > 300
     assert np.abs(np.diff(path, axis=0)).max() == 1
 
 
@@ -54,9 +58,26 @@ def test_an_lstm_is_replayed_once_and_given_what_it_had(in_a_maze, monkeypatch):
     np.testing.assert_allclose(trace.player.agent.predict(seen, state)[0][0], trace.logits[300], rtol=1e-4, atol=1e-7)
 
 
-def test_a_try_lasts_as_long_as_the_game(in_a_maze):
+def test_a_try_lasts_until_the_time_limit(in_a_maze):
     tries = Editor(in_a_maze, in_a_maze.spec.options).tries({"text": "game: maze\nP.#.$"})
     assert {card["length"] for card in tries["cards"]} == {501}
+    hurried = Editor(in_a_maze, dataclasses.replace(in_a_maze.spec.options, time_limit=7))
+    assert {card["length"] for card in hurried.tries({"text": "game: maze\nP.#.$"})["cards"]} == {7}
+
+
+@pytest.mark.parametrize("game", ["standard", "platform", "procgen"])
+@pytest.mark.parametrize("observation", ["symbolic", "centred"])
+def test_a_symbolic_view_shows_the_player_between_its_neighbours(game, observation, monkeypatch):
+    monkeypatch.setattr(sight, "attribute", lambda agent, seen, *_, **__: seen)
+    settings = coinrun.Settings(game_type=game, observation=observation)
+    level = LevelId(coinrun.Level.from_text(f"game: {game}\n....S.P.$"))
+    watcher = InspectedPlayer("none", SimpleNamespace(recurrent=False), EvaluationSpec(settings, None))
+    picture = pixels(sight.sight(Trace(watcher, env_options(settings), level, 0), 0, "value")["seen"])
+    saw, player, coin = (
+        np.argwhere(np.abs(picture - sight.COLOURS[name]).max(axis=-1) < 50).mean(axis=0)
+        for name in ("saw", "player", "coin")
+    )
+    np.testing.assert_allclose(player, (saw + coin) / 2)
 
 
 @pytest.mark.filterwarnings("ignore:these pixels")

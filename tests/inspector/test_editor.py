@@ -1,12 +1,13 @@
 """The level editor in a real browser."""
 
 import re
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
 import coinrun
-from tests.inspector.browsing import HOSTILE, SAWS, add_delay, drag, place_of, press, shoot, type_level
+from tests.inspector.browsing import HOSTILE, SAWS, add_delay, drag, place_of, press, serving, shoot, type_level
 
 pytestmark = pytest.mark.slow
 
@@ -56,10 +57,46 @@ def test_an_edit_changes_the_agents_tries_and_the_solvers_verdict(page, with_age
 
 
 def test_the_solver_tells_no_way_from_giving_up(editor):
-    begin_with(editor, "game: maze\nP.#.$")
+    begin_with(editor, "....###\nP...#$#")
     expect(editor.locator("#winnable")).to_contain_text("There is no way to win")
     type_level(editor, coinrun.generate_level("platform", 85).to_text())
     expect(editor.locator("#winnable")).to_have_text(f"The solver wins in {len(coinrun.solve('platform', 85))} steps.")
+
+
+def test_a_time_limit_is_obeyed_and_shown_in_every_game(page):
+    with serving("--time-limit", 9) as address:
+        page.goto(address)
+        for game in ("standard", "platform"):
+            type_level(page, f"game: {game}\nP.........$")
+            expect(page.locator("#game-type")).to_have_value(game)
+            expect(page.locator("#winnable")).to_have_text("There is no way to win within the time limit.")
+            expect(page.locator("#time-limit")).to_have_text("The time limit is 9 steps.")
+
+
+@pytest.mark.parametrize(
+    ("place", "typed", "lines"),
+    [
+        ("name: a", "bc", ["name: abc", "...#....", "P......$"]),
+        ("P......$", "..", ["name: a", "...#....", "P......$.."]),
+        (None, "P.$", ["P.$"]),
+    ],
+)
+def test_what_is_typed_while_a_stroke_is_on_its_way_is_kept(editor, place, typed, lines):
+    text, held = "name: a\nP......$", []
+    begin_with(editor, text)
+    editor.route("**/level/edit", lambda route: held.append(route))
+    with editor.expect_request("**/level/edit"):
+        drag(editor, [4, 2])
+    editor.focus("#text")
+    selection = [text.index(place) + len(place)] * 2 if place else [0, len(text)]
+    editor.locator("#text").evaluate("(box, selection) => box.setSelectionRange(...selection)", selection)
+    editor.keyboard.type(typed[0])
+    held[0].continue_()
+    editor.keyboard.type(typed[1:], delay=400)  # the answer comes among these
+    expect(editor.locator("#width")).to_have_value(str(len(lines[-1])))
+    assert [line for line in editor.input_value("#text").splitlines() if line][-len(lines) :] == lines
+    editor.click("#undo")
+    expect_rows(editor, "...#....", "P......$")
 
 
 def test_a_quick_stroke_is_a_line_that_skips_what_it_may_not_paint_and_the_map_holds_still(editor):
@@ -150,7 +187,7 @@ def test_a_new_level_has_a_game_a_size_a_key_and_visible_fences(editor):
     expect_rows(editor, "P" + "." * 22 + "$")
 
 
-def test_the_level_can_be_played_in_a_narrow_window_and_outlasts_the_server(editor):
+def test_the_level_can_be_played_in_a_narrow_window(editor):
     editor.set_viewport_size({"width": 900, "height": 900})
     begin_with(editor, "P..$")
     editor.click("#play-it")
@@ -160,8 +197,32 @@ def test_the_level_can_be_played_in_a_narrow_window_and_outlasts_the_server(edit
     frame, card = (editor.locator(each).bounding_box() for each in ("#game-frame", ".stage"))
     assert card["x"] < frame["x"] and frame["x"] + frame["width"] < card["x"] + card["width"] <= 900
     shoot(editor, "playing")
-    editor.keyboard.press("Escape")
-    editor.route("**/level/*", lambda route: route.abort())
+
+
+def test_download_does_not_wait_for_a_server_that_never_answers(editor):
+    begin_with(editor, "P..$")
+    editor.route("**/level/edit", lambda route: None)
     drag(editor, [2, 1])
-    expect(editor.locator("#problem")).to_contain_text("The server has stopped")
     assert downloaded(editor)[1] == "P..$"
+
+
+def test_the_level_outlasts_the_server_and_the_page_says_how_to_get_it_back(page):
+    with serving() as old:
+        page.goto(old)
+        begin_with(page, "P..$")
+        expect(page.locator("#winnable")).to_contain_text("wins")
+        expect(page.locator("#winnable")).to_have_css("opacity", "1")
+    port = urlsplit(old).port
+    page.fill("#text", "P.S.$")
+    expect(page.locator("#problem")).to_contain_text(f"again with --port {port}, and")
+    expect(page.locator("#winnable")).to_have_css("opacity", "0.35")
+    assert downloaded(page)[1] == "P.S.$"
+    shoot(page, "server-gone")
+    with serving("--port", port) as new:
+        drag(page, [2, 1])
+        expect(page.locator("#problem")).to_contain_text("another has its port")
+        page.reload()
+        expect(page.get_by_role("heading")).to_have_text("This address is old or incomplete")
+        shoot(page, "old-address")
+        page.goto(new)
+        expect(page.locator("#text")).to_have_value("P.S.$")

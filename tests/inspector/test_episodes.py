@@ -2,16 +2,24 @@
 
 import re
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 import coinrun
 from coinrun import inspection
+from coinrun.env.games import Games
 from coinrun.inspector import shared
+from coinrun.inspector.pictures import game_after
 from tests import commands
-from tests.inspector.browsing import HOSTILE, SAWS, add_delay, shoot
+from tests.inspector.browsing import HOSTILE, SAWS, add_delay, pixels, shoot
 
 pytestmark = pytest.mark.slow
+_MARK_AND_MAP = """map => {
+    const [box, whole] = [map.querySelector(".end").getBBox(), map.viewBox.baseVal];
+    const picture = map.querySelector("image").getAttribute("href");
+    return [[box.x, box.y, box.width, box.height], [whole.width, whole.height], picture];
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -76,6 +84,49 @@ def test_the_rescue_is_pythons_and_plays_beside_the_agent_on_one_scale(page, wit
     expect(page.locator("#step")).to_contain_text("step 0 of")
     page.keyboard.press("Space")
     expect(page.locator("#step")).to_contain_text(re.compile(r"step [1-9]"))
+
+
+def test_nothing_is_shown_as_known_until_the_first_pictures_come(page, with_agents):
+    held = []
+    page.route("**/moment/**", lambda route: held.append(route))
+    page.goto(f"{with_agents}#episode?key=1")
+    expect(page.locator(".player[aria-busy=true]")).to_have_count(2)
+    label = "figure => getComputedStyle(figure, '::before').content"
+    assert "Loading" in page.locator(".picture").first.evaluate(label)
+    assert {fill.bounding_box()["width"] for fill in page.locator(".fill").all()} == {0}
+    shoot(page, "loading")
+    for route in held:
+        route.continue_()
+    expect(page.locator(".seen img[src]")).to_have_count(2)
+    assert "Loading" not in page.locator(".picture").first.evaluate(label)
+
+
+def test_brackets_frame_the_killer_and_the_map_shows_it_there(page, with_agents, result):
+    killed = [index for index, each in enumerate(result.per_episode) if each["ending"] == "monster"]
+    assert len(killed) > 3
+    for index in killed:
+        episode = result.replay(index)
+        options, level = episode._played_in
+        games = Games(options.undrawn, 1)
+        *_, (player, _), (_, monsters) = (
+            (games.players()[0], games.monsters()[0]) for _ in games.replay(level, 0, episode.actions)
+        )
+        killer = min(monsters, key=lambda each: abs(each["x"] - player["x"]) + abs(each["y"] - player["y"]))
+        page.goto(f"{with_agents}#episode?key={index}")
+        expect(page.locator(".player h2").first).to_contain_text(f"#{index} on")
+        box, (columns, rows), picture = page.locator(".map").first.evaluate(_MARK_AND_MAP)
+        middle = box[0] + box[2] / 2, rows - box[1] - box[3] / 2
+        assert middle == pytest.approx((player["x"] + 0.5, player["y"] + 0.5), abs=0.01)
+        assert max(abs(middle[0] - killer["x"] - 0.5), abs(middle[1] - killer["y"] - 0.5)) + 0.5 < box[2] / 2
+
+        shown = pixels(picture)
+        cell = shown.shape[1] // columns
+        at_start, at_death = (
+            game_after(options, level, 0, episode.actions[:step]).render_maps(cell)[0][-rows * cell :, : columns * cell]
+            for step in (0, -1)
+        )
+        moved = (at_start != at_death).any(axis=-1)
+        assert np.abs(shown - at_death)[moved].mean() < np.abs(shown - at_start)[moved].mean()
 
 
 def test_numbers_and_pictures_are_always_of_one_step(page, with_agents):
@@ -183,6 +234,11 @@ def test_a_saved_page_says_what_it_holds_and_plays_the_rescue_offline(
     shoot(page, "one-agent")
     page.keyboard.press("End")
     expect(page.locator(".rescue figcaption")).to_have_text(f"The rescue won at step {step + len(actions)}")
+
+
+def test_only_is_refused_beside_named_episodes(tmp_path):
+    with pytest.raises(coinrun.SettingsError, match="--only and --episode both choose"):
+        inspection.main(["--pretrained", "--only", "failed", "--episode", "0", "14", "--out", f"{tmp_path}/a.html"])
 
 
 def test_an_episode_that_is_too_long_is_saved_in_part_and_names_stay_text(page, tmp_path, monkeypatch, capsys):

@@ -2,18 +2,21 @@
 import * as address from "address";
 import { ask } from "api";
 import * as board from "board";
-import { $, complain, isTyping } from "dom";
+import { $, complain, isTyping, sleep } from "dom";
 import { download, textOf } from "files";
 import * as panel from "panel";
 import { playYourself, stopPlaying } from "playing";
+import { rewrite } from "typing";
 import { judge } from "verdicts";
 import * as versions from "versions";
 
 const TYPING_PAUSE_MS = 500;
+const DOWNLOAD_WAIT_MS = 1000; // for a change on its way, as the server may never answer
 let level; // that the map shows: the latest without a mistake
 let mistake = null;
 let queue = Promise.resolve();
 let changesQueued = 0;
+let written = ""; // what the box holds, but for typing that no version has yet
 let beingTyped = null; // the version that further typing amends
 let typingPause = null;
 
@@ -27,7 +30,10 @@ $("play-it").onclick = () => inTurn(() => playYourself(soundText()));
 $("give-up").onclick = () => change(() => addText(level.text, versions.current()));
 $("open").onclick = () => $("file").click();
 $("file").onchange = openFile;
-$("download").onclick = () => inTurn(() => download($("text").value, versions.current().file ?? `${level.name}.level`));
+$("download").onclick = async () => {
+  await Promise.race([queue, sleep(DOWNLOAD_WAIT_MS)]);
+  download($("text").value, versions.current()?.file ?? `${level?.name ?? "unnamed"}.level`);
+};
 $("text").oninput = noteTyping;
 $("text").onfocus = stopPlaying;
 $("text").onblur = () => {
@@ -63,11 +69,13 @@ function inTurn(work) {
   return queue;
 }
 
-// Its answer will rewrite the box, so nothing can be typed meanwhile.
+// Its answer will rewrite the box, so what is typed meanwhile becomes a version after it.
 function change(work) {
   changesQueued += 1;
-  $("text").readOnly = true;
-  return inTurn(work).finally(() => ($("text").readOnly = --changesQueued > 0));
+  return inTurn(work).finally(() => {
+    changesQueued -= 1;
+    noteTyping();
+  });
 }
 
 function soundText() {
@@ -105,8 +113,10 @@ function openFile() {
 }
 
 function noteTyping() {
+  if (changesQueued || $("text").value === written) return;
+  written = $("text").value;
   if (beingTyped !== versions.current()) versions.add((beingTyped = { ...versions.current() }));
-  versions.amend({ text: $("text").value });
+  versions.amend({ text: written });
   showText();
   clearTimeout(typingPause);
   typingPause = setTimeout(readTyping, TYPING_PAUSE_MS);
@@ -140,7 +150,9 @@ async function showVersion() {
 }
 
 function showText() {
-  if ($("text").value !== versions.current().text) $("text").value = versions.current().text;
+  const { text } = versions.current();
+  if (text !== written) rewrite($("text"), written, text);
+  written = text;
   $("undo").disabled = !versions.canStep(-1);
   $("redo").disabled = !versions.canStep(1);
 }

@@ -17,7 +17,7 @@ export class PlayerView {
     const about = make("span", { class: "muted" }, `${details.key.startsWith("t") ? "a try" : `#${details.key}`} on level ${details.level}`);
     this.element = make(
       "div",
-      { class: this.died ? "card player with-rescue" : "card player" },
+      { class: this.died ? "card player with-rescue" : "card player", "aria-busy": true },
       make("h2", {}, details.agent, about, verdict(details.ending)),
       make(
         "div",
@@ -65,11 +65,11 @@ export class PlayerView {
   }
 
   levelMap(range) {
-    const { map, path, ending } = this.details;
+    const { map, ending } = this.details;
     this.map = make("svg", { class: "map" });
     drawMap(this.map, map);
-    drawPath(this.map, path, ending, range);
-    this.here = this.map.appendChild(make("circle", { class: "here", r: 0.55 }));
+    drawPath(this.map, map.path, ending, range);
+    this.here = this.map.appendChild(make("circle", { class: "here", r: 0.55, visibility: "hidden" }));
     return this.map;
   }
 
@@ -110,7 +110,8 @@ export class PlayerView {
 
   // Numbers and pictures change together, so that they are always of one step.
   show(step, pictures) {
-    const { names, actions, chances, values, normalised, path } = this.details;
+    const { names, actions, chances, values, normalised, map: { path } } = this.details;
+    set(this.element, { "aria-busy": false });
     for (const [name, image] of Object.entries(this.images)) {
       if (pictures[name]) image.src = pictures[name];
       else image.removeAttribute("src"); // a saved page may lack the late steps
@@ -123,7 +124,7 @@ export class PlayerView {
     }
     this.curve.show(step);
     const [cx, cy] = onMap(this.map, path[step] ?? path.at(-1));
-    set(this.here, { cx, cy, visibility: step in values ? "visible" : "hidden" });
+    set(this.here, { cx, cy, visibility: step + 1 in path ? "visible" : "hidden" }); // at the end it would hide the killer
     this.value.textContent = step in values ? `Value${normalised ? ", normalised," : ""} ${values[step].toFixed(2)}` : "The episode is over";
     if (this.rescue) this.rescueNote.textContent = this.rescueAt(step);
   }

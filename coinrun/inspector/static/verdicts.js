@@ -12,6 +12,7 @@ export function judge(next) {
   level = next;
   $("winnable").className = "muted";
   $("winnable").textContent = "The solver is searching…";
+  $("time-limit").textContent = `The time limit is ${level.time_limit.toLocaleString("en")} steps.`;
   $("tries").replaceChildren();
   $("share").textContent = evaluation.count ? "The agent is trying…" : "Level editor";
   solve();
@@ -24,7 +25,7 @@ const solve = oneAtATime(async () => {
   if (asked !== level) return;
   [$("winnable").className, $("winnable").textContent] = {
     won: ["good", `The solver wins in ${steps} steps.`],
-    no_way: ["bad", "There is no way to win: the solver tried every move."],
+    no_way: ["bad", "There is no way to win within the time limit."],
     gave_up: ["", "The solver gave up. There may still be a way to win."],
   }[verdict];
 });
