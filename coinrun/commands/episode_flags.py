@@ -25,6 +25,8 @@ def add_episode_flags(parser: Parser, usual_count: str) -> None:
 def check_episode_flags(settings: Settings, flags: argparse.Namespace) -> None:
     if settings.train_eval and settings.test_eval:
         raise SettingsError("--train-eval and --test-eval are two evaluations: run one at a time")
+    if flags.only and flags.episode:
+        raise SettingsError("--only and --episode both choose the episodes: give only one of them")
     if flags.episodes is not None and "rep" in flags:
         raise SettingsError("--episodes and --rep both set the number of episodes: give only one of them")
 

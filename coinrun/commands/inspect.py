@@ -64,8 +64,6 @@ def _check(settings: Settings, flags: argparse.Namespace) -> None:
     check_episode_flags(settings, flags)
     if flags.port is not None and not 1 <= flags.port < 2**16:
         raise SettingsError(f"--port must be from 1 to 65,535, not {flags.port}")
-    if flags.only and flags.episode:
-        raise SettingsError("--only and --episode both choose the episodes: give only one of them")
     if flags.out:
         file_format(flags.out, ["html"])
         warn_if_idle(given, ["port", "no_browser"], "with --out")

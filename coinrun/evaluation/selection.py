@@ -27,16 +27,17 @@ class Episodes(NamedTuple):
 
 
 class Choice(NamedTuple):
-    """Some episodes of an evaluation, to film or to share: those of --only and --episode."""
+    """Some episodes of an evaluation, to film or to share: those of --only or --episode."""
 
     kind: str | None = None  # of ending
     indices: Sequence[int] = ()
 
     def among(self, endings: np.ndarray) -> list[int]:
+        if self.indices:
+            return list(dict.fromkeys(self.indices))
         wanted = [ENDINGS[name] for name in KINDS_OF_ENDING.get(self.kind or "", ENDINGS)]
-        candidates = self.indices or range(len(endings))
-        if not (chosen := [index for index in dict.fromkeys(candidates) if endings[index] in wanted]):
-            raise SettingsError(f"--only {self.kind}: no such episode is among these {len(candidates):,}")
+        if not (chosen := np.flatnonzero(np.isin(endings, wanted)).tolist()):
+            raise SettingsError(f"--only {self.kind}: no such episode is among these {len(endings):,}")
         return chosen
 
 
