@@ -76,7 +76,7 @@ def summary(spec: EvaluationSpec, score: Score) -> dict[str, Any]:
     if spec.levels.split != "train" and spec.training.are_known:
         seen = seen_layouts(spec.options, score.episodes["level_seed"], *spec.training.sets)
     levels = spec.options.level_set.seeds
-    is_whole = spec.levels.split != "test" and levels is not None and len(score.episodes) >= len(levels)
+    is_whole = not spec.settings.test_eval and levels is not None and len(score.episodes) >= len(levels)
     return score.summary(is_whole) | {
         "whole_level_set": is_whole,
         "seen_layouts": None if seen is None else float(seen.mean()),

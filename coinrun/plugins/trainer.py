@@ -33,7 +33,7 @@ class Trainer:
 
     @property
     def kept(self) -> dict[str, list[np.ndarray]]:
-        """What was given to `keep`, oldest first."""
+        """For each keyword of `keep`, a list of its arrays, oldest first."""
         kept = self._runner.state.kept
         return {name: [arrays[name] for arrays in kept] for name in (kept[0] if kept else ())}
 

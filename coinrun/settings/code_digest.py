@@ -6,9 +6,11 @@ which may have come from a command line.
 
 import argparse
 import ast
+import contextlib
 import dis
 import functools
 import hashlib
+import importlib.util
 import inspect
 import linecache
 import numbers
@@ -17,6 +19,7 @@ import sys
 import sysconfig
 import types
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -72,7 +75,13 @@ class _Reader:
             source, names = _source_and_names(thing.__code__)
             scope = thing.__globals__ | dict(inspect.getclosurevars(thing).nonlocals)
             named = [value for name in sorted(names) for value in self._look_up(name, scope)]
-            return source or thing.__code__, thing.__defaults__, thing.__kwdefaults__, named
+            return (
+                source or thing.__code__,
+                thing.__defaults__,
+                thing.__kwdefaults__,
+                named,
+                *_imported_sources(thing.__code__),
+            )
         if callable(thing) and not isinstance(thing, type) and hasattr(thing, "__wrapped__"):
             return [thing.__wrapped__]
         return [getattr(thing, "__name__", None) or type(thing)]
@@ -105,6 +114,20 @@ def _source_and_names(code: types.CodeType) -> tuple[str | None, set[str]]:
         del function.body[0]
     names = {ast.unparse(node) for node in ast.walk(function) if isinstance(node, ast.Name | ast.Attribute)}
     return ast.unparse(function), {name for name in names if name.partition(".")[0] in outer}
+
+
+def _imported_sources(code: types.CodeType) -> list[str]:
+    """A module of the user's that a function imports for itself counts whole, since it has not been run yet."""
+    names = [
+        step.argval for it in _with_inner(code) for step in dis.get_instructions(it) if step.opname == "IMPORT_NAME"
+    ]
+    sources = []
+    for name in names:
+        with contextlib.suppress(ImportError, ValueError):  # a relative import, or one that is optional
+            origin = getattr(importlib.util.find_spec(name), "origin", None) or ""
+            if origin.endswith(".py") and not origin.startswith(_LIBRARIES) and name.partition(".")[0] != "coinrun":
+                sources.append(ast.unparse(ast.parse(Path(origin).read_bytes())))
+    return sources
 
 
 def _definition(code: types.CodeType) -> ast.FunctionDef | ast.Lambda | None:

@@ -169,3 +169,12 @@ def test_a_samplers_agent_is_neither_trained_nor_recorded_on_a_level_set_that_it
         coinrun.record_dataset(tmp_path / "data", agent, episodes=1)
     dataset = coinrun.record_dataset(tmp_path / "data", agent, episodes=1, levels=[7])
     assert [episode.level_seed for episode in dataset.episodes()] == [7]
+
+
+@pytest.mark.parametrize("size", [5, 0])
+def test_a_test_sets_interval_does_not_depend_on_the_training_set(size, tmp_path):
+    coinrun.train(coinrun.Settings(**TINY, num_levels=size, time_limit=2, save_dir=tmp_path))
+    (tmp_path / "a.level").write_text("P$")
+    flags = f"--restore-id {tmp_path}/sav_tmp_0 --test-eval --levels {tmp_path}/a.level --json {tmp_path}/a.json"
+    enjoy.main([*flags.split(), "--episodes", "20"])
+    assert not json.loads((tmp_path / "a.json").read_text())["whole_level_set"]

@@ -1,5 +1,6 @@
 import re
 import shutil
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from PIL import Image
 
 import coinrun
 from coinrun import CoinRunWarning, report
+from coinrun.experiments.output import figures
 from coinrun.storage.checkpoint import Checkpoint, write_checkpoint
 from coinrun.storage.folder import RunFolder
 from coinrun.storage.logs import MetricsTable
@@ -330,7 +332,7 @@ def test_a_long_curve_is_averaged_over_bins_and_each_final_score_says_what_it_re
     table.close()
     (row,) = runs.table("a")
     assert row["training levels, while learning"] == "50.0% (one seed; episodes 44.2% to 55.8%)"
-    assert "about 280 episodes a seed, from the last 10,000 steps" in (runs.folder / "out.md").read_text()
+    assert "about 280 episodes a seed in the last 10,000 steps" in (runs.folder / "out.md").read_text()
 
 
 def test_an_unknown_digest_is_pooled_with_one_version_of_the_code_but_not_with_two(runs):
@@ -348,6 +350,10 @@ def test_a_run_without_generated_levels_like_its_own_gets_no_floor_from_them(run
     assert [(row["levels"], row["blind"]) for row in rows] == [("a list of 1", "unknown"), ("a sampler's", "unknown")]
     assert not any("blind" in text or "unbounded" in text for text in texts)
     assert [row["levels"] for row in csv_rows(runs.folder / "out.csv")] == ["1", ""]
+    runs.add("generated", [0.1, 0.2], num_levels=9)
+    with mock.patch("matplotlib.axes.Axes.axhline") as floor:
+        runs.table("written", "generated")
+    assert sum(call.kwargs == figures.BLIND for call in floor.call_args_list) == 1  # in that run's own panel
 
 
 def test_what_earlier_releases_logged_as_a_samplers_scores_is_not_drawn(runs, monkeypatch):

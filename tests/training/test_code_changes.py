@@ -77,6 +77,15 @@ def test_a_lambda_is_told_from_its_neighbours_and_from_the_rest_of_its_line(dige
     assert digest_of("seed, Mine = 1, lambda x: x") == digest_of("seed, Mine = 2, lambda x: x")
 
 
+def test_a_module_that_a_function_imports_for_itself_counts(digest_of, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    digests = []
+    for source in ("weight = 1", "weight = 1  # a note", "weight = 2"):
+        (tmp_path / "late.py").write_text(source)
+        digests.append(digest_of("def Mine():\n    import json, absent.part\n    from late import weight"))
+    assert digests[0] == digests[1] != digests[2]
+
+
 def test_a_closures_values_count(digest_of):
     source = "def make(weight):\n    return lambda x: weight * x\nMine = make({})"
     assert digest_of(source.format(1)) != digest_of(source.format(2))

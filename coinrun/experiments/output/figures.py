@@ -88,6 +88,8 @@ class Legend:
         return style | fill
 
     def draw_blind(self, axes: Axes, rows: Sequence[Row]) -> None:
+        if any(math.isnan(row.blind) for row in rows):  # another row's would be taken for its own
+            return
         for score in {tables.number_text(row.blind, self._metric): row.blind for row in rows}.values():
             axes.axhline(score, **BLIND)
 

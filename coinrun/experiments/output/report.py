@@ -43,7 +43,7 @@ def _describe_bases(rows: Sequence[Row]) -> str:
     for row in rows:
         for series, basis in row.bases.items():
             bases.setdefault(series.value, {})[basis] = None
-    return "Final scores rest on: " + "; ".join(f"{' or '.join(each)} ({name})" for name, each in bases.items())
+    return "Final scores rest on: " + "; ".join(f"{', or '.join(each)} ({name})" for name, each in bases.items())
 
 
 def _record(row: Row, keys: list[str], metric: Metric, is_named: bool) -> dict[str, str]:
