@@ -37,6 +37,9 @@ class Backend(Protocol):
     def compile(self, function: Callable[..., Any], convolves: bool = True) -> Callable[..., Any]:
         """The function as one graph. It takes tensors or arrays, and may return before its results are ready."""
 
+    def specialise(self, compiled: Callable[..., Any], *arguments: Any) -> Callable[..., Any]:
+        """A compiled function for arguments of just these shapes and types, which is quicker to call."""
+
     def trace(self, function: Callable[..., Any], *arguments: Any) -> Dataflow:
         """Runs the function's Python on stand-ins for these arrays, and computes nothing."""
 

@@ -34,6 +34,9 @@ class Backend:
     def compile(self, function: Callable[..., Any], convolves: bool = True) -> Callable[..., Any]:
         return jax.jit(function)
 
+    def specialise(self, compiled: Callable[..., Any], *arguments: Any) -> Callable[..., Any]:
+        return compiled
+
     def trace(self, function: Callable[..., Any], *arguments: Any) -> Dataflow:
         program = jax.make_jaxpr(function)(*arguments).jaxpr
         operations: list[Any] = [

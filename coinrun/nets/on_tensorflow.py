@@ -36,6 +36,9 @@ class Backend:
         with_xla = self.resident or not convolves  # on a CPU, XLA convolves several times slower than oneDNN
         return tf.function(functools.partial(self._on_device, function), autograph=False, jit_compile=with_xla)
 
+    def specialise(self, compiled: Any, *arguments: Any) -> Callable[..., Any]:
+        return compiled.get_concrete_function(*arguments)  # looking it up anew takes as long as a small network
+
     def trace(self, function: Callable[..., Any], *arguments: Any) -> Dataflow:
         specs = tf.nest.map_structure(lambda it: None if it is None else tf.TensorSpec(it.shape, it.dtype), arguments)
         graph = tf.function(function, autograph=False).get_concrete_function(*specs).graph

@@ -24,6 +24,7 @@ class Learner:
         self.variables = Variables(settings, network, self.method)
         self.may_convolve = network.convolves or self.has_method
         self._act = self.backend.compile(self._acting, self.may_convolve)
+        self._act_by_size: dict[int, Any] = {}
 
     def draw_masks(self, rng: np.random.Generator) -> Tensor:
         """Dropout's, which are held through a rollout and its update."""
@@ -44,7 +45,10 @@ class Learner:
         self, state: TrainingState, masks: Tensor, seed: Any, observations: Tensor, memory: Tensor, starts: Tensor
     ) -> tuple[Tensor, Tensor]:
         """Each observation's logits with its value beside them, and the LSTM's next state."""
-        return self._act(state.weights, state.statistics, masks, seed, observations, memory, starts)
+        arguments = (state.weights, state.statistics, masks, seed, observations, memory, starts)
+        if (size := observations.shape[0]) not in self._act_by_size:
+            self._act_by_size[size] = self.backend.specialise(self._act, *arguments)
+        return self._act_by_size[size](*arguments)
 
     def _acting(self, weights: Tensor, statistics: Tensor, masks: Tensor, seed: Tensor, *inputs: Tensor) -> Any:
         observations, memory, starts = inputs

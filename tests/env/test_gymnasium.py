@@ -30,7 +30,7 @@ def test_torchrls_checker_passes(env_id, batch):
     with torchrl.set_gym_backend("gymnasium"):
         env = torchrl.GymEnv(f"coinrun:{env_id}", **batch)
         torchrl.check_env_specs(env)
-        assert env.rollout(3).batch_size == (*batch.values(), 3)
+        assert env.rollout(3, break_when_any_done=False).batch_size == (*batch.values(), 3)
         env.close()
 
 

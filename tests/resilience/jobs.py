@@ -89,7 +89,8 @@ def stop_within_a_write(job, save_dir):
 
 
 def status(save_dir):
-    return json.loads(files.read(RunFolder(str(save_dir), "a").status_url))
+    path = Path(RunFolder(str(save_dir), "a").status_url)
+    return json.loads(path.read_text()) if path.exists() else None
 
 
 def latest(save_dir):
