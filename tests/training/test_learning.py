@@ -40,7 +40,7 @@ def test_the_leading_preset_for_pixels_learns_to_look_for_the_coin(tmp_path):
         rooms = map(coinrun.Level.from_text, ["####.####\n##$.P.S##", "####.####\n##S.P.$##"])
         return [room.with_looks(background=background) for room in rooms for background in backgrounds]
 
-    settings = coinrun.Settings(preset="laptop-v2", levels=levels(range(12)), total_envs=64, seed=0)
-    agent = coinrun.train(settings.replace(total_timesteps=150_000, save_dir=tmp_path))
+    settings = coinrun.Settings(preset="laptop-v2", levels=levels(range(12)), total_envs=128, time_limit=30, seed=0)
+    agent = coinrun.train(settings.replace(total_timesteps=400_000, save_dir=tmp_path))
     score = coinrun.evaluate(agent, episodes=200, levels=levels(range(12, 16)))
     assert score.solved > 0.85 and score.blind_solved < 0.6
