@@ -51,6 +51,7 @@ def events(backend, monkeypatch):
 
     compile_, buffer, step, cast = kind.compile, kind.buffer, Loss.step, ops.cast
     monkeypatch.setattr(kind, "compile", lambda *arguments: on_the_device(compile_(*arguments)))
+    monkeypatch.setattr(kind, "specialise", lambda backend, compiled, *arguments: compiled)
     monkeypatch.setattr(kind, "buffer", lambda *arguments: Box(buffer(*arguments)))
     monkeypatch.setattr(kind, "place", on_the_device(kind.place))
     monkeypatch.setattr(kind, "write", on_the_device(kind.write))

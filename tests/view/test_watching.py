@@ -11,6 +11,7 @@ import coinrun
 from coinrun import enjoy
 from coinrun.env.games import Games
 from coinrun.env.options import EnvOptions
+from coinrun.files.replacing import VIDEO_MARK
 from coinrun.storage.checkpoint import read_checkpoint, write_checkpoint
 from coinrun.view.panel import Panel, Readout, with_panel
 from coinrun.view.playback import ENDING_FRAMES
@@ -77,10 +78,10 @@ def test_a_video_has_three_episodes_unless_told_otherwise(runner, tmp_path, caps
     ],
 )
 def test_a_refused_recording_leaves_the_old_file(runner, tmp_path, name, flags, cause):
-    (tmp_path / "a.mp4").write_text("....ftyp, and so a video")
+    (tmp_path / "a.mp4").write_bytes(VIDEO_MARK)
     with pytest.raises(coinrun.CoinRunError, match=cause):
         record(runner, tmp_path / name, *flags)
-    assert (tmp_path / "a.mp4").read_text() == "....ftyp, and so a video"
+    assert (tmp_path / "a.mp4").read_bytes() == VIDEO_MARK
 
 
 def test_with_no_display_it_points_to_video(runner):
