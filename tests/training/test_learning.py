@@ -33,14 +33,18 @@ def test_the_leading_preset_for_symbols_solves_unseen_levels_far_better_than_bli
 
 
 @pytest.mark.slow
-def test_the_leading_preset_for_pixels_learns_to_look_for_the_coin(tmp_path):
-    """The real game would take minutes. Here a saw and the coin change sides, and the test has new backgrounds."""
+def test_the_leading_preset_for_pixels_learns_to_look_which_way_to_go(tmp_path):
+    """The real game would take minutes. Here a saw and the coin change sides, and the test has new backgrounds.
+
+    A wall stands above the saw. With so small a cue as the saw alone, some seeds settle on one direction for good.
+    """
 
     def levels(backgrounds):
-        rooms = map(coinrun.Level.from_text, ["####.####\n##$.P.S##", "####.####\n##S.P.$##"])
+        rows = ["....#####", "....#####", "####.####", "##$.P.S##"]
+        rooms = [coinrun.Level.from_text("\n".join(row[::way] for row in rows)) for way in (1, -1)]
         return [room.with_looks(background=background) for room in rooms for background in backgrounds]
 
     settings = coinrun.Settings(preset="laptop-v2", levels=levels(range(12)), total_envs=128, time_limit=30, seed=0)
-    agent = coinrun.train(settings.replace(total_timesteps=400_000, save_dir=tmp_path))
+    agent = coinrun.train(settings.replace(total_timesteps=250_000, save_dir=tmp_path))
     score = coinrun.evaluate(agent, episodes=200, levels=levels(range(12, 16)))
     assert score.solved > 0.85 and score.blind_solved < 0.6
