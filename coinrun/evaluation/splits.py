@@ -5,6 +5,7 @@ Every command asks `choose_levels`, so that no score passes for another.
 
 import dataclasses
 import enum
+import functools
 from collections.abc import Sequence
 
 import numpy as np
@@ -75,7 +76,7 @@ class Levels:
     options: EnvOptions
     outside: Sequence[LevelSet] | None = None  # if so, any seeds but theirs are played, and not the set of `options`
 
-    @property
+    @functools.cached_property
     def avoided_seeds(self) -> np.ndarray | None:
         finite = [each.seeds for each in self.outside or () if each.seeds is not None]
         return np.concatenate(finite) if finite else None

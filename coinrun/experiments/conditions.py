@@ -92,9 +92,9 @@ def spell_out(condition: Condition, keys: Sequence[str]) -> str:
         name = spelling(key) if key in FLAGS else key.replace("_digest", " code")
         if value is None or value is False:
             return f"no {name}"
-        return (
-            name if value is True else f"{name} {str(value).replace(' seeds', ' levels') if key == 'levels' else value}"
-        )
+        if key == "levels":  # stored conditions call written levels seeds too
+            value = str(value).replace(" seeds", " levels")
+        return name if value is True else f"{name} {value}"
 
     return ", ".join(typed(key, condition.get(key)) for key in keys)
 
