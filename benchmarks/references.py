@@ -37,6 +37,7 @@ def errors(
         dropout=0.0, entropy_coeff=0.01, l2_weight=1e-4, backend=backend_name, device=device
     )
     network = open_network(settings, Communicator(), (64, 64, 3))
+    from coinrun.nets.memory_inputs import MemoryInputs
     from coinrun.ppo.fit import UpdateContext, fit
     from coinrun.ppo.learner import Learner
     from coinrun.ppo.losses import Targets
@@ -54,8 +55,9 @@ def errors(
     samples = Samples(
         np.load(folder / "learner" / "batch.npz")["obs"][order],
         Targets(column("actions", np.int32), column("old_log_probs"), column("old_values"), column("returns")),
-        column("starts") if network.state_size else np.zeros(count, np.float32),
-        np.float32(expected["state"] if network.state_size else np.zeros((count, 0))),
+        MemoryInputs(np.float32(expected["state"]), column("starts"), np.zeros(count, np.int32))
+        if network.recurrent
+        else None,
     )
     network.assign(network.read(checkpoint)[0], None)
     learner = Learner(settings, network)
@@ -64,8 +66,7 @@ def errors(
     context = UpdateContext(ranks, 5e-4, clip_range=0.2, entropy_coeff=0.01, masks=learner.draw_masks(rng), rng=rng)
 
     def output_error(suffix: str) -> float:
-        inputs = (samples.observations, samples.memory, samples.starts)
-        outputs = np.asarray(learner.act(state, context.masks, None, *inputs)[0])
+        outputs = np.asarray(learner.act(state, context.masks, None, samples.observations, samples.memory)[0])
         return float(np.abs(outputs - np.column_stack([column("logits" + suffix), column("values" + suffix)])).max())
 
     before, after = TOLERANCES[name]

@@ -49,12 +49,13 @@ OF_LEARNING = {
     "--learning-rate": "0.01", "--lr-schedule": "constant", "--clip-range": "0.0001", "--clip-schedule": "constant",
     "--normalize-reward": "1", "--reward-scale": "0.5", "--gamma": "0.5", "--gae-lambda": "0.5",
     "--entropy-coeff": "0.5", "--final-entropy-coeff": "0.5", "--value-coeff": "0.1", "--max-grad-norm": "0.001",
+    "--sampler-options": "staleness=1",
     "--level-sampler": "plr", "--method-options": "alpha=2", "--dropout": "0.5", "--l2-weight": "0.5",
     "--use-data-augmentation": "1", "--epsilon-greedy": "0.5", "--eval-episodes": "4",
 }
 OF_THE_NETWORK = {
     "--architecture": "glance-v2", "--network": "tests.training.test_hooks:dense_trunk", "--use-lstm": "1",
-    "--use-batch-norm": "1", "--frame-stack": "2", "--use-black-white": "1",
+    "--use-batch-norm": "1", "--frame-stack": "2", "--use-black-white": "1", "--use-gated-memory": "1",
 }
 OF_HARDWARE = {
     "--backend": "jax" if usual_backend() == "tensorflow" else "tensorflow", "--device": "gpu-on-cpu",
@@ -198,6 +199,7 @@ TRAIN = {
     **changes_the_network("--architecture"),
     **changes_the_network("--network", "-arch impala"),
     **changes_the_network("--use-lstm"),
+    **changes_the_network("--use-gated-memory"),
     **changes_the_network("--use-batch-norm", "-arch impala"),
     **changes_the_network("--frame-stack"),
     **changes_the_network("--use-black-white"),
@@ -221,6 +223,7 @@ TRAIN = {
     **changes_the_weights("--value-coeff"),
     **changes_the_weights("--max-grad-norm"),
     **changes_the_weights("--level-sampler", "--num-levels 5"),
+    **changes_the_weights("--sampler-options", "--num-levels 5 --level-sampler plr --total-timesteps 256"),
     **changes_the_weights("--method"),
     **changes_the_weights("--method-options", "--method mixreg"),
     **changes_the_weights("--dropout", "-arch impala"),
@@ -250,7 +253,7 @@ def built_architecture(outcome):
 def of_an_agent(doing):
     """What `enjoy` and `inspect` share."""
     playing = f"{AGENT} {doing} --train-eval"
-    shapes = ["--architecture", "--use-lstm", "--use-batch-norm", "--frame-stack", "--use-black-white"]
+    shapes = OF_THE_NETWORK.keys() - {"--network"}
     return {
         **of_the_games(playing, f"{playing} -resid {{runs}}/sav_procgen_0"),
         "--observation": refused("symbolic", "cannot fit --observation symbolic", playing),

@@ -11,6 +11,7 @@ import numpy.typing as npt
 
 from coinrun.errors import CheckpointError, SettingsError
 from coinrun.nets.backend import Tensor
+from coinrun.nets.memory_inputs import MemoryInputs
 from coinrun.settings.settings import Settings
 from coinrun.storage.checkpoint import Checkpoint, write_checkpoint
 
@@ -40,7 +41,7 @@ class Agent:
         self._edit_was_used = False
         self.settings = _settings
         self.observation_shape = _network.observation_shape
-        self.recurrent = bool(_network.state_size)
+        self.recurrent = bool(_network.recurrent)
 
     def __repr__(self) -> str:
         settings, step = self.settings, self._checkpoint.step
@@ -50,7 +51,8 @@ class Agent:
     def model(self) -> "keras.Model":
         """The agent as a Keras model, from uint8 observations to (logits, values). Changing it changes the agent.
 
-        A recurrent one maps (observations, state, starts) to (logits, values, next state).
+        A recurrent one maps (observations, state, starts) to (logits, values, next state). Gated memory
+        takes int32 `last_actions` as a fourth input.
         """
         with self._network.backend.eagerly():
             return self._twin.model
@@ -72,23 +74,40 @@ class Agent:
         write_checkpoint(os.fspath(path), dataclasses.replace(checkpoint, progress=None))
 
     def predict(
-        self, obs: npt.ArrayLike, state: npt.ArrayLike | None = None, starts: npt.ArrayLike | None = None
+        self,
+        obs: npt.ArrayLike,
+        state: npt.ArrayLike | None = None,
+        starts: npt.ArrayLike | None = None,
+        last_actions: npt.ArrayLike | None = None,
     ) -> tuple[np.ndarray, ...]:
         """Logits (n, actions) and values (n,), in the scaled reward that it learnt from, for n uint8 observations.
 
         A recurrent agent also takes its `state` (None at first) and `starts`, which is true for an observation that
-        begins an episode, and returns its next state as a third result.
+        begins an episode, and returns its next state as a third result. With a state, gated memory needs the
+        `last_actions` too, which led to these observations.
         """
         obs = np.asarray(obs)
         if obs.dtype != np.uint8 or obs.shape[1:] != self.observation_shape or not len(obs):
             expected = ", ".join(map(str, self.observation_shape))
             raise SettingsError(f"expected uint8 observations of shape (n, {expected}), got {obs.dtype} {obs.shape}")
-        if state is not None and not self.recurrent:
-            raise SettingsError("this agent has no LSTM, so it takes no state")
-        state = _array_or_zeros("state", state, (len(obs), self._network.state_size))
-        starts = _array_or_zeros("starts", starts, (len(obs),))
-        prediction = self._network.predict(*self._current()._vectors, obs, state, starts)
-        return prediction if self.recurrent else prediction[:2]
+        memory = self._memory_inputs(len(obs), state, starts, last_actions)
+        return self._network.predict(*self._current()._vectors, obs, memory)
+
+    def _memory_inputs(self, count: int, state: Any, starts: Any, last_actions: Any) -> MemoryInputs | None:
+        recurrent, choices = self._network.recurrent, self._network.num_actions
+        starts = _shaped("starts", np.zeros(count) if starts is None else starts, (count,))
+        if not recurrent:
+            if state is not None:
+                raise SettingsError("this agent has no memory, so it takes no state")
+            return None
+        if state is None:
+            return MemoryInputs.at_the_start(count, recurrent.state_size)
+        if last_actions is None and recurrent.reads_last_actions:
+            raise SettingsError("this agent's memory reads the last action: with a state, give last_actions too")
+        actions = _shaped("last_actions", np.zeros(count) if last_actions is None else last_actions, (count,))
+        if not np.isin(actions[starts == 0], range(choices)).all():
+            raise SettingsError(f"last_actions must be whole numbers from 0 to {choices - 1}")
+        return MemoryInputs(_shaped("state", state, (count, recurrent.state_size)), starts, actions.astype(np.int32))
 
     @functools.cached_property
     def _checkpoint(self) -> Checkpoint:
@@ -132,8 +151,8 @@ class Agent:
         )
 
 
-def _array_or_zeros(name: str, value: npt.ArrayLike | None, shape: tuple[int, ...]) -> np.ndarray:
-    array = np.zeros(shape, np.float32) if value is None else np.asarray(value, np.float32)
+def _shaped(name: str, value: npt.ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
+    array = np.asarray(value, np.float32)
     if array.shape != shape:
         raise SettingsError(f"expected {name} of shape {shape}, got {array.shape}")
     return array

@@ -25,15 +25,17 @@ def attribute(
     baseline: npt.ArrayLike = 0,
     steps: int = 128,
     state: npt.ArrayLike | None = None,
+    last_actions: npt.ArrayLike | None = None,
 ) -> np.ndarray:
     """For each byte of n observations, its share of the output's change from `baseline`, which is black unless given.
 
     `target` is "value", or an action for its logit. The shares add up to that change, more closely with more `steps`.
-    An LSTM's `state` is held fixed. A 2018 agent's batch norm is held at the statistics of the observations given.
+    A recurrent agent's `state` and `last_actions` are held fixed. A 2018 agent's batch norm is held at the statistics
+    of the observations given.
     """
     if not isinstance(agent, Agent):
         raise SettingsError(f"expected a coinrun.Agent, not {brief(agent)}")
-    agent.predict(observations, state)  # it refuses what does not fit
+    agent.predict(observations, state, None, last_actions)  # it refuses what does not fit
     frames, network = np.asarray(observations, np.float32), agent._network
     column = (
         network.num_actions
@@ -44,17 +46,17 @@ def attribute(
         baselines = np.broadcast_to(np.asarray(baseline, np.float32), frames.shape)
     except ValueError:
         raise SettingsError(f"the baseline must be numbers that fit observations of shape {frames.shape}") from None
-    states = np.zeros((len(frames), network.state_size), np.float32) if state is None else np.asarray(state, np.float32)
+    memory = agent._memory_inputs(len(frames), state, None, last_actions)
     count = _AT_ONCE * -(-whole_number("steps", steps, 1, 100_000) // _AT_ONCE)
     midpoints = ((np.arange(count, dtype=np.float32) + 0.5) / count).reshape(-1, _AT_ONCE, *[1] * (frames.ndim - 1))
 
     weights, statistics = agent._current()._vectors
     gradient, batch_statistics = _compiled(network)
     if statistics is None:
-        statistics = batch_statistics(weights, frames, states)
+        statistics = batch_statistics(weights, frames, memory)
     chosen, shares = np.eye(network.num_actions + 1, dtype=np.float32)[column], np.empty_like(frames)
     for row, (frame, start) in enumerate(zip(frames, baselines, strict=True)):
-        held = np.repeat(states[row : row + 1], _AT_ONCE, axis=0)
+        held = memory and memory._make(each[[row] * _AT_ONCE] for each in memory)
         parts = (gradient(weights, statistics, start + along * (frame - start), held, chosen) for along in midpoints)
         shares[row] = (frame - start) * sum(map(np.asarray, parts)) / count
     return shares
@@ -72,17 +74,17 @@ def _summed_gradient(network: "Network", weights: Tensor, statistics: Tensor, po
 
     from coinrun.nets.scope import Scope
 
-    state, chosen = rest
+    memory, chosen = rest
 
     def output(inputs: list[Tensor]) -> tuple[Tensor, None]:
         with Scope(network.weights.bind(weights) + network.statistics.bind(statistics), [network.model]):
-            outputs = network(inputs[0], state, ops.zeros(_AT_ONCE), training=False)
+            outputs = network(inputs[0], memory, training=False)
         return ops.sum(ops.concatenate([outputs.logits, outputs.values[:, None]], axis=1) * chosen), None
 
     return ops.sum(network.backend.differentiate(output, [points])[0][0], axis=0)
 
 
-def _batch_statistics(network: "Network", weights: Tensor, frames: Tensor, state: Tensor) -> Tensor:
+def _batch_statistics(network: "Network", weights: Tensor, frames: Tensor, memory: Any) -> Tensor:
     """Running averages that have seen one batch are that batch's."""
     from keras import ops
 
@@ -91,5 +93,5 @@ def _batch_statistics(network: "Network", weights: Tensor, frames: Tensor, state
 
     values = network.weights.bind(weights) + network.statistics.bind(ops.zeros(network.statistics.size))
     with Scope(values, [network.model]) as scope:
-        network(frames, state, ops.zeros(frames.shape[0]))
+        network(frames, memory)
     return joined([scope.get_current_value(variable) for variable in network.statistics.variables])

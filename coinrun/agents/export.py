@@ -62,6 +62,8 @@ def describe(agent: "Agent") -> dict[str, str]:
             f"; state: float32 (n, {agent.model.inputs[1].shape[1]}), zeros and then next_state; "
             "starts: float32 (n,), 1 where an episode begins"
         )
+        if settings.use_gated_memory:
+            about["inputs"] += "; last_actions: int32 (n,), those that led to these observations, or 0 at a start"
         about["outputs"] += ", next_state"
     if options.has_pixels and options.traits.has_art:
         about["art"] = (agent._checkpoint.art or {"name": "classic"})["name"]

@@ -8,6 +8,17 @@ import numpy as np
 from coinrun.agents.agent import Agent
 from coinrun.env.blind_policies import BlindPolicy
 from coinrun.errors import ActionError, CheckpointError, SettingsError
+from coinrun.nets.memory_inputs import MemoryInputs
+
+
+class Situation(NamedTuple):
+    """A row for each of some slots."""
+
+    observations: np.ndarray
+    starts: np.ndarray  # whether each begins an episode
+    last_actions: np.ndarray  # those that were played, which a player may not have chosen
+    slots: np.ndarray
+    rngs: Sequence[np.random.Generator]  # each episode's own
 
 
 class Decision(NamedTuple):
@@ -23,10 +34,7 @@ class Player(Protocol):
     def reset(self, num_envs: int) -> None:
         """Called before the first decision."""
 
-    def decide(
-        self, observations: np.ndarray, starts: np.ndarray, slots: np.ndarray, rngs: Sequence[np.random.Generator]
-    ) -> Decision:
-        """For `slots`, given their observations, whether each begins an episode, and each episode's generator."""
+    def decide(self, now: Situation) -> Decision: ...
 
 
 class AgentPlayer:
@@ -48,39 +56,40 @@ class AgentPlayer:
         self._state = np.zeros((num_envs, self._agent._network.state_size), np.float32)
         self._method_play: Any = self._play and self._play(self._agent)
 
-    def decide(
-        self, observations: np.ndarray, starts: np.ndarray, slots: np.ndarray, rngs: Sequence[np.random.Generator]
-    ) -> Decision:
+    def decide(self, now: Situation) -> Decision:
         if self._method_play:
-            logits, values = self._through_the_method(observations, starts, slots, rngs)
-        elif self._agent.recurrent:
-            logits, values, self._state[slots] = self._agent.predict(observations, self._state[slots], starts)
+            logits, values, *state = self._through_the_method(now)
         else:
-            logits, values = self._agent.predict(observations)
-        noise = 0 if self._greedy else [rng.gumbel(size=logits.shape[1]) for rng in rngs]
+            logits, values, *state = self._forward(now.observations, now)
+        if state:
+            self._state[now.slots] = state[0]
+        noise = 0 if self._greedy else [rng.gumbel(size=logits.shape[1]) for rng in now.rngs]
         return Decision((logits + noise).argmax(axis=1), logits, values)
 
-    def _through_the_method(
-        self, observations: np.ndarray, starts: np.ndarray, slots: np.ndarray, rngs: Sequence[np.random.Generator]
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The value, and an LSTM's next state, are those of its last pass."""
-        agent, state, passes = self._agent, self._state[slots], []
+    def _forward(self, shown: np.ndarray, now: Situation) -> tuple[np.ndarray, ...]:
+        agent, memory = self._agent, None
+        if agent.recurrent:
+            memory = MemoryInputs(self._state[now.slots], now.starts.astype("f4"), now.last_actions.astype("i4"))
+        return agent._network.predict(*agent._vectors, shown, memory)
+
+    def _through_the_method(self, now: Situation) -> tuple[np.ndarray, ...]:
+        """The value, and the memory's next state, are those of its last pass."""
+        observations, passes = now.observations, []
 
         def forward(shown: Any) -> tuple[np.ndarray, ...]:
             shown = np.asarray(shown)
             if shown.shape != observations.shape:
                 raise SettingsError(f"forward takes observations of shape {observations.shape}, not {shown.shape}")
-            shown = shown if shown.dtype == np.uint8 else shown.astype(np.float32)
-            passes.append(agent._network.predict(*agent._vectors, shown, state, starts.astype(np.float32)))
+            passes.append(self._forward(shown if shown.dtype == np.uint8 else shown.astype(np.float32), now))
             return passes[-1][:2]
 
-        logits = np.asarray(self._method_play(observations, forward, rngs))
+        logits = np.asarray(self._method_play(observations, forward, now.rngs))
         if not passes:
             forward(observations)
-        usual, values, self._state[slots] = passes[-1]
+        usual, *rest = passes[-1]
         if logits.shape != usual.shape or np.isnan(logits).any():
             raise SettingsError(f"a method's play must return logits of shape {usual.shape}, without NaN")
-        return logits, values
+        return logits, *rest
 
 
 class ReplayingPlayer:
@@ -94,10 +103,8 @@ class ReplayingPlayer:
     def reset(self, num_envs: int) -> None:
         self._player.reset(num_envs)
 
-    def decide(
-        self, observations: np.ndarray, starts: np.ndarray, slots: np.ndarray, rngs: Sequence[np.random.Generator]
-    ) -> Decision:
-        return self._player.decide(observations, starts, slots, rngs)._replace(actions=np.array([next(self._actions)]))
+    def decide(self, now: Situation) -> Decision:
+        return self._player.decide(now)._replace(actions=np.array([next(self._actions)]))
 
 
 class FunctionPlayer:
@@ -112,14 +119,12 @@ class FunctionPlayer:
     def reset(self, num_envs: int) -> None:
         pass
 
-    def decide(
-        self, observations: np.ndarray, starts: np.ndarray, slots: np.ndarray, rngs: Sequence[np.random.Generator]
-    ) -> Decision:
-        answer = self._function(observations)
+    def decide(self, now: Situation) -> Decision:
+        answer = self._function(now.observations)
         actions = np.asarray(answer.tolist() if hasattr(answer, "tolist") else answer)  # a tensor may be on a GPU
-        if actions.shape != slots.shape:
+        if actions.shape != (count := len(now.slots),):
             raise ActionError(
-                f"the player must return an action for each of {len(slots)} observations, not the shape {actions.shape}"
+                f"the player must return an action for each of {count} observations, not the shape {actions.shape}"
             )
         return Decision(actions)
 
@@ -135,12 +140,10 @@ class BlindPlayer:
     def reset(self, num_envs: int) -> None:
         self._actions: dict[int, Iterator[int]] = {}  # by slot
 
-    def decide(
-        self, observations: np.ndarray, starts: np.ndarray, slots: np.ndarray, rngs: Sequence[np.random.Generator]
-    ) -> Decision:
-        for place in np.flatnonzero(starts).tolist():
-            self._actions[slots[place]] = self._episode(rngs[place])
-        return Decision(np.array([next(self._actions[slot]) for slot in slots.tolist()]))
+    def decide(self, now: Situation) -> Decision:
+        for place in np.flatnonzero(now.starts).tolist():
+            self._actions[now.slots[place]] = self._episode(now.rngs[place])
+        return Decision(np.array([next(self._actions[slot]) for slot in now.slots.tolist()]))
 
     def _episode(self, rng: np.random.Generator) -> Iterator[int]:
         while True:

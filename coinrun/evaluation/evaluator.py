@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coinrun.agents.players import BlindPlayer, Decision, Player
+from coinrun.agents.players import BlindPlayer, Decision, Player, Situation
 from coinrun.cluster.communicator import Communicator
 from coinrun.cluster.interruption import Abandoned
 from coinrun.env.episodes import Ending, Outcome
@@ -103,7 +103,7 @@ class Evaluator:
         num_envs = self.num_envs if self.player.needs_full_batch else min(self.num_envs, count)
         self.player.reset(num_envs)
         stack = frame_filter(self.settings, num_envs) if self.settings else None
-        episode, starts = np.zeros(num_envs, int), np.ones(num_envs, bool)
+        episode, actions, starts = np.zeros(num_envs, int), np.zeros(num_envs, int), np.ones(num_envs, bool)
         level_seeds, noise_seeds = np.zeros((2, num_envs), np.int64)
         generators: dict[int, np.random.Generator] = {}
         begun = 0
@@ -123,7 +123,9 @@ class Evaluator:
                 observations = stack.push(games.observe(), starts) if stack else games.observe()
                 slots = self._slots_to_serve(episode)
                 rngs = [generators[slot] for slot in slots.tolist()]
-                decision = self.player.decide(observations[slots], starts[slots], slots, rngs)
+                decision = self.player.decide(
+                    Situation(observations[slots], starts[slots], actions[slots], slots, rngs)
+                )
                 actions = np.zeros(num_envs, decision.actions.dtype)
                 actions[slots] = decision.actions
                 for slot in slots.tolist() if self.random_share else ():

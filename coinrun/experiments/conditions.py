@@ -7,6 +7,7 @@ from typing import Any
 from coinrun.env.game_table import GAME_TABLE
 from coinrun.env.observations import OBSERVATIONS
 from coinrun.settings.settings import DEFAULTS, FLAGS, Settings, env_options, overridden, spelling
+from coinrun.settings.upgrades import upgraded
 from coinrun.settings.user_code import CODE_PARTS
 from coinrun.storage.checkpoint import Checkpoint
 from coinrun.storage.restoring import recorded_args, recorded_art, shown_art
@@ -48,7 +49,7 @@ def without_digests(condition: Condition) -> Condition:
 
 def completed(condition: Condition) -> Condition:
     """A stored condition, with the default of each setting that its release did not have."""
-    return _DEFAULT_CONDITION | condition
+    return _DEFAULT_CONDITION | upgraded(condition)
 
 
 def kind_of_level(condition: Condition) -> Condition:

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import PurePath
+from typing import Any
 
 import numpy as np
 
@@ -77,18 +78,18 @@ class Trace:
         to_the_middle = 0 if self.options.traits.is_procgen else 0.5
         return np.stack([places["x"], places["y"]], axis=1, dtype=float) + to_the_middle
 
-    def moment(self, step: int) -> tuple[np.ndarray, np.ndarray | None]:
-        """What the network was given, as a batch of one: the observation, and an LSTM's state."""
+    def moment(self, step: int) -> tuple[np.ndarray, dict[str, Any]]:
+        """What the network was given, as a batch of one: the observation, and the keywords for its memory."""
         *_, seen = self._observations(max(step + 1 - self.player.spec.settings.frame_stack, 0), step)
-        return seen, self._memories[step] if self.player.agent.recurrent else None
+        return seen, self._memories[step] if self.player.agent.recurrent else {}
 
     @functools.cached_property
-    def _memories(self) -> list[np.ndarray | None]:
-        """An LSTM's state before each frame. Only an episode that is looked at pays for them."""
-        states: list[np.ndarray | None] = [None]
-        for seen in self._observations(0, len(self.actions) - 1):
-            states.append(self.player.agent.predict(seen, states[-1])[2])
-        return states
+    def _memories(self) -> list[dict[str, Any]]:
+        """Before each frame. Only an episode that is looked at pays for them."""
+        memories: list[dict[str, Any]] = [{}]
+        for seen, action in zip(self._observations(0, len(self.actions) - 1), self.actions, strict=True):
+            memories.append({"state": self.player.agent.predict(seen, **memories[-1])[2], "last_actions": [action]})
+        return memories
 
     def _observations(self, first: int, last: int) -> Iterator[np.ndarray]:
         stack, game = frame_filter(self.player.spec.settings, 1), Games(self.options, 1)

@@ -2,6 +2,7 @@
 
 import collections
 import dataclasses
+import warnings
 from typing import Any
 
 import numpy as np
@@ -25,14 +26,14 @@ class ACCEL(coinrun.Curriculum):
     def start(self, settings: coinrun.Settings) -> None:
         if settings.normalize_reward:
             raise coinrun.SettingsError("accel sets values against returns, so it cannot go with --normalize-reward")
-        counts = (self.size // 2, self.interval, self.children + self.newcomers, self.edits, self.steps)
-        if (
-            min(counts) < 1
-            or min(self.children, self.newcomers) < 0
-            or self.temperature <= 0
-            or not 0 <= self.staleness <= 1
-        ):
-            raise coinrun.SettingsError("accel needs positive counts and temperature, and a staleness from 0 to 1")
+        counts = (self.size - 1, self.interval, self.children + self.newcomers, self.edits, self.steps)
+        if min(self.children, self.newcomers) < 0 or not all(isinstance(n, int) and 1 <= n < 65_536 for n in counts):
+            raise coinrun.SettingsError("accel needs whole, positive counts below 65,536, and a size of 2 or more")
+        if self.temperature < 0.01 or not 0 <= self.staleness <= 1:
+            raise coinrun.SettingsError("accel needs a temperature of 0.01 or more, and a staleness from 0 to 1")
+        if settings.total_timesteps <= (filling := self.size // 2 * self.steps):
+            message = f"accel takes {filling:,} steps to fill its buffer, so this short run only samples uniformly"
+            warnings.warn(message, coinrun.CoinRunWarning, stacklevel=1)
         self.levels: list[coinrun.Level] = []
         self.places: dict[int, int] = {}  # by id
         self.table = np.zeros((0, 3))  # each level's score, best return, and the update that last played it

@@ -21,8 +21,10 @@ class IBAC(coinrun.Method):
     per_sample = True
 
     def build(self, settings: coinrun.Settings, model: keras.Model) -> None:
-        if settings.network or settings.use_lstm:
-            raise coinrun.SettingsError("ibac needs the last layer of a built-in trunk to feed the heads, with no LSTM")
+        if settings.network or settings.is_recurrent:
+            raise coinrun.SettingsError(
+                "ibac needs the last layer of a built-in trunk to feed the heads, with no memory"
+            )
         if self.draws not in range(1, 1001) or not self.weight >= 0:
             raise coinrun.SettingsError("ibac needs a weight of 0 or more, and from 1 to 1,000 draws")
         means = model.get_layer("last_dense")

@@ -20,8 +20,8 @@ class MixReg(coinrun.Method):
     alpha: float = 0.2  # weights are drawn from Beta(alpha, alpha)
 
     def build(self, settings: coinrun.Settings, model: keras.Model) -> None:
-        if settings.use_lstm:
-            raise coinrun.SettingsError("mixreg mixes steps of different episodes, which an LSTM cannot follow")
+        if settings.is_recurrent:
+            raise coinrun.SettingsError("mixreg mixes steps of different episodes, which memory cannot follow")
         if not 0 < self.alpha < np.inf:
             raise coinrun.SettingsError("mixreg needs an alpha above 0")
 

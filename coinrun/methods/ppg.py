@@ -25,8 +25,8 @@ class PPG(coinrun.Method):
     per_sample = True
 
     def build(self, settings: coinrun.Settings, model: keras.Model) -> None:
-        if settings.use_lstm or settings.use_batch_norm:
-            raise coinrun.SettingsError("ppg cannot go with an LSTM or batch norm")
+        if settings.is_recurrent or settings.use_batch_norm:
+            raise coinrun.SettingsError("ppg cannot go with memory or batch norm")
         samples = settings.sample_share * (settings.total_envs or settings.num_envs) * settings.num_steps
         counts = (self.rollouts, self.epochs, self.minibatches)
         if not all(isinstance(count, int) and count > 0 for count in counts) or self.minibatches > samples:

@@ -1,24 +1,23 @@
-"""An agent as an ordinary Keras model: a trunk, an optional LSTM, and the value and policy heads."""
+"""An agent as an ordinary Keras model: a trunk, an optional memory, and the value and policy heads."""
 
 import contextlib
 import functools
 import pkgutil
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import keras
 import numpy as np
-from keras import layers, ops
+from keras import layers
 from keras.initializers import Orthogonal
 
 from coinrun.errors import SettingsError
 from coinrun.nets.backend import Tensor
+from coinrun.nets.recurrent import Recurrent
 from coinrun.nets.weights import Shape
 from coinrun.settings.catalogue import ARCHITECTURES
 from coinrun.settings.settings import Settings, env_options
-
-LSTM_UNITS = 256
 
 
 def trunk_model(settings: Settings, observation_shape: Shape, custom: keras.Layer | None) -> keras.Model:
@@ -29,34 +28,37 @@ def trunk_model(settings: Settings, observation_shape: Shape, custom: keras.Laye
     return keras.Model(observations, trunk(observations, settings))
 
 
-def agent_model(settings: Settings, trunk: keras.Model, value_gain: float) -> tuple[keras.Model, list[layers.Dense]]:
-    """A model from observations to (logits, values), or from (observations, state, starts) to those and a state.
+def agent_model(
+    settings: Settings, trunk: keras.Model, recurrent: Recurrent | None, value_gain: float
+) -> tuple[keras.Model, list[layers.Dense]]:
+    """A model from observations to (logits, values), or from those and `MemoryInputs` to these and the next state.
 
-    With it come its layers after the trunk: the LSTM's two, if there is one, the value's and the policy's.
+    With it come its layers after the trunk: the memory's, the value's and the policy's.
     """
     observations, features = trunk.input, trunk.output
-    policy_gain = 1 if settings.use_lstm else 0.01
+    policy_gain = recurrent.policy_gain if recurrent else 0.01
     value = layers.Dense(1, kernel_initializer=Orthogonal(value_gain), name="value")
     policy = layers.Dense(env_options(settings).num_actions, kernel_initializer=Orthogonal(policy_gain), name="logits")
 
     def heads(features: Tensor) -> tuple[Tensor, Tensor]:
         return policy(features), layers.Reshape((), name="values")(value(features))
 
-    if not settings.use_lstm:
+    if not recurrent:
         return _refusing_floats(keras.Model(observations, heads(features), name="agent")), [value, policy]
-    state = keras.Input((2 * LSTM_UNITS,), name="state")
-    starts = keras.Input((), name="starts")
-    drive = layers.Dense(4 * LSTM_UNITS, use_bias=False, kernel_initializer=Orthogonal(1), name="lstm_input")
-    recur = layers.Dense(4 * LSTM_UNITS, kernel_initializer=Orthogonal(1), name="lstm_recurrent")
-    next_state = lstm_cell(state, ops.expand_dims(starts, 1), drive(features), recur)
-    outputs = (*heads(next_state[:, LSTM_UNITS:]), next_state)
-    model = keras.Model((observations, state, starts), outputs, name="agent")
-    return _refusing_floats(model), [drive, recur, value, policy]
+    memory = recurrent.keras_inputs()
+    features, next_state = recurrent.step(features, memory)
+    inputs = (observations, *(each for each in memory if each is not None))
+    model = keras.Model(inputs, (*heads(features), next_state), name="agent")
+    return _refusing_floats(model), [*recurrent.layers, value, policy]
 
 
 def on_floats(model: keras.Model) -> keras.Model:
     """The same layers, behind inputs that are not cast to bytes."""
-    inputs = keras.tree.map_structure(lambda given: keras.Input(given.shape[1:], name=given.name), model.input)
+
+    def uncast(given: Tensor) -> Tensor:
+        return keras.Input(given.shape[1:], dtype="float32" if given.dtype == "uint8" else given.dtype, name=given.name)
+
+    inputs = keras.tree.map_structure(uncast, model.input)
     return keras.models.clone_model(model, inputs, lambda layer: layer)
 
 
@@ -73,17 +75,6 @@ def _refusing_floats(model: keras.Model) -> keras.Model:
 
     model.call = checked
     return model
-
-
-def lstm_cell(state: Tensor, starts: Tensor, drive: Tensor, recur: Callable[[Tensor], Tensor]) -> Tensor:
-    """The next state, which is the cell and then the hidden units. It starts from zero where `starts` is 1.
-
-    The gates are `drive + recur(hidden)`, in the order input, forget, output, candidate.
-    """
-    cell, hidden = ops.split(state * (1 - starts), 2, axis=1)
-    admit, forget, show, candidate = ops.split(drive + recur(hidden), 4, axis=1)
-    cell = ops.sigmoid(forget) * cell + ops.sigmoid(admit) * ops.tanh(candidate)
-    return ops.concatenate([cell, ops.sigmoid(show) * ops.tanh(cell)], axis=1)
 
 
 @contextlib.contextmanager

@@ -12,7 +12,8 @@ from keras import ops
 from coinrun.errors import CheckpointError
 from coinrun.nets import custom, layers, models
 from coinrun.nets.backend import Backend, Tensor
-from coinrun.nets.models import LSTM_UNITS
+from coinrun.nets.memory_inputs import MemoryInputs
+from coinrun.nets.recurrent import recurrent_of
 from coinrun.nets.scope import Scope, normalisers
 from coinrun.nets.weights import Layout, Shape, draw_kernel, flat
 from coinrun.settings.catalogue import ARCHITECTURES
@@ -44,7 +45,8 @@ class Network:
         with models.seeded(settings.seed or 0):
             self._custom = make_trunk and custom.built_trunk(make_trunk, observation_shape)
             trunk = models.trunk_model(settings, observation_shape, self._custom)
-            self.model, self._heads = models.agent_model(settings, trunk, 0 if row and row.starts_with_no_value else 1)
+            self.recurrent, value_gain = recurrent_of(settings), 0 if row and row.starts_with_no_value else 1
+            self.model, self._heads = models.agent_model(settings, trunk, self.recurrent, value_gain)
         built_in = trunk.layers[1:] if row else []
         training_layers = {layer.name: layers.training_layer(layer, settings.precision) for layer in built_in}
         self._trunks = {
@@ -66,7 +68,7 @@ class Network:
         ]
 
         self.num_actions = self._heads[-1].units
-        self.state_size = 2 * LSTM_UNITS if settings.use_lstm else 0
+        self.state_size = self.recurrent.state_size if self.recurrent else 0
         self.convolves = bool(make_trunk or convolutions)
         # The numbers that a sample's forward pass makes.
         self.activations = sum(math.prod(layer.output.shape[1:]) for layer in built_in if not isinstance(layer, _VIEWS))
@@ -77,20 +79,17 @@ class Network:
             for training in (False, True)
         }
 
-    def __call__(self, observations: Tensor, state: Tensor, starts: Tensor, training: bool = True) -> Outputs:
-        """Inside a `Scope`, runs `steps x n` observations, step-major, from the LSTM `state` of n environments.
-
-        `starts` is 1 for an observation that begins an episode. Without an LSTM neither it nor `state` is read.
-        """
+    def __call__(self, observations: Tensor, memory: MemoryInputs | None = None, training: bool = True) -> Outputs:
+        """Inside a `Scope`, runs `steps x n` observations, step-major, from the `memory` of n environments."""
         trunk = self._trunks.get(ops.dtype(observations), self._trunks["float32"])
         if observations.shape[0] == 1:  # without AVX-512, oneDNN takes 100 times as long over one picture as over two
             outputs = trunk(ops.concatenate([observations, observations]), training=training)
             outputs = {name: output[:1] for name, output in outputs.items()}
         else:
             outputs = trunk(observations, training=training)
-        features = ops.cast(outputs["features"], "float32")
-        if self.state_size:
-            features, state = self._lstm(features, state, starts)
+        features, state = ops.cast(outputs["features"], "float32"), None
+        if self.recurrent and memory:
+            features, state = self.recurrent.unroll(features, memory, self.backend.scan)
         return Outputs(*self.heads(features), features, state, outputs)
 
     def heads(self, features: Tensor) -> tuple[Tensor, Tensor]:
@@ -98,9 +97,11 @@ class Network:
         values = self._value(features)
         return self._policy(features), values[..., 0]
 
-    def predict(self, weights: Tensor, statistics: Tensor | None, *inputs: Tensor) -> tuple[np.ndarray, ...]:
-        """Logits, values and the next state, without dropout. Without `statistics`, batch norm uses the batch's."""
-        return tuple(map(np.array, self._predictors[statistics is None](weights, statistics, *inputs)))
+    def predict(
+        self, weights: Tensor, statistics: Tensor | None, observations: Tensor, memory: MemoryInputs | None
+    ) -> tuple[np.ndarray, ...]:
+        """Logits, values and any next state, without dropout. Without `statistics`, batch norm uses the batch's."""
+        return tuple(map(np.array, self._predictors[statistics is None](weights, statistics, observations, memory)))
 
     def draw_weights(self, rng: np.random.Generator) -> None:
         for layer in self._drawn:
@@ -144,23 +145,9 @@ class Network:
                 raise CheckpointError(f"{checkpoint.source} does not fit the network: {detail}")
         return flat(checkpoint.weights), None if lacks_statistics else flat(checkpoint.statistics)
 
-    def _predicting(self, training: bool, weights: Tensor, statistics: Tensor, *inputs: Tensor) -> tuple[Tensor, ...]:
+    def _predicting(
+        self, training: bool, weights: Tensor, statistics: Tensor, observations: Tensor, memory: MemoryInputs | None
+    ) -> tuple[Tensor, ...]:
         with Scope(self.weights.bind(weights) + ([] if training else self.statistics.bind(statistics)), [self.model]):
-            observations, state, starts = inputs
-            outputs = self(observations, state, starts, training)
-        return outputs.logits, outputs.values, outputs.state
-
-    def _lstm(self, inputs: Tensor, state: Tensor, starts: Tensor) -> tuple[Tensor, Tensor]:
-        drive, recur = self._heads[:2]
-        count, recurrent_kernel = state.shape[0], recur.kernel.value
-        drives = ops.reshape(ops.matmul(inputs, drive.kernel.value) + recur.bias.value, (-1, count, 4 * LSTM_UNITS))
-        starts = ops.reshape(starts, (-1, count, 1))
-
-        def step(state: Tensor, now: tuple[Tensor, Tensor]) -> Tensor:
-            return models.lstm_cell(state, *now, lambda hidden: ops.matmul(hidden, recurrent_kernel))
-
-        if drives.shape[0] == 1:
-            states = step(state, (starts[0], drives[0]))[None]
-        else:
-            states = self.backend.scan(step, state, (starts, drives))
-        return ops.reshape(states, (inputs.shape[0], 2 * LSTM_UNITS))[:, LSTM_UNITS:], states[-1]
+            outputs = self(observations, memory, training)
+        return (outputs.logits, outputs.values, outputs.state) if self.recurrent else (outputs.logits, outputs.values)

@@ -8,7 +8,7 @@ import numpy as np
 from coinrun.errors import SettingsError
 from coinrun.plugins.method import Method
 from coinrun.settings.catalogue import METHODS
-from coinrun.settings.method_options import PLAIN, parse_options, spell_options
+from coinrun.settings.constants import PLAIN, constructed, parse_options, spell_options
 from coinrun.settings.settings import NO_METHOD, Settings
 from coinrun.settings.user_code import import_named, name_of, same_name
 
@@ -18,16 +18,7 @@ def make_method(name: str, constants: str | None) -> Method:
     kind = import_named("--method", METHODS.get(name, name))
     if not isinstance(kind, type) or not issubclass(kind, Method):
         raise SettingsError(f"--method {name} must be a subclass of coinrun.Method")
-    options, signature = parse_options(constants), inspect.signature(kind)
-    try:
-        signature.bind(**options)
-    except TypeError as error:
-        known = ", ".join(signature.parameters) or "none"
-        raise SettingsError(f"--method-options: {name} {error}; its constants are {known}") from None
-    for option, parameter in signature.parameters.items():
-        if isinstance(parameter.default, int | float) and isinstance(options.get(option), str):
-            raise SettingsError(f"--method-options: {option} must be a number, not {options[option]!r}")
-    return kind(**options)
+    return constructed(kind, name, "--method-options", constants)
 
 
 def naming(settings: Settings, method: Method) -> Settings:

@@ -36,9 +36,15 @@ class Coach:
     """
 
     def __init__(
-        self, _settings: Settings, _update: int, _attempts: list[Attempt], _play: Callable[..., list[list[Attempt]]]
+        self,
+        _settings: Settings,
+        _update: int,
+        _step: int,
+        _attempts: list[Attempt],
+        _play: Callable[..., list[list[Attempt]]],
     ) -> None:
         self._options, self._play, self._steps = env_options(_settings), _play, 0
+        self._steps_left = _settings.total_timesteps - _step
         self.update, self.attempts = _update, _attempts
         self.rng = generator(_settings.seed or 0, Purpose.CURRICULUM, _update)
         self._noise_rng = generator(_settings.seed or 0, Purpose.CURRICULUM, _update, 1)
@@ -48,10 +54,15 @@ class Coach:
         return level_under(self._options, seed)._sound()
 
     def play(self, levels: Sequence[int | Level], steps: int) -> list[list[Attempt]]:
-        """Plays each level again and again for so many steps, which count towards the run's. Returns its episodes."""
+        """Plays each level again and again for so many steps, which count towards the run's. Returns its episodes.
+
+        If that would use up the run, so that no update could follow, nothing is played and every list is empty.
+        """
         ids, steps = level_ids("levels", levels), whole_number("steps", steps, 1, 10**6)
         if len(ids) > MAX_ENVS:
             raise SettingsError(f"a curriculum can play at most {MAX_ENVS:,} levels at once, not {len(ids):,}")
+        if self._steps + len(ids) * steps >= self._steps_left:
+            return [[] for _ in ids]
         self._steps += len(ids) * steps
         return self._play(np.array(ids, np.int64), any_seeds(self._noise_rng, len(ids)), steps)
 

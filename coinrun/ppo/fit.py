@@ -42,7 +42,7 @@ def fit(
 ) -> tuple[TrainingState, dict[str, float]]:
     """Takes a gradient step on each minibatch, on all ranks together. Returns the means of the loss's terms too.
 
-    A minibatch's indices have a row for each step and a column for each sequence. Without an LSTM there is one row.
+    A minibatch's indices have a row for each step and a column for each sequence. Without memory there is one row.
     """
     totals, steps = loss.zero_terms, 0
     for minibatch in indices:

@@ -6,6 +6,7 @@ import numpy as np
 from keras import ops
 
 from coinrun.nets.backend import Tensor
+from coinrun.nets.memory_inputs import MemoryInputs
 from coinrun.nets.network import Network
 from coinrun.nets.scope import Scope
 from coinrun.plugins.method import Method
@@ -42,16 +43,16 @@ class Learner:
         return Scope(values, variables.layers)
 
     def act(
-        self, state: TrainingState, masks: Tensor, seed: Any, observations: Tensor, memory: Tensor, starts: Tensor
+        self, state: TrainingState, masks: Tensor, seed: Any, observations: Tensor, memory: MemoryInputs | None
     ) -> tuple[Tensor, Tensor]:
-        """Each observation's logits with its value beside them, and the LSTM's next state."""
-        arguments = (state.weights, state.statistics, masks, seed, observations, memory, starts)
+        """Each observation's logits with its value beside them, and the memory's next state."""
+        arguments = (state.weights, state.statistics, masks, seed, observations, memory)
         if (size := observations.shape[0]) not in self._act_by_size:
             self._act_by_size[size] = self.backend.specialise(self._act, *arguments)
         return self._act_by_size[size](*arguments)
 
     def _acting(self, weights: Tensor, statistics: Tensor, masks: Tensor, seed: Tensor, *inputs: Tensor) -> Any:
-        observations, memory, starts = inputs
+        observations, memory = inputs
         with self.scope(self.variables.weights.split(weights), statistics, masks, seed):
-            outputs = self.network(self.method.transform(observations, self.variables.seed), memory, starts)
+            outputs = self.network(self.method.transform(observations, self.variables.seed), memory)
         return ops.concatenate([outputs.logits, outputs.values[:, None]], axis=1), outputs.state

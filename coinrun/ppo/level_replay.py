@@ -1,16 +1,38 @@
-"""Prioritized Level Replay (Jiang, Grefenstette and Rocktäschel, 2021), with that paper's Procgen settings."""
+"""Prioritized Level Replay (Jiang, Grefenstette and Rocktäschel, 2021)."""
 
+import dataclasses
+import functools
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
+from coinrun.env.checks import real_number
 from coinrun.env.episodes import Outcome
 from coinrun.env.levels.held_out import distinct
 from coinrun.env.levels.samplers import LevelSampler
+from coinrun.settings.constants import constructed
+from coinrun.settings.settings import Settings
 
-TEMPERATURE = 0.1
-STALENESS_WEIGHT = 0.1
+
+@dataclasses.dataclass(frozen=True)
+class ReplayConstants:
+    temperature: float
+    staleness: float = 0.1  # its weight
+
+    def __post_init__(self) -> None:
+        real_number("plr's temperature", self.temperature, 0.01, 1000)
+        real_number("plr's staleness", self.staleness, 0, 1)
+
+    @classmethod
+    def of(cls, settings: Settings, envs: int) -> "ReplayConstants":
+        """For so many environments over all ranks.
+
+        The authors' temperature of 0.1, for 64, puts nearly all of a rollout on one level. A larger batch would then
+        learn no more than a small one, so it rises to 1 at 512.
+        """
+        usual = functools.partial(cls, temperature=float(np.interp(envs, (64, 512), (0.1, 1))))
+        return constructed(usual, "plr", "--sampler-options", settings.sampler_options)
 
 
 class LevelReplay(LevelSampler):
@@ -21,8 +43,8 @@ class LevelReplay(LevelSampler):
     so ranks that record the same scores sample alike.
     """
 
-    def __init__(self, levels: np.ndarray) -> None:
-        self._levels = distinct(levels)
+    def __init__(self, levels: np.ndarray, constants: ReplayConstants) -> None:
+        self._levels, self._constants = distinct(levels), constants
         self.set_state({"scores": np.zeros(len(self._levels)), "last_played": np.zeros(len(self._levels), np.int64)})
 
     def sample(self, rng: np.random.Generator) -> int:
@@ -42,9 +64,9 @@ class LevelReplay(LevelSampler):
         chances = np.full(len(seen), 1 / len(seen))  # that is, (1 - share seen) / number unseen
         if seen.any():
             ranks = np.argsort(np.argsort(-self._scores[seen], kind="stable")) + 1.0
-            priority = ranks ** (-1 / TEMPERATURE)
+            priority, weight = ranks ** (-1 / self._constants.temperature), self._constants.staleness
             staleness = self._last_played.max() + 1 - self._last_played[seen]
-            replay = (1 - STALENESS_WEIGHT) * priority / priority.sum() + STALENESS_WEIGHT * staleness / staleness.sum()
+            replay = (1 - weight) * priority / priority.sum() + weight * staleness / staleness.sum()
             chances[seen] = seen.mean() * replay
         return chances
 

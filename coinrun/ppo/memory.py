@@ -71,8 +71,10 @@ def largest_microbatch(
     require(envs, "the rollout", f"{_SHORTER_ROLLOUT}, or use more GPUs")
     if needs_whole:
         require(minibatch, "a minibatch, which this network or method needs whole,", "raise --num-minibatches")
-    elif settings.use_lstm:
-        require(settings.num_steps, "one environment's steps, which an LSTM needs whole,", "lower --num-steps")
+    elif settings.is_recurrent:
+        require(
+            settings.num_steps, "one environment's steps, which a recurrent network needs whole,", "lower --num-steps"
+        )
     most = int(budget * _USABLE_SHARE - standing) // sample
     return minibatch if most >= minibatch else 2 ** (most.bit_length() - 1)
 

@@ -11,6 +11,7 @@ from keras import ops
 from coinrun.env.overrides import overrides
 from coinrun.errors import SettingsError
 from coinrun.nets.backend import Tensor
+from coinrun.nets.memory_inputs import MemoryInputs
 from coinrun.nets.network import Network
 from coinrun.nets.scope import Scope
 from coinrun.nets.weights import Layout, joined
@@ -58,8 +59,8 @@ class PPOLoss(Loss):
         self, scope: Scope, inputs: Samples, indices: Tensor, minibatch: Tensor, coefficients: Tensor
     ) -> tuple[Tensor, dict[str, Tensor]]:
         method, network, variables = self.learner.method, self.learner.network, self.learner.variables
-        memory, starts = take(inputs.memory, indices[0]) if network.state_size else None, take(inputs.starts, indices)
-        calls = MinibatchCalls(network, scope, memory, starts)
+        memory = inputs.memory_at(indices)
+        calls = MinibatchCalls(network, scope, memory)
         batch = _constants(inputs, indices, minibatch)
         batch = batch.replace(seed=variables.seed, clip_range=coefficients[0], _calls=calls)
         with scope:
@@ -68,7 +69,7 @@ class PPOLoss(Loss):
                 raise SettingsError(f"a method's change cannot replace {early[0]}: the network computes it afterwards")
             shown = method.transform(batch.observations, variables.seed)
             before = len(scope.penalties)
-            outputs = network(shown, memory, starts)
+            outputs = network(shown, memory)
             of_the_trunk, scope.penalties = scope.penalties[before:], scope.penalties[:before]
             batch = batch.replace(**{name: getattr(outputs, name) for name in _RESULTS})
             added = _means(batch, method.loss, "loss")
@@ -156,8 +157,8 @@ class _Extras(dict[str, Tensor]):
 class MinibatchCalls:
     """What the functions of a `Minibatch` do."""
 
-    def __init__(self, network: Network, scope: Scope, memory: Tensor = None, starts: Tensor = None) -> None:
-        self._network, self._scope, self._memory, self._starts = network, scope, memory, starts
+    def __init__(self, network: Network, scope: Scope, memory: MemoryInputs | None = None) -> None:
+        self._network, self._scope, self._memory = network, scope, memory
         self.logged: dict[str, Tensor] = {}
         self.passes = 1
 
@@ -167,11 +168,11 @@ class MinibatchCalls:
                 f"forward takes a batch of observations of shape {self._network.observation_shape}, "
                 f"not {tuple(observations.shape[1:])}"
             )
-        if self._network.state_size and self._memory is None:
-            raise SettingsError("an LSTM needs whole sequences, so forward cannot run it in trainer.run or trainer.fit")
+        if self._network.recurrent and self._memory is None:
+            raise SettingsError("memory needs whole sequences, so forward cannot run it in trainer.run or trainer.fit")
         self.passes += 1
         with self._scope.aside():
-            outputs = self._network(observations, self._memory, self._starts)
+            outputs = self._network(observations, self._memory)
         return Forward(outputs.logits, outputs.values, outputs.features)
 
     def heads(self, features: Tensor) -> tuple[Tensor, Tensor]:

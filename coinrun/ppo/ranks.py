@@ -16,6 +16,10 @@ class RankPlan:
     trainers: tuple[int, ...]  # the ranks that are not test ranks
     batch: int  # steps in an update, over the training ranks
 
+    @property
+    def training_envs(self) -> int:
+        return sum(self.envs[rank] for rank in self.trainers)
+
 
 def even_shares(total: int, parts: int) -> list[int]:
     return [total // parts + (part < total % parts) for part in range(parts)]

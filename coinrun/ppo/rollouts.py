@@ -12,6 +12,7 @@ import numpy as np
 
 from coinrun.env.episodes import Outcome
 from coinrun.nets.backend import Tensor
+from coinrun.nets.memory_inputs import MemoryInputs
 from coinrun.plugins.rollout import Rollout
 from coinrun.ppo.frames import DeviceFrames, HostFrames
 from coinrun.ppo.learner import Learner
@@ -23,7 +24,8 @@ from coinrun.ppo.rollout_envs import RolloutEnvs
 from coinrun.ppo.samples import Column, Samples
 from coinrun.ppo.state import TrainingState
 
-_Policy = Callable[[Any, Tensor, Tensor, Tensor], tuple[Tensor, Tensor]]  # `Learner.act`, from its seed on
+_Policy = Callable[[Any, Tensor, MemoryInputs | None], tuple[Tensor, Tensor]]  # `Learner.act`, from its seed on
+_STORED_AS = ("lstm", "starts", "last_actions")  # a checkpoint's names for `MemoryInputs`
 
 
 class Experience(NamedTuple):
@@ -31,8 +33,7 @@ class Experience(NamedTuple):
 
     rollout: Rollout
     outcomes: Outcome
-    starts: np.ndarray
-    memory: np.ndarray  # the LSTM's state before the first step
+    memory: MemoryInputs  # of the first step
 
 
 class _Record(NamedTuple):
@@ -40,14 +41,12 @@ class _Record(NamedTuple):
 
     outputs: np.ndarray  # logits and value, with one more row for the observation after the last step
     actions: np.ndarray
-    starts: np.ndarray
 
 
 class _Group:
     def __init__(self, envs: RolloutEnvs, columns: slice, frames: HostFrames | DeviceFrames, learner: Learner) -> None:
         self.envs, self.columns, self._frames, self._learner = envs, columns, frames, learner
-        self.memory = np.zeros((envs.num_envs, learner.network.state_size), np.float32)
-        self.starts = np.ones(envs.num_envs, np.float32)
+        self.memory = MemoryInputs.at_the_start(envs.num_envs, learner.network.state_size)
         self.look()
 
     def look(self) -> None:
@@ -61,24 +60,24 @@ class _Group:
         (method_rng,) = rng.spawn(1)
         outcomes = []
 
-        def act(memory: Tensor) -> tuple[Tensor, Tensor]:
-            starts = None if memory is None else self.starts
-            return policy(self._learner.draw_seed(method_rng), self._observations, memory, starts)
+        def act(memory: MemoryInputs) -> tuple[Tensor, Tensor]:
+            return policy(self._learner.draw_seed(method_rng), self._observations, memory if is_recurrent else None)
 
-        memory = self._learner.backend.place(self.memory) if self.memory.size else None
+        memory, is_recurrent = self.memory, bool(self._learner.network.recurrent)
+        if is_recurrent:
+            memory = memory._replace(state=self._learner.backend.place(memory.state))
         self._frames.carry_over(self.columns)
         for step in range(len(record.actions)):
             if ranks.wants_to_stop():
                 break
-            outputs, memory = act(memory)
-            record.starts[step], record.outputs[step] = self.starts, np.asarray(outputs)
+            outputs, state = act(memory)
+            record.outputs[step] = np.asarray(outputs)
             record.actions[step] = actions = np.argmax(record.outputs[step, :, :-1] + noise[step], axis=1)
             outcomes.append(self.envs.step(actions, self._frames.target(step + 1, self.columns), rng))
             self._observations = self._frames.add(step + 1, self.columns)
-            self.starts = (outcomes[-1].ending != 0).astype(np.float32)
+            memory = MemoryInputs(state, (outcomes[-1].ending != 0).astype(np.float32), actions.astype(np.int32))
         record.outputs[-1] = np.asarray(act(memory)[0])
-        if memory is not None:
-            self.memory = np.array(memory)
+        self.memory = memory._replace(state=np.array(memory.state) if is_recurrent else self.memory.state)
         return outcomes
 
 
@@ -99,8 +98,8 @@ class Rollouts:
         """The next rollout. Its observations last until the one after."""
         settings, shape = self._settings, (self._settings.num_steps, self._ranks.envs)
         outputs = np.empty((shape[0] + 1, shape[1], self._learner.network.num_actions + 1), np.float32)
-        record = _Record(outputs, np.empty(shape, np.int32), np.empty(shape, np.float32))
-        memory = np.concatenate([group.memory for group in self._groups])
+        record = _Record(outputs, np.empty(shape, np.int32))
+        memory = MemoryInputs(*map(np.concatenate, zip(*(group.memory for group in self._groups), strict=True)))
 
         def play(group: _Group, rng: np.random.Generator) -> list[Outcome]:
             own = _Record(*(array[:, group.columns] for array in record))
@@ -121,7 +120,7 @@ class Rollouts:
             values=_read_only(outputs[..., -1]),
             level_seeds=_read_only(outcomes.level_seed),
         )
-        return Experience(rollout, outcomes, record.starts, memory)
+        return Experience(rollout, outcomes, memory)
 
     def with_targets(self, played: Experience) -> tuple[Experience, Samples]:
         """Works out the advantages and returns that a method did not give, and puts all on the device."""
@@ -136,11 +135,15 @@ class Rollouts:
         def place(array: np.ndarray) -> Tensor:
             return backend.place(array.flatten())
 
+        first, memory = played.memory, None
+        if self._learner.network.recurrent:
+            starts = np.vstack([first.starts, given.endings[:-1] != 0])
+            last_actions = np.vstack([first.last_actions, given.actions[:-1]])
+            memory = MemoryInputs(backend.place(first.state), place(starts), place(last_actions))
         samples = Samples(
             self._frames.rows(),
             Targets(*map(place, (given.actions, log_probs, values, returns))),
-            place(played.starts),
-            backend.place(played.memory),
+            memory,
             advantages=None if given.advantages is given.returns is None else place(advantages),
             extras={name: Column.placed(array, backend) for name, array in given.extras.items()},
         )
@@ -148,7 +151,7 @@ class Rollouts:
 
     def get_state(self) -> dict[str, Any]:
         groups = [
-            {"source": each.envs.get_state(), "lstm": each.memory, "starts": each.starts} for each in self._groups
+            {"source": each.envs.get_state()} | dict(zip(_STORED_AS, each.memory, strict=True)) for each in self._groups
         ]
         return {"groups": groups, "normaliser": self._normaliser._asdict()}
 
@@ -158,7 +161,7 @@ class Rollouts:
             self._normaliser = Normaliser(**state["normaliser"] | fresh)
         for group, own in zip(self._groups, state["groups"], strict=True) if with_games else ():
             group.envs.set_state(own["source"])
-            group.memory, group.starts = own["lstm"], own["starts"]
+            group.memory = MemoryInputs(*map(own.get, _STORED_AS, group.memory))  # before version 4, no last actions
             group.look()
 
     def close(self) -> None:

@@ -8,6 +8,7 @@ from keras import ops
 
 from coinrun.errors import SettingsError
 from coinrun.nets.backend import Backend, Tensor
+from coinrun.nets.memory_inputs import MemoryInputs
 from coinrun.plugins.rollout import DeviceArray, by_step
 from coinrun.ppo.learner import Learner
 from coinrun.ppo.losses import Targets
@@ -40,8 +41,7 @@ class Samples(NamedTuple):
 
     observations: Tensor
     targets: Targets
-    starts: Tensor
-    memory: Tensor  # the LSTM's state before the first step, with a row for each environment
+    memory: MemoryInputs | None
     importance: Tensor = None  # if only some are learnt from, the inverse of each one's chance
     advantages: Tensor = None  # if they are not the returns less the values
     extras: Mapping[str, Column] | None = None
@@ -57,7 +57,15 @@ class Samples(NamedTuple):
         targets = Targets(zeros(count, dtype=np.int32), zeros(count), zeros(count), zeros(count))
         observations = zeros(count, *network.observation_shape, dtype=np.uint8)
         importance = zeros(count) if settings.sample_share < 1 else None
-        return cls(observations, targets, zeros(count), zeros(envs, network.state_size), importance)
+        memory = MemoryInputs(zeros(envs, network.state_size), zeros(count), zeros(count, dtype=np.int32))
+        return cls(observations, targets, memory if network.recurrent else None, importance)
+
+    def memory_at(self, indices: Tensor) -> MemoryInputs | None:
+        """For whole sequences, whose first indices are also the numbers of their environments."""
+        if self.memory is None:
+            return None
+        state, starts, last_actions = self.memory
+        return MemoryInputs(take(state, indices[0]), take(starts, indices), take(last_actions, indices))
 
     def inputs(self, indices: np.ndarray) -> "Samples":
         return self

@@ -82,16 +82,16 @@ class PPO:
         return generator(self._settings.seed or 0, purpose, self._ranks.comm.rank, state.updates)
 
     def _traced_loss(self, samples: Samples) -> PPOLoss:
-        steps = self._settings.num_steps if self._settings.use_lstm else 1
+        steps = self._settings.num_steps if self._settings.is_recurrent else 1
         minibatch = np.zeros((steps, minibatch_size(self._settings, self._ranks.envs) // steps), np.int32)
         loss = PPOLoss(self._learner, samples, minibatch)
         loss.microbatch = largest_microbatch(self._learner, self._ranks, self._gpu_bytes, loss.passes, loss.needs_whole)
         return loss
 
     def _minibatches(self, chances: np.ndarray | None, rng: np.random.Generator) -> Iterator[np.ndarray]:
-        """Indices of samples, with a column per sequence: a whole environment's for an LSTM, else a single step."""
+        """Indices of samples, with a column per sequence: a whole environment's with memory, else a single step."""
         settings, envs = self._settings, self._ranks.envs
-        length = settings.num_steps if settings.use_lstm else 1
+        length = settings.num_steps if settings.is_recurrent else 1
         sequences = np.arange(settings.num_steps * envs, dtype=np.int32).reshape(length, -1)
         for _ in range(settings.ppo_epochs):
             if chances is not None:

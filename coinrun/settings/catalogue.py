@@ -26,6 +26,8 @@ ARCHITECTURES = {
     "glance-v2": Architecture("glance_v2:trunk", starts_with_no_value=True),
     "mlp": Architecture("superseded:mlp", ("symbolic",), starts_with_no_value=True),
     "mlp-v2": Architecture("mlp_v2:trunk", ("centred",), starts_with_no_value=True),
+    "nearby": Architecture("nearby:trunk", ("centred",), starts_with_no_value=True),
+    "thumbnail": Architecture("thumbnail:trunk", starts_with_no_value=True),
 }
 SUPERSEDED_ARCHITECTURES = ("mlp", "glance", "scout")
 OPTIMIZERS = {"adam": "Adam", "muon": "Muon"}  # module in coinrun/ppo/optimizers -> class
@@ -33,7 +35,7 @@ _METHOD_CLASSES = ("DrAC", "MixReg", "NetRand", "IBAC", "PPG", "DAAC", "RND")
 METHODS = {name.lower(): f"coinrun.methods.{name.lower()}:{name}" for name in _METHOD_CLASSES}
 METHOD_SETTINGS = {"ppg": {"ppo_epochs": 1}, "daac": {"ppo_epochs": 1}}  # which win over a preset, but not over a flag
 CURRICULA = {"sfl": "coinrun.methods.sfl:SFL", "accel": "coinrun.methods.accel:ACCEL"}
-PRETRAINED = ("standard", "standard-symbolic", "procgen-symbolic")
+PRETRAINED = ("standard", "standard-symbolic", "procgen-symbolic", "maze")
 
 
 def pretrained_path(name: str) -> Path:

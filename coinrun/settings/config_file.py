@@ -5,9 +5,10 @@ from typing import Any
 
 from coinrun import files
 from coinrun.errors import SettingsError
+from coinrun.settings.upgrades import upgraded
 from coinrun.settings.user_code import CODE_PARTS
 
-FORMAT = 1
+FORMAT = 2  # in 1, samplers had other constants
 _PYTHON = "python"  # the table that names what a program passed to `train`
 
 
@@ -26,8 +27,8 @@ def read_config(url: str) -> tuple[dict[str, Any], dict[str, str]]:
         contents = tomli.loads(files.read(url).decode("utf-8-sig"))
     except (ValueError, RecursionError) as error:
         raise SettingsError(f"{url} is not TOML in UTF-8: {error}") from None
-    if (version := contents.pop("format", FORMAT)) != FORMAT:
-        raise SettingsError(f"{url} has format {version!r}, and this release reads format {FORMAT}")
+    if (version := contents.pop("format", FORMAT)) not in range(1, FORMAT + 1):
+        raise SettingsError(f"{url} has format {version!r}, and this release reads up to {FORMAT}")
     from_python = contents.pop(_PYTHON, {})
     values = {keyword.replace("-", "_"): value for keyword, value in contents.items()}
     if len(values) < len(contents):
@@ -39,4 +40,4 @@ def read_config(url: str) -> tuple[dict[str, Any], dict[str, str]]:
     for name, keys in tables.items():
         if keys:
             raise SettingsError(f"{url} has {keys[0]!r} under the table [{name}]: settings go above any table")
-    return values, from_python
+    return upgraded(values) if version == 1 else values, from_python

@@ -22,6 +22,19 @@ _ONE_PASS = {
 # The same on a quarter of each rollout, played on every core.
 _SAMPLED = _ONE_PASS | {"num_minibatches": 8, "sample_share": 0.25, "env_groups": 0, "optimizer": "muon"}
 
+# Memory learns from whole sequences. A higher learning rate, or a lower lambda, can collapse the policy.
+_MAZE = _SAMPLED | {
+    "game_type": "maze",
+    "use_gated_memory": 1,
+    "sample_share": 1.0,
+    "learning_rate": 2e-3,
+    "gamma": 0.98,
+    "gae_lambda": 0.9,
+    "value_coeff": 4.0,
+    "entropy_coeff": 0.015,
+    "final_entropy_coeff": 0.004,
+}
+
 PRESETS: dict[str, dict[str, Any]] = {
     "quick": {
         "architecture": "mosaic",
@@ -59,6 +72,24 @@ PRESETS: dict[str, dict[str, Any]] = {
         "entropy_coeff": 0.02,
         "final_entropy_coeff": 0.004,
         "total_timesteps": 48_000_000,
+    },
+    "maze": _MAZE | {"observation": "centred", "architecture": "nearby", "total_timesteps": 18_000_000},
+    "maze-pixels": _MAZE | {"architecture": "thumbnail", "total_timesteps": 18_000_000},
+    # Most episodes end in a death, so gamma has to make the coins of the next few hundred steps count.
+    "platform": _SAMPLED
+    | {
+        "game_type": "platform",
+        "observation": "centred",
+        "architecture": "mlp-v2",
+        "total_envs": 1024,
+        "learning_rate": 2e-3,
+        "gamma": 0.997,
+        "gae_lambda": 0.9,
+        "reward_scale": 0.25,
+        "value_coeff": 8.0,
+        "entropy_coeff": 0.02,
+        "final_entropy_coeff": 0.005,
+        "total_timesteps": 160_000_000,
     },
     "symbolic": _ONE_PASS | {"observation": "symbolic", "architecture": "mlp", "total_timesteps": 6_000_000},
     "laptop": _ONE_PASS | {"architecture": "glance", "total_timesteps": 10_000_000},

@@ -23,8 +23,8 @@ from coinrun.settings.catalogue import (
     SUPERSEDED_ARCHITECTURES,
 )
 from coinrun.settings.config_file import read_config
+from coinrun.settings.constants import parse_options, spell_options
 from coinrun.settings.flags import Flag, Kept
-from coinrun.settings.method_options import parse_options, spell_options
 from coinrun.settings.presets import PRESETS, SUPERSEDED_PRESETS
 from coinrun.settings.run_ids import file_stem
 
@@ -36,6 +36,8 @@ NO_METHOD = "none"
 ENVIRONMENT_GROUPS = ("levels", "looks and variants", "Procgen's game")
 LEVEL_SET = ("num_levels", "set_seed", "start_level", "levels")
 COIN_PLACES = ("coin_placement", "random_coin_share", "random_percent")
+OPTIONS_OF = {"method": "method_options", "level_sampler": "sampler_options"}  # which hold their constants
+_MEMORIES = ("use_lstm", "use_gated_memory")
 _SCHEDULES = ("linear", "constant")
 _MAX_COUNT = 10**13
 TRAINING_GROUPS = ("run", "files", *ENVIRONMENT_GROUPS, "network", "PPO", "regularisation", "test curves", "hardware")
@@ -92,7 +94,9 @@ class Settings(SharedOptions):
                                  unlisted=SUPERSEDED_ARCHITECTURES, notable=False)
     network: str | None = declared("network", None, "a function that makes your own Keras trunk", str,
                                    metavar="MODULE:FUNCTION", kept=Kept.FOR_THE_CALL, in_condition=True)
-    use_lstm: int = _network(0, "add an LSTM after the trunk", short="-lstm", choices=OFF_ON)
+    use_lstm: int = _network(0, "add the LSTM of 2018 after the trunk", short="-lstm", choices=OFF_ON)
+    use_gated_memory: int = _network(0, "add a small, fast recurrent layer that also reads the last action",
+                                     choices=OFF_ON, bare=1)
     use_batch_norm: int = _network(0, "batch norm, in IMPALA networks", short="-norm", choices=OFF_ON)
     frame_stack: int = _network(1, "frames that the agent sees at once", short="-fs", limits=(1, 64))
     use_black_white: int = _network(0, "show the agent one grey channel", short="-ubw", choices=OFF_ON)
@@ -123,6 +127,8 @@ class Settings(SharedOptions):
     max_grad_norm: float = _ppo(0.5, "gradients are clipped to this norm", limits=(1e-6, 10**9))
     level_sampler: str = _ppo("uniform", "how training levels are chosen: plr is Prioritized Level Replay",
                               choices=("uniform", "plr", *CURRICULA), notable=True)
+    sampler_options: str | None = _ppo(None, "that sampler's constants, such as temperature=0.3,staleness=0.1", str,
+                                       metavar="NAME=X,...", notable=True)
 
     method: str = _regulariser(NO_METHOD, f"{', '.join(METHODS)}, or your own coinrun.Method as module:Class",
                                metavar="NAME")
@@ -179,11 +185,14 @@ class Settings(SharedOptions):
             if values[keyword] is not None or DEFAULTS[keyword] is not None:
                 object.__setattr__(self, keyword, flag.checked(keyword, values[keyword]))
         file_stem(self.run_id)
+        if self.use_lstm and self.use_gated_memory:
+            raise SettingsError("a network has one memory: give --use-lstm or --use-gated-memory, not both")
         if self.method not in (NO_METHOD, *METHODS) and ":" not in self.method:
             raise SettingsError(
                 f"--method must be {NO_METHOD}, {', '.join(METHODS)} or module:Class, not {self.method!r}"
             )
-        object.__setattr__(self, "method_options", spell_options(parse_options(self.method_options)))
+        for keyword in OPTIONS_OF.values():
+            object.__setattr__(self, keyword, spell_options(parse_options(getattr(self, keyword), spelling(keyword))))
         if "game_type" in given_values(self) or not (self.restore_id or self.resume):  # else a checkpoint has the game
             env_options(self)  # it refuses the combinations that the game lacks
 
@@ -193,6 +202,11 @@ class Settings(SharedOptions):
         changed = {keyword: getattr(self, keyword) for keyword in FLAGS if getattr(self, keyword) != usual[keyword]}
         texts = (f"{key}={brief(value) if isinstance(value, tuple) else repr(value)}" for key, value in changed.items())
         return f"Settings({', '.join(texts)})"
+
+    @property
+    def is_recurrent(self) -> bool:
+        """Whether the network has memory, of either kind."""
+        return bool(self.use_lstm or self.use_gated_memory)
 
     def replace(self, **changes: Any) -> "Settings":
         """A copy with these keywords too. Those that were never given still follow the preset, or a checkpoint."""
@@ -261,8 +275,11 @@ def overridden(values: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any
         outdated |= set(COIN_PLACES)
     if named & {"num_envs", "total_envs"}:
         outdated |= {"num_envs", "total_envs"}
-    if changes.get("method", values.get("method")) != values.get("method"):
-        outdated.add("method_options")
+    if any(changes.get(keyword) for keyword in _MEMORIES):
+        outdated |= set(_MEMORIES)
+    outdated |= {
+        options for owner, options in OPTIONS_OF.items() if changes.get(owner, values.get(owner)) != values.get(owner)
+    }
     return {keyword: value for keyword, value in values.items() if keyword not in outdated} | changes
 
 

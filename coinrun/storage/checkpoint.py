@@ -11,8 +11,9 @@ from coinrun import files
 from coinrun.env.levels.written import packed, unpacked, written_among
 from coinrun.errors import CheckpointError, SettingsError
 from coinrun.settings import classic_flags
+from coinrun.settings.upgrades import upgraded
 
-FORMAT_VERSION = 3  # 2 added written levels, and 3 holds the list of levels as an array
+FORMAT_VERSION = 4  # 2 added written levels, 3 holds the list of levels as an array, and 4 added gated memory
 _CHECKSUM_MARK = b"\ncoinrun sha256 "
 _TRAILER_SIZE = len(_CHECKSUM_MARK) + hashlib.sha256().digest_size
 _ADDED_KEYS = (
@@ -94,7 +95,7 @@ def decode(data: bytes, source: str) -> Checkpoint:
             args["levels"] = tuple(written.get(each, each) for each in args["levels"])
         except (SettingsError, TypeError) as error:
             raise CheckpointError(f"{source} holds a level that cannot be read: {error}") from None
-    return found if found.version else replace(found, args=classic_flags.tightened(args))
+    return replace(found, args=upgraded(args) if found.version else classic_flags.tightened(args))
 
 
 def _loads(data: bytes, source: str) -> Any:

@@ -23,7 +23,6 @@ def header(start: Start, plan: RankPlan, folder: RunFolder, network: "Network", 
         origin = (
             f", resumed at step {start.step:,}" if start.resumes else f", from the weights of {start.checkpoint.source}"
         )
-    envs = plan.batch // settings.num_steps
     ranks = str(len(plan.envs))
     if settings.test:
         ranks += f"; the odd ones only play unseen levels ({describe_distribution(unseen_options(settings))})"
@@ -41,7 +40,7 @@ def header(start: Start, plan: RankPlan, folder: RunFolder, network: "Network", 
             f"{what} {start.provenance[what]}" for what in ("loss", "sampler") if what in start.provenance
         ),
         "options": changed_options(settings),
-        "batch": f"{envs} environments x {settings.num_steps} steps = {plan.batch:,}, "
+        "batch": f"{plan.training_envs} environments x {settings.num_steps} steps = {plan.batch:,}, "
         f"in {settings.num_minibatches} minibatches for {settings.ppo_epochs} epochs"
         + (f", on a sample of {100 * settings.sample_share:g}%" if settings.sample_share < 1 else ""),
         "length": f"{settings.total_timesteps:,} steps",

@@ -15,6 +15,7 @@ from coinrun.plugins.method import Method, Minibatch
 from coinrun.ppo.rollout_envs import RolloutEnvs
 from coinrun.ppo.schedules import Schedule
 from coinrun.settings.catalogue import CURRICULA
+from coinrun.settings.constants import constructed
 from coinrun.settings.settings import NO_METHOD, Settings, env_options
 
 ExtraLoss = Callable[[Minibatch], Tensor]
@@ -56,7 +57,10 @@ def with_method(settings: Settings, hooks: Hooks) -> Hooks:
 def with_curriculum(settings: Settings, hooks: Hooks) -> Hooks:
     """With the curriculum that the settings name, or the one that was given, started."""
     if path := CURRICULA.get(settings.level_sampler):
-        hooks = dataclasses.replace(hooks, sampler=pkgutil.resolve_name(path)())
+        made = constructed(
+            pkgutil.resolve_name(path), settings.level_sampler, "--sampler-options", settings.sampler_options
+        )
+        hooks = dataclasses.replace(hooks, sampler=made)
     if isinstance(hooks.sampler, Curriculum):
         hooks.sampler._level_set = env_options(settings).level_set
         hooks.sampler.start(settings)

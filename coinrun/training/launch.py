@@ -221,7 +221,7 @@ def _prepare_folder(start: Start, folder: RunFolder, comm: Communicator) -> None
         batch = "" if settings.total_envs else ", the batch changes with the number of ranks,"
         warn(
             f"the run had {ranks} ranks and now has {comm.size}: weights, optimiser and schedules carry on{batch} "
-            "and games, LSTM states, the rollouts that a method keeps and random generators start afresh"
+            "and games, recurrent states, the rollouts that a method keeps and random generators start afresh"
         )
     if not start.resumes and (aside := folder.set_aside()):
         advice = "it had no checkpoint to resume" if settings.resume else "--resume would have continued it"

@@ -21,7 +21,7 @@ from coinrun.evaluation.selection import Episodes
 from coinrun.nets.network import Network
 from coinrun.plugins.curriculum import Attempt, Coach, Curriculum
 from coinrun.ppo.episodes import EpisodeLog
-from coinrun.ppo.level_replay import LevelReplay
+from coinrun.ppo.level_replay import LevelReplay, ReplayConstants
 from coinrun.ppo.ranks import RankPlan, Ranks
 from coinrun.ppo.rollouts import Rollouts
 from coinrun.ppo.schedules import Schedules
@@ -74,7 +74,7 @@ class Training:
         groups = usual_groups(settings, settings.threads or comm.cores, network.backend.resident) if may_overlap else 1
         groups = len(own["groups"]) if own else settings.env_groups or groups
         seeds = env_options(settings).level_set.seeds if settings.level_sampler == "plr" else None
-        self._replay = None if seeds is None else LevelReplay(seeds)
+        self._replay = None if seeds is None else LevelReplay(seeds, ReplayConstants.of(settings, plan.training_envs))
         sampler, on_gpu = self._replay or hooks.sampler, network.backend.resident
         games = open_games(settings, ranks, groups, state.updates, on_gpu, sampler, self._validator.test_levels)
         self._rollouts = Rollouts(self._learner, ranks, [hooks.envs] if hooks.envs else list(games))
@@ -142,7 +142,7 @@ class Training:
             evaluator = Evaluator(player, env_options(settings), _SCORED_AT_ONCE, settings, wants_to_stop=stops)
             return evaluator.attempts(Episodes(level_seeds, noise_seeds), steps, self._comm)
 
-        coach = Coach(settings, state.updates, self._episodes.attempts, play)
+        coach = Coach(settings, state.updates, state.step, self._episodes.attempts, play)
         if state.step < self._settings.total_timesteps:
             curriculum.revise(coach)
         return state.replace(step=state.step + coach._steps), metrics | {"scoring_steps": coach._steps}

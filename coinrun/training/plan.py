@@ -1,9 +1,18 @@
 """How a run is shared among its ranks, and the combinations of settings that cannot work."""
 
 from coinrun.errors import SettingsError
+from coinrun.ppo.level_replay import ReplayConstants
 from coinrun.ppo.ranks import RankPlan, even_shares
 from coinrun.settings.catalogue import ARCHITECTURES
-from coinrun.settings.settings import NO_METHOD, Settings, env_options, minibatch_size, spelling, training_options
+from coinrun.settings.settings import (
+    DEFAULTS,
+    OPTIONS_OF,
+    Settings,
+    env_options,
+    minibatch_size,
+    spelling,
+    training_options,
+)
 
 
 def make_plan(settings: Settings, ranks: int) -> RankPlan:
@@ -18,7 +27,10 @@ def make_plan(settings: Settings, ranks: int) -> RankPlan:
         envs = tuple(shares[rank // 2 if settings.test else rank] for rank in range(ranks))
     for count in sorted(set(envs)):
         _check_minibatches(settings, count)
-    return RankPlan(envs, trainers, settings.num_steps * sum(envs[rank] for rank in trainers))
+    plan = RankPlan(envs, trainers, settings.num_steps * sum(envs[rank] for rank in trainers))
+    if settings.level_sampler == "plr":
+        ReplayConstants.of(settings, plan.training_envs)  # it refuses those that cannot work
+    return plan
 
 
 def _check_combinations(settings: Settings, ranks: int) -> None:
@@ -35,10 +47,11 @@ def _check_combinations(settings: Settings, ranks: int) -> None:
         raise SettingsError(
             f"--architecture {settings.architecture} reads --observation {' or '.join(architecture.observations)}"
         )
-    if settings.use_lstm and settings.sample_share < 1:
-        raise SettingsError("an LSTM learns from whole sequences, so it needs --sample-share 1")
-    if settings.method == NO_METHOD and settings.method_options:
-        raise SettingsError("--method-options holds a method's constants, so it needs --method")
+    if settings.is_recurrent and settings.sample_share < 1:
+        raise SettingsError("a recurrent network learns from whole sequences, so it needs --sample-share 1")
+    for owner, options in OPTIONS_OF.items():
+        if getattr(settings, options) and getattr(settings, owner) == DEFAULTS[owner]:
+            raise SettingsError(f"{spelling(options)} holds the constants of {spelling(owner)}, so it needs that flag")
     if settings.network and settings.precision != "float32":
         raise SettingsError("--precision works only in the built-in networks; give your own layers a Keras dtype")
     if settings.test and ranks == 1:
@@ -52,9 +65,9 @@ def _check_combinations(settings: Settings, ranks: int) -> None:
 
 def _check_minibatches(settings: Settings, envs: int) -> None:
     count = settings.num_minibatches
-    if settings.use_lstm and envs % count:
+    if settings.is_recurrent and envs % count:
         raise SettingsError(
-            f"with an LSTM a minibatch holds whole environments, "
+            f"with a recurrent network a minibatch holds whole environments, "
             f"and --num-minibatches {count} does not divide a rank's {envs}"
         )
     if envs * settings.num_steps % count:

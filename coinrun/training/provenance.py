@@ -14,7 +14,7 @@ from coinrun.plugins.curriculum import Curriculum
 from coinrun.plugins.method import Method
 from coinrun.settings.catalogue import METHODS
 from coinrun.settings.code_digest import code_digest, is_known
-from coinrun.settings.method_options import parse_options
+from coinrun.settings.constants import parse_options
 from coinrun.settings.release import release
 from coinrun.settings.settings import NO_METHOD, Settings
 from coinrun.settings.user_code import import_named, name_of, same_name

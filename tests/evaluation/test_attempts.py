@@ -19,8 +19,8 @@ LEVELS = [coinrun.Level.from_text(f"game: maze\n{row}") for row in ("P.$", "P#$"
 class GoingRight(FunctionPlayer):
     """Its value is 1 at an episode's start, and 3 later."""
 
-    def decide(self, observations, starts, slots, rngs):
-        return Decision(np.ones(len(slots), int), None, np.where(starts, 1.0, 3.0))
+    def decide(self, now):
+        return Decision(np.ones(len(now.slots), int), None, np.where(now.starts, 1.0, 3.0))
 
 
 def attempts(at_once, **keywords):

@@ -34,7 +34,7 @@ def inspected(*players):
 @pytest.fixture(scope="module")
 def in_a_maze(tmp_path_factory):
     return inspected(
-        player(game_type="maze", high_difficulty=True, use_lstm=1, save_dir=str(tmp_path_factory.mktemp("run")))
+        player(game_type="maze", high_difficulty=True, use_gated_memory=1, save_dir=str(tmp_path_factory.mktemp("run")))
     )
 
 
@@ -49,13 +49,15 @@ def test_a_maze_path_has_every_step(in_a_maze):
     assert np.abs(np.diff(path, axis=0)).max() == 1
 
 
-def test_an_lstm_is_replayed_once_and_given_what_it_had(in_a_maze, monkeypatch):
+def test_memory_is_replayed_once_and_given_what_it_had(in_a_maze, monkeypatch):
     trace = in_a_maze.trace(longest(in_a_maze))
     trace.moment(1)
     with monkeypatch.context() as patch:
         patch.setattr(type(trace.player.agent), "predict", None)
-        seen, state = trace.moment(300)
-    np.testing.assert_allclose(trace.player.agent.predict(seen, state)[0][0], trace.logits[300], rtol=1e-4, atol=1e-7)
+        seen, memory = trace.moment(300)
+    np.testing.assert_allclose(
+        trace.player.agent.predict(seen, **memory)[0][0], trace.logits[300], rtol=1e-4, atol=1e-7
+    )
 
 
 def test_a_try_lasts_until_the_time_limit(in_a_maze):

@@ -22,6 +22,8 @@ NETWORKS = [
     slow({"architecture": "glance-v2"}),
     slow({"architecture": "mlp-v2", "observation": "centred", "frame_stack": 2}),
     slow({"architecture": "nature", "use_lstm": 1}),
+    slow({"architecture": "thumbnail", "use_gated_memory": 1}),
+    slow({"architecture": "nearby", "observation": "centred", "game_type": "maze", "frame_stack": 2}),
 ]
 _RUN_KERAS_FILE = """
 import sys
@@ -36,7 +38,10 @@ def inputs_for(agent, count):
     rng = np.random.default_rng(count)
     inputs = {"observations": rng.integers(256, size=(count, *agent.observation_shape), dtype=np.uint8)}
     if agent.recurrent:
-        inputs |= {"state": rng.random((count, 512), np.float32), "starts": np.float32(np.arange(count) % 2)}
+        state = rng.random((count, agent.model.inputs[1].shape[1]), np.float32)
+        inputs |= {"state": state, "starts": np.float32(np.arange(count) % 2)}
+    if agent.settings.use_gated_memory:
+        inputs["last_actions"] = rng.integers(7, size=count, dtype=np.int32)
     return inputs
 
 

@@ -3,6 +3,7 @@ import pytest
 
 from coinrun import Settings
 from coinrun.cluster.communicator import Communicator
+from coinrun.nets.memory_inputs import MemoryInputs
 from coinrun.nets.network import Network
 from coinrun.ppo.fit import UpdateContext, fit
 from coinrun.ppo.learner import Learner
@@ -33,7 +34,8 @@ def make_samples(learner, count=8, sequences=8):
     values, returns = rng.standard_normal((2, count), np.float32)
     targets = Targets(rng.integers(7, size=count, dtype=np.int32), np.full(count, -2, np.float32), values, returns)
     states = rng.standard_normal((sequences, learner.network.state_size), np.float32)
-    return Samples(observations, targets, np.float32(rng.random(count) < 0.3), states)
+    memory = MemoryInputs(states, np.float32(rng.random(count) < 0.3), np.roll(targets.actions, sequences))
+    return Samples(observations, targets, memory if learner.network.recurrent else None)
 
 
 def context_of(learner, rate=0):
@@ -56,12 +58,11 @@ def take_steps(learner, *batches, rate=0):
 
 
 def act(learner, samples):
-    inputs = (samples.observations, samples.memory, samples.starts)
-    return np.asarray(learner.act(learner.state, learner.masks, None, *inputs)[0])
+    return np.asarray(learner.act(learner.state, learner.masks, None, samples.observations, samples.memory)[0])
 
 
 def evaluated(learner, observations):
-    logits, values, _ = learner.network.predict(learner.state.weights, learner.state.statistics, observations, 0.0, 0.0)
+    logits, values = learner.network.predict(learner.state.weights, learner.state.statistics, observations, None)
     return np.column_stack([logits, values])
 
 

@@ -7,7 +7,7 @@ import coinrun
 from coinrun.settings.catalogue import PRETRAINED, pretrained_path
 from tests import commands
 
-LEAST_SOLVED = {"standard": 0.945, "standard-symbolic": 0.98, "procgen-symbolic": 0.95}
+LEAST_SOLVED = {"standard": 0.945, "standard-symbolic": 0.98, "procgen-symbolic": 0.95, "maze": 0.95}
 
 
 @pytest.mark.slow

@@ -4,7 +4,7 @@ import pytest
 from keras import ops
 
 from coinrun.nets.layers import training_layer
-from coinrun.nets.models import lstm_cell
+from coinrun.nets.recurrent import LSTM, GatedMemory
 from coinrun.nets.scope import Scope
 from coinrun.nets.weights import glorot_uniform, orthogonal
 from coinrun.ppo import losses
@@ -76,11 +76,16 @@ def test_adams_first_steps_have_their_known_answers():
     np.testing.assert_allclose(weights, [0.8, 1.1 - 0.1 / 19], rtol=1e-4)
 
 
-def test_the_lstm_cell_has_its_known_answer_and_forgets_at_a_start():
-    state, starts = ops.array([[2.0, 1.0], [2.0, 1.0]]), ops.array([[0.0], [1.0]])
-    drive = ops.array(np.float32([[0, np.log(3), -np.log(3), 0]] * 2))  # the gates are 1/2, 3/4 and 1/4
-    found = lstm_cell(state, starts, drive, lambda hidden: hidden * np.float32([0, 0, 0, np.arctanh(0.5)]))
-    np.testing.assert_allclose(found, [[1.75, np.tanh(1.75) / 4], [0, 0]], atol=1e-6)
+def test_the_lstm_cell_has_its_known_answer():
+    drive = ops.array(np.float32([[0, np.log(3), -np.log(3), 0]]))  # the gates are 1/2, 3/4 and 1/4
+    found = LSTM().cell(ops.array([[2.0, 1.0]]), drive, lambda hidden: hidden * np.float32([0, 0, 0, np.arctanh(0.5)]))
+    np.testing.assert_allclose(found, [[1.75, np.tanh(1.75) / 4]], atol=1e-6)
+
+
+def test_the_gated_cell_has_its_known_answer():
+    drive = ops.array(np.float32([[1 + np.log(3), 0]]))  # the gate is 3/4
+    found = GatedMemory(7).cell(ops.array([[-1.0]]), drive, lambda state: state * np.float32([0, -np.arctanh(0.5)]))
+    np.testing.assert_allclose(found, [[-1 + 0.75 * 1.5]], atol=1e-6)
 
 
 def test_rewards_are_divided_by_the_deviation_of_all_returns_so_far():

@@ -17,9 +17,9 @@ def rollouts_of(tiny, monkeypatch):
 
         def spy(self, played):
             played, samples = with_targets(self, played)
-            shape = played.starts.shape
+            shape = played.rollout.actions.shape
             arrays = {
-                "observations": np.asarray(samples.observations)[: played.starts.size],
+                "observations": np.asarray(samples.observations)[: played.rollout.actions.size],
                 **samples.targets._asdict(),
             }
             arrays = {name: np.array(array).reshape(*shape, *array.shape[1:]) for name, array in arrays.items()}
@@ -86,7 +86,12 @@ def test_gamma_and_lambda_shape_the_returns(rollouts_of):
 
 @pytest.mark.parametrize(
     "changes",
-    [{"env_groups": 2}, {"use_lstm": 1, "env_groups": 3}, {"architecture": "impala", "dropout": 0.5, "obs_size": 16}],
+    [
+        {"env_groups": 2},
+        {"use_lstm": 1, "env_groups": 3},
+        {"use_gated_memory": 1, "env_groups": 2},
+        {"architecture": "impala", "dropout": 0.5, "obs_size": 16},
+    ],
 )
 def test_the_data_is_on_policy(tiny, changes):
     metrics = []

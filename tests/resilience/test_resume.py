@@ -17,6 +17,7 @@ from tests.resilience.jobs import BATCH, assert_same_run, latest, status, train
 
 SIX_UPDATES = ["--total-timesteps", 6 * BATCH, "-si", 2]
 LSTM = ["-lstm", 1, "-gamet", "platform"]
+GATED = ["--use-gated-memory", "-gamet", "maze"]
 REGULARISED = ["-arch", "impala", "-fs", 2, "-dropout", 0.1, "-eps", 0.3, "-norm", 1, "-uda", 1, "--env-groups", 2]
 REPLAYED = ["-nlev", 20, "--level-sampler", "plr", "--sticky-actions", 0.3, "--eval-interval", 2, "--eval-episodes", 4]
 
@@ -53,8 +54,8 @@ def test_a_resumed_run_equals_a_straight_one_with_no_flag_repeated(runs):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("ranks", "flags"),
-    [(1, LSTM), long(2, []), long(2, LSTM), long(1, REGULARISED), (2, REPLAYED)],
-    ids=["LSTM", "two ranks", "two ranks, LSTM", "regularisers", "two ranks, level replay"],
+    [long(1, LSTM), (2, GATED), long(2, []), long(2, LSTM), long(1, REGULARISED), (2, REPLAYED)],
+    ids=["LSTM", "two ranks, gated memory", "two ranks", "two ranks, LSTM", "regularisers", "two ranks, level replay"],
 )
 def test_resuming_is_exact(tmp_path, ranks, flags):
     flags = [*flags, "--total-timesteps", 6 * BATCH * ranks, "--resume"]

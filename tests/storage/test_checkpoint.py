@@ -71,14 +71,14 @@ def test_the_calls_that_a_save_makes_do_not_grow_with_the_runs_levels():
     assert values_saved_by_joblib(long) == values_saved_by_joblib(FULL)
 
 
-@pytest.mark.parametrize(("name", "version"), [("format1", 1), ("format1_spliced", 1), ("format3", 3)])
+@pytest.mark.parametrize(("name", "version"), [("format1", 1), ("format1_spliced", 1), ("format3", 3), ("format4", 4)])
 def test_a_file_of_each_release_still_opens(name, version):
     """In the spliced one, as in all of format 2, an instruction crosses the end of the pickle's last frame."""
     assert_is_full(read_checkpoint(str(Path(__file__).parent / f"fixtures/sav_{name}_0")), version)
 
 
 def test_what_is_saved_again_has_the_latest_format_unless_its_agent_is_from_2018():
-    assert [decode(encode(dataclasses.replace(FULL, version=old)), "").version for old in (0, 1, 2)] == [0, 3, 3]
+    assert [decode(encode(dataclasses.replace(FULL, version=old)), "").version for old in (0, 1, 2)] == [0, 4, 4]
 
 
 def test_plain_joblib_reads_ours_and_may_save_it_again(tmp_path):
@@ -223,7 +223,7 @@ def test_damage_to_a_file_without_a_checksum_raises_only_our_error(changes):
 
 def test_a_newer_format_asks_for_an_upgrade():
     with pytest.raises(NewerFormatError, match="upgrade"):
-        decode(dumped({"version": 4}), "file")
+        decode(dumped({"version": 5}), "file")
 
 
 @pytest.mark.parametrize(

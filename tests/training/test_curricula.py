@@ -12,6 +12,7 @@ from coinrun import collect, enjoy, levels, train_agent
 from coinrun.experiments.conditions import condition_of
 from coinrun.methods import accel, sfl
 from coinrun.plugins.curriculum import Attempt
+from coinrun.ppo.level_replay import LevelReplay, ReplayConstants
 from coinrun.storage.checkpoint import read_checkpoint
 from tests import commands
 from tests.marks import long
@@ -70,7 +71,7 @@ def test_a_checkpoint_and_a_dataset_of_format_2_open():
 
 def test_sfl_keeps_the_levels_that_are_solved_half_the_time():
     class Coach:
-        update, rng = 50, np.random.default_rng(0)
+        update, rng = 51, np.random.default_rng(0)
 
         def play(self, seeds, steps):
             return [[Attempt(seed, try_ < seed % 5, 0, 0) for try_ in range(4)] for seed in seeds]
@@ -82,6 +83,9 @@ def test_sfl_keeps_the_levels_that_are_solved_half_the_time():
     assert np.mean([curriculum.sample(Coach.rng) in curriculum.kept for _ in range(1000)]) == pytest.approx(
         0.5, abs=0.05
     )
+    curriculum.size = 100
+    curriculum.revise(Coach())
+    assert {seed % 5 for seed in curriculum.kept} == {1, 2, 3}  # never one that is always or never solved
 
 
 def test_accel_scores_by_regret_and_replaces_its_least_likely_level():
@@ -124,13 +128,52 @@ def test_a_curriculum_resumes_exactly_agrees_on_all_ranks_and_counts_its_steps(n
     assert set(np.diff([step for step, _ in whole.datapoints]).tolist()) == {256, 256 + 6 * 40}
 
 
-@pytest.mark.parametrize("name", ["sfl", pytest.param("accel", marks=pytest.mark.slow)])
-def test_a_flag_names_a_curriculum(name, tmp_path):
+@pytest.mark.parametrize(("name", "constants"), [("sfl", "candidates=6,steps=4e1"), ("accel", "size=12,steps=40")])
+def test_flags_name_a_curriculum_and_its_constants(name, constants, tmp_path):
     updates = []
-    settings = coinrun.Settings(**SMALL, level_sampler=name, stop_after=1, save_dir=tmp_path)
+    settings = coinrun.Settings(**SMALL, level_sampler=name, sampler_options=constants, stop_after=1, save_dir=tmp_path)
     coinrun.train(settings, callbacks=[updates.append])
-    assert updates[0].metrics["scoring_steps"] == updates[0].step - 256 == {"sfl": 0, "accel": 2000 * 160}[name]
+    assert updates[0].metrics["scoring_steps"] == updates[0].step - 256 == 6 * 40
     assert condition_of(read_checkpoint(str(tmp_path / "sav_tmp_0")))["batch"] == 256
+
+
+@pytest.mark.parametrize("name", ["sfl", pytest.param("accel", marks=pytest.mark.slow)])
+def test_scoring_never_takes_a_run_past_its_steps(name, tmp_path):
+    with pytest.warns(coinrun.CoinRunWarning, match="samples uniformly"):
+        coinrun.train(coinrun.Settings(**SMALL, level_sampler=name, total_timesteps=300, save_dir=tmp_path))
+    assert read_checkpoint(str(tmp_path / "sav_tmp_0")).step == 512
+
+
+@pytest.mark.parametrize(
+    ("name", "constants", "cause"),
+    [
+        ("uniform", "size=3", "holds the constants of --level-sampler"),
+        ("plr", "size=3", "its constants are temperature, staleness"),
+        ("plr", "temperature=hot", "must be a number"),
+        ("plr", "temperature=0", "temperature must be"),
+        ("sfl", "interval=2.5", "whole counts"),
+        ("accel", "size=1e9", "below 65,536"),
+    ],
+)
+def test_constants_that_cannot_work_are_refused(name, constants, cause, tmp_path):
+    settings = coinrun.Settings(**SMALL, num_levels=5, level_sampler=name, sampler_options=constants, save_dir=tmp_path)
+    with pytest.raises(coinrun.SettingsError, match=cause):
+        coinrun.train(settings)
+
+
+@pytest.mark.parametrize(("envs", "constants", "share"), [(64, None, 0.9), (512, None, 0.15), (512, "staleness=1", 0)])
+def test_level_replay_spreads_a_large_batch_over_many_levels(envs, constants, share):
+    replay = LevelReplay(np.arange(200), ReplayConstants.of(coinrun.Settings(sampler_options=constants), envs))
+    replay.record((level, level) for level in range(200))
+    assert replay.chances()[-1] == pytest.approx(share, abs=0.01)
+
+
+def test_runs_and_configs_from_before_sampler_options_keep_their_constants(tmp_path):
+    earlier = read_checkpoint(str(Path(__file__).with_name("fixtures") / "sav_second_0"))
+    assert (earlier.args["level_sampler"], condition_of(earlier)["sampler_options"]) == ("plr", "temperature=0.1")
+    for version, constants in ((1, "temperature=0.1"), (2, None)):
+        (tmp_path / "a.toml").write_text(f'format = {version}\nlevel_sampler = "plr"')
+        assert coinrun.Settings.from_config(tmp_path / "a.toml").sampler_options == constants
 
 
 def test_each_skill_gets_a_row_beside_blind_play(tmp_path, capsys):

@@ -10,7 +10,7 @@ from keras import ops
 import coinrun
 from coinrun import enjoy
 from coinrun.env.episodes import Outcome
-from coinrun.ppo.level_replay import LevelReplay, episode_means
+from coinrun.ppo.level_replay import LevelReplay, ReplayConstants, episode_means
 
 
 def small_trunk():
@@ -68,7 +68,7 @@ def test_a_random_layer_is_refused(tiny):
 
 
 def test_level_replay_mixes_unseen_levels_scores_and_staleness():
-    replay = LevelReplay(np.uint32([10, 20, 30, 40]))
+    replay = LevelReplay(np.uint32([10, 20, 30, 40]), ReplayConstants(temperature=0.1))
     assert replay.chances().tolist() == [0.25] * 4
     replay.record([(10, 1.0), (30, 5.0)])
     expected = [(0.9 / 1025 + 0.1 * 2 / 3) / 2, 0.25, (0.9 * 1024 / 1025 + 0.1 / 3) / 2, 0.25]

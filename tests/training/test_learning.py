@@ -20,8 +20,9 @@ def test_ppo_learns_to_follow_a_cue_that_it_can_see(tiny):
 
 
 @pytest.mark.slow
-def test_only_the_lstm_learns_a_task_that_needs_memory(tiny):
+def test_only_memory_learns_a_task_that_needs_it(tiny):
     assert final_reward(tiny, length=3, use_lstm=1) > 0.9
+    assert final_reward(tiny, length=3, use_gated_memory=1) > 0.9
     assert final_reward(tiny, length=3) < 0.6
 
 

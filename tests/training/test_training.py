@@ -139,18 +139,6 @@ def test_the_paper_preset_has_256_environments_and_says_that_the_art_is_not_the_
     assert "256 environments" in capsys.readouterr().out
 
 
-@pytest.mark.slow
-def test_a_recurrent_agent_carries_its_state_and_forgets_it_at_a_start(tiny, frames):
-    agent = coinrun.train(tiny(use_lstm=1, total_timesteps=32))
-    fresh, _, state = agent.predict(frames)
-    assert np.abs(agent.predict(frames, state)[0] - fresh).max() > 1e-3
-    np.testing.assert_array_equal(agent.predict(frames, state, starts=[True] * 8)[0], fresh)
-    with pytest.raises(coinrun.SettingsError, match="uint8"):
-        agent.predict(frames / 255)
-    with pytest.raises(coinrun.SettingsError, match="state of shape"):
-        agent.predict(frames, state[:1])
-
-
 def test_a_minibatch_that_batch_norm_needs_whole_is_refused_if_it_cannot_fit(tiny, monkeypatch):
     monkeypatch.setattr(host, "available_memory", lambda: 10**9)
     with pytest.raises(coinrun.TrainingError, match="--num-minibatches"):

@@ -91,6 +91,8 @@ def unexplained_keys(*two: tuple[Variant, Condition]) -> list[str]:
     varied = (one.keys() ^ other.keys()) | set(differing_keys([one, other]))
     if varied & _SET_THE_BATCH:
         varied.add("batch")
+    if "level_sampler" in varied:  # an earlier release's constants are in no variant
+        varied.add("sampler_options")
     if "game_type" in varied:
         varied.add("art")
     return [key for key in differing_keys(conditions) if key not in varied]

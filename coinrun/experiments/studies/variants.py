@@ -16,7 +16,7 @@ from coinrun.errors import SettingsError
 from coinrun.experiments.estimates import MAX_VARIANTS
 from coinrun.experiments.page import checked_name
 from coinrun.settings.flags import whole_number
-from coinrun.settings.settings import FLAGS, NO_METHOD, Settings, spelling
+from coinrun.settings.settings import DEFAULTS, FLAGS, OPTIONS_OF, Settings, spelling
 
 NOT_FOR_A_STUDY = ("num_levels", "levels", "restore_id", "train_eval", "test_eval", "rep")
 _OF_THE_WHOLE_STUDY = (
@@ -75,11 +75,7 @@ def read_variants(
     variants = []
     for position, choices in enumerate(itertools.product(*axes)):
         values = {keyword: value for choice in choices for keyword, value in choice.values.items()}
-        if base.method == NO_METHOD and base.method_options and values.get("method", NO_METHOD) != NO_METHOD:
-            values.setdefault("method_options", base.method_options)  # they can be meant only for a varied method
-        settings = base.replace(**values)
-        if base.method_options and base.method == settings.method == NO_METHOD and axes:
-            settings = settings.replace(method_options=values.get("method_options"))
+        settings = _varied(base, values) if axes else base
         changes = {key: getattr(settings, key) for key in FLAGS if getattr(settings, key) != getattr(base, key)}
         variants.append((Variant(", ".join(choice.name for choice in choices), position, changes), settings))
     for (one, _), (other, _) in itertools.combinations(variants, 2):
@@ -88,6 +84,15 @@ def read_variants(
         if one.name == other.name:
             raise SettingsError(f"two variants are called {one.name!r}")
     return variants
+
+
+def _varied(base: Settings, values: dict[str, Any]) -> Settings:
+    """Constants that the study gives without their method or sampler are meant for each that its variants name."""
+    for owner, options in OPTIONS_OF.items():
+        if getattr(base, options) and getattr(base, owner) == DEFAULTS[owner]:
+            is_named = values.get(owner, DEFAULTS[owner]) != DEFAULTS[owner]
+            values = {options: getattr(base, options) if is_named else None} | values
+    return base.replace(**values)
 
 
 def _check_axes(axes: list[list[_Choice]]) -> None:

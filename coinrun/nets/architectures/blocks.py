@@ -72,9 +72,9 @@ def dense_layers(x: Tensor, widths: Sequence[int]) -> Tensor:
     return last_layers(x, widths[-1], Orthogonal(RELU_GAIN))
 
 
-def residual_layers(x: Tensor, units: int) -> Tensor:
+def residual_layers(x: Tensor, units: int, count: int = 2) -> Tensor:
     x = layers.Dense(units, kernel_initializer=Orthogonal(RELU_GAIN), name="embedding")(x)
-    for block in ("block1", "block2"):
+    for block in (f"block{number + 1}" for number in range(count)):
         change = layers.LayerNormalization(name=f"{block}_norm")(x)
         change = layers.ReLU(name=f"{block}_relu")(change)
         change = layers.Dense(units, kernel_initializer=Orthogonal(1), name=f"{block}_dense")(change)
