@@ -27,6 +27,7 @@ _MODULE_OF = {
     "Method": "coinrun.plugins.method",
     "Minibatch": "coinrun.plugins.method",
     "Rollout": "coinrun.plugins.rollout",
+    "TrainerRun": "coinrun.experiments.trainers.run",
     "Trainer": "coinrun.plugins.trainer",
     "attribute": "coinrun.agents.attribution",
     "evaluate": "coinrun.evaluation.evaluate",

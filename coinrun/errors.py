@@ -64,11 +64,14 @@ class MissingPackageError(ModuleNotFoundError, CoinRunError):
     """Something needs a package that the light distribution leaves out."""
 
 
-_OF_THE_FULL_INSTALL = "flask fsspec joblib keras matplotlib mpi4py rich scipy tensorboard tensorflow tomli_w"
+_OF_THE_FULL_INSTALL = "fsspec joblib keras mpi4py rich tensorboard tensorflow tomli_w"
 _INSTALL = dict.fromkeys(
     _OF_THE_FULL_INSTALL.split(),
     "the full distribution: pip uninstall coinrun-light, and then pip install . in a clone",
 ) | {
+    "matplotlib": "the extra study: pip install matplotlib scipy",
+    "scipy": "the extra study: pip install matplotlib scipy",
+    "flask": "pip install flask",
     "imageio_ffmpeg": "pip install imageio-ffmpeg",
     "pygame": "pip install pygame-ce",
     "isal": "pip install isal",

@@ -161,7 +161,8 @@ OTHER_NAMES = {
 }
 # The trainer or an evaluation makes these, or users subclass them. `attribute` takes an agent.
 ONLY_IMPORTED = (
-    "Agent Coach Curriculum Episode Evaluation LevelSampler Method Minibatch Rollout Trainer Update attribute"
+    "Agent Coach Curriculum Episode Evaluation LevelSampler Method Minibatch Rollout Trainer TrainerRun Update "
+    "attribute"
 )
 
 

@@ -61,9 +61,10 @@ OF_HARDWARE = {
     "--backend": "jax" if usual_backend() == "tensorflow" else "tensorflow", "--device": "gpu-on-cpu",
     "--gpu-memory": "2.5", "--precision": "bfloat16", "--threads": "37", "--env-groups": "2",
 }
+OF_A_TRAINER = {"--trainer": "tests.test_every_flag:go_right", "--trainer-options": "a=1"}
 # fmt: on
 OF_EVALUATION = {"--train-eval": "", "--test-eval": "", "--num-eval": "3", "--rep": "3", "--hres": ""}
-VALUES = OF_THE_RUN | OF_LEARNING | OF_THE_NETWORK | OF_HARDWARE | OF_EVALUATION
+VALUES = OF_THE_RUN | OF_LEARNING | OF_THE_NETWORK | OF_HARDWARE | OF_EVALUATION | OF_A_TRAINER
 VALUES |= {"--restore-id": "{runs}/sav_b_0", "--save-dir": "other", "--method": "mixreg", "--test-distribution": "same"}
 # Scripts of 2018 gave any flag to any command, so where these are idle they only warn.
 OF_2018 = """--run-id --restore-id --save-interval --num-envs --num-steps --num-minibatches --ppo-epochs --learning-rate
@@ -238,6 +239,8 @@ TRAIN = {
     **dict.fromkeys(("--train-eval", "--test-eval"), warned("", "are for enjoy and change nothing here")),
     "--num-eval": gives("3", lambda outcome: saved(outcome).args["num_eval"], 3),  # for `enjoy` to take
     **idle(["--rep", "--hres"], "in training"),
+    "--trainer": refused(VALUES["--trainer"], "--trainer is for `coinrun study`"),
+    "--trainer-options": refused("a=1", "holds the constants of --trainer"),
     "--backend": refused(VALUES["--backend"], "this process has already loaded Keras"),
     "--device": begins_with("gpu-on-cpu", prints("working as a GPU would"), True),
     **idle(["--gpu-memory"], "on a CPU", "--device cpu", only_warns=True),
@@ -266,12 +269,15 @@ def of_an_agent(doing):
         "--pretrained": supplies("", built_architecture, SHIPPED_ARCHITECTURE, "--pretrained", f"{doing} --train-eval"),
         "--preset": refused("quick", "--preset has no effect on an agent that is already trained", playing),
         **idle(OF_LEARNING, "on an agent that is already trained", playing),
-        **idle([*OF_THE_RUN, "--gpu-memory", "--env-groups"], "outside training", playing, only_warns=True),
+        **idle(
+            [*OF_THE_RUN, *OF_A_TRAINER, "--gpu-memory", "--env-groups"], "outside training", playing, only_warns=True
+        ),
         "--train-eval": refused("", "are two evaluations", f"{AGENT} {doing} --test-eval"),
         "--test-eval": begins_with("", option("high_difficulty"), True, f"{AGENT} {doing}"),
         "--test-distribution": begins_with("same", option("high_difficulty"), False, f"{AGENT} {doing} --test-eval"),
         "--num-eval": begins_with("3", environments, 3, playing),
         "--rep": refused("3", "--episodes and --rep both set the number of episodes", playing),
+        "--player": supplies(VALUES["--trainer"], option("game"), "standard", "--player", f"{doing} --train-eval"),
         "--greedy": changes("", actions, playing, to_the_end=False),
         **on_hardware(playing),
         "--precision": begins_with("bfloat16", lambda outcome: outcome.network.precision, "bfloat16", playing),
@@ -500,6 +506,7 @@ STUDY = {
     "--results": gives("other", lambda outcome: outcome.study.folder, "other"),
     "--draw": gives("", wrote("a.svg"), 1, "--results {runs}/study"),
     **of_a_figure(DRAWING),
+    "--no-curves": gives("", holds("a.svg", "while learning"), False, DRAWING),
 }
 
 CASES = {

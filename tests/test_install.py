@@ -13,9 +13,11 @@ import tomli
 from packaging.specifiers import SpecifierSet
 
 from tests.commands import ROOT, TINY, run_line
+from tests.experiments.test_own_trainer import MINE
 from tests.marks import long
 
 PROJECT = tomli.loads((ROOT / "pyproject.toml").read_text())["project"]
+LIGHT = tomli.loads((ROOT / "light" / "pyproject.toml").read_text())["project"]
 PYTHONS = list(SpecifierSet(PROJECT["requires-python"]).filter(f"3.{minor}" for minor in range(40)))
 CONSTRAINTS = ROOT / "constraints.txt"
 
@@ -81,10 +83,16 @@ def test_the_light_distribution_passes_its_own_tests(source, tmp_path):
     run("pip", "install", "--no-compile", "--constraint", CONSTRAINTS, "pytest", target)
     assert " passed" in run("pytest", shutil.copy(ROOT / "light" / "test_light.py", tmp_path))
 
+    run("pip", "install", "--no-compile", "--constraint", CONSTRAINTS, *LIGHT["optional-dependencies"]["study"])
+    (tmp_path / "mine.py").write_text(f"{MINE}\npolicy = lambda seen: [1] * len(seen)")
+    flags = "--trainer mine:train --sizes 3 0 --seeds 1 --episodes 5 --total-timesteps 100 --time-limit 9 --jobs 2"
+    assert "study_seeds.csv" in run("coinrun", "study", *flags.split())
+    assert "mpi_mean" in run("coinrun", "enjoy", "--player", "mine:policy", "--test-eval", "--episodes", 5)
+
 
 def test_the_light_distribution_has_the_full_ones_version_and_bounds():
-    light = tomli.loads((ROOT / "light" / "pyproject.toml").read_text())["project"]
-    assert light["version"] == PROJECT["version"] and set(light["dependencies"]) < set(PROJECT["dependencies"])
+    assert LIGHT["version"] == PROJECT["version"]
+    assert {*LIGHT["dependencies"], *LIGHT["optional-dependencies"]["study"]} < set(PROJECT["dependencies"])
 
 
 def pins(text):

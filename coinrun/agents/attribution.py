@@ -10,6 +10,7 @@ from coinrun.agents.agent import Agent
 from coinrun.env.checks import brief, whole_number
 from coinrun.errors import SettingsError
 from coinrun.nets.backend import Tensor
+from coinrun.nets.memory_inputs import MemoryInputs
 
 if TYPE_CHECKING:
     from coinrun.nets.network import Network
@@ -56,7 +57,7 @@ def attribute(
         statistics = batch_statistics(weights, frames, memory)
     chosen, shares = np.eye(network.num_actions + 1, dtype=np.float32)[column], np.empty_like(frames)
     for row, (frame, start) in enumerate(zip(frames, baselines, strict=True)):
-        held = memory and memory._make(each[[row] * _AT_ONCE] for each in memory)
+        held = memory and MemoryInputs(*(each[[row] * _AT_ONCE] for each in memory))
         parts = (gradient(weights, statistics, start + along * (frame - start), held, chosen) for along in midpoints)
         shares[row] = (frame - start) * sum(map(np.asarray, parts)) / count
     return shares

@@ -1,13 +1,13 @@
-"""Who chooses the actions of an episode: an agent's policy, or any function of observations."""
+"""Who chooses the actions of an episode: an agent's policy, a recording, or blind play."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from coinrun.agents.agent import Agent
 from coinrun.env.blind_policies import BlindPolicy
-from coinrun.errors import ActionError, CheckpointError, SettingsError
+from coinrun.errors import CheckpointError, SettingsError
 from coinrun.nets.memory_inputs import MemoryInputs
 
 
@@ -105,28 +105,6 @@ class ReplayingPlayer:
 
     def decide(self, now: Situation) -> Decision:
         return self._player.decide(now)._replace(actions=np.array([next(self._actions)]))
-
-
-class FunctionPlayer:
-    """Each environment keeps its row, since the function may be compiled for one size, or keep a state of its own."""
-
-    needs_full_batch, has_fixed_batch = False, True
-    efficient_batch = 64
-
-    def __init__(self, function: Callable[[np.ndarray], Any]) -> None:
-        self._function = function
-
-    def reset(self, num_envs: int) -> None:
-        pass
-
-    def decide(self, now: Situation) -> Decision:
-        answer = self._function(now.observations)
-        actions = np.asarray(answer.tolist() if hasattr(answer, "tolist") else answer)  # a tensor may be on a GPU
-        if actions.shape != (count := len(now.slots),):
-            raise ActionError(
-                f"the player must return an action for each of {count} observations, not the shape {actions.shape}"
-            )
-        return Decision(actions)
 
 
 class BlindPlayer:

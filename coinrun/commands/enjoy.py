@@ -5,10 +5,8 @@ import json
 from collections.abc import Sequence
 
 from coinrun import files
-from coinrun.agents.loading import named_checkpoint
-from coinrun.agents.players import AgentPlayer
 from coinrun.cluster.communicator import Communicator, join
-from coinrun.commands.episode_flags import add_episode_flags, check_episode_flags, episode_count
+from coinrun.commands.episode_flags import add_episode_flags, check_episode_flags, episode_count, named_spec
 from coinrun.commands.parser import Parser
 from coinrun.errors import SettingsError, warn
 from coinrun.evaluation.evaluate import USUAL_EPISODES
@@ -16,13 +14,12 @@ from coinrun.evaluation.results import evaluation_of, result_rows
 from coinrun.evaluation.scores import Score
 from coinrun.evaluation.selection import Choice
 from coinrun.evaluation.skill_scores import EPISODES_PER_SKILL, score_skills, skill_rows
-from coinrun.evaluation.spec import EvaluationSpec, spec_of
+from coinrun.evaluation.spec import EvaluationSpec
 from coinrun.evaluation.watching import watch
 from coinrun.files.replacing import VIDEO_FORMATS, file_format, require_replaceable
 from coinrun.settings.flags import whole_number
 from coinrun.settings.idle_flags import (
     check_environment_flags,
-    check_evaluation_flags,
     refuse_if_idle,
     warn_if_idle,
 )
@@ -47,12 +44,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     comm = join()
 
     def load() -> EvaluationSpec:
-        checkpoint = named_checkpoint(settings)
+        spec = named_spec(settings, flags)
         if flags.json:
             require_replaceable(flags.json, "score")
         if flags.video:
             require_replaceable(flags.video, "video")
-        spec = spec_of(settings, checkpoint, flags.greedy)
         _check_idle_flags(spec, flags)
         return spec
 
@@ -112,7 +108,6 @@ def _is_watching(flags: argparse.Namespace) -> bool:
 
 def _check_idle_flags(spec: EvaluationSpec, flags: argparse.Namespace) -> None:
     given, settings = vars(flags), spec.settings
-    check_evaluation_flags(given, settings, spec.trained_settings)
     check_environment_flags(given, env_options(settings), is_seen=not _is_scoring(settings, flags))
     if _is_scoring(settings, flags):
         warn_if_idle(given | {"size": flags.size != _USUAL_SIDE}, ["size", "is_high_res"], "on a score")
@@ -134,7 +129,7 @@ def _watch(spec: EvaluationSpec, flags: argparse.Namespace) -> None:
 
 def _score_skills(spec: EvaluationSpec, flags: argparse.Namespace, comm: Communicator) -> None:
     count = episode_count(flags, EPISODES_PER_SKILL)
-    scores = score_skills(spec, AgentPlayer(spec.open_agent(comm), spec.greedy), count, comm)
+    scores = score_skills(spec, spec.open_player(comm), count, comm)
     if comm.is_root:
         show_rows(spec.header() | {"levels": f"the skills suite, {count:,} episodes of each family"})
         show_rows(skill_rows(scores))
@@ -153,7 +148,7 @@ def _score(spec: EvaluationSpec, flags: argparse.Namespace, comm: Communicator) 
     settings = spec.settings
     count = episode_count(flags, _usual_count(settings, flags, comm.size))
     episodes = spec.episodes(count)
-    player = AgentPlayer(spec.open_agent(comm), spec.greedy)
+    player = spec.open_player(comm)
     if comm.is_root:
         show_rows(spec.header())
         if player.needs_full_batch:

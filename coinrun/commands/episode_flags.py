@@ -2,11 +2,13 @@
 
 import argparse
 
+from coinrun.agents.loading import named_checkpoint
 from coinrun.commands.parser import Parser
 from coinrun.errors import SettingsError
 from coinrun.evaluation.selection import KINDS_OF_ENDING
+from coinrun.evaluation.spec import EvaluationSpec, spec_of, spec_of_function
 from coinrun.settings.flags import Kept, whole_number
-from coinrun.settings.idle_flags import OF_EVALUATION
+from coinrun.settings.idle_flags import OF_EVALUATION, check_evaluation_flags, check_function_flags
 from coinrun.settings.settings import FLAGS, MAX_EPISODES, Settings
 
 _AGENTS_DEFAULTS = {keyword: "the agent's own" for keyword, flag in FLAGS.items() if flag.kept >= Kept.WITH_THE_AGENT}
@@ -15,6 +17,7 @@ _AGENTS_DEFAULTS = {keyword: "the agent's own" for keyword, flag in FLAGS.items(
 def add_episode_flags(parser: Parser, usual_count: str) -> None:
     parser.add_pretrained()
     add = parser.add_argument_group("the episodes").add_argument
+    add("--player", metavar="MODULE:FUNCTION", help="your own policy, in place of an agent")
     add("--episodes", type=whole_number, metavar="N", help=f"episodes to play (default: {usual_count})")
     add("--greedy", action="store_true", help="play the likeliest action, not a sampled one")
     add("--only", choices=KINDS_OF_ENDING, help="of the evaluation's episodes, those that ended so")
@@ -29,6 +32,20 @@ def check_episode_flags(settings: Settings, flags: argparse.Namespace) -> None:
         raise SettingsError("--only and --episode both choose the episodes: give only one of them")
     if flags.episodes is not None and "rep" in flags:
         raise SettingsError("--episodes and --rep both set the number of episodes: give only one of them")
+
+
+def named_spec(settings: Settings, flags: argparse.Namespace) -> EvaluationSpec:
+    """Of the agent or the function that the flags name."""
+    if bool(flags.player) == bool(settings.restore_id):
+        raise SettingsError("name one agent: --restore-id RUN, --pretrained, or --player module:function")
+    if not flags.player:
+        spec = spec_of(settings, named_checkpoint(settings), flags.greedy)
+        check_evaluation_flags(vars(flags), spec.settings, spec.trained_settings)
+        return spec
+    if flags.greedy:
+        raise SettingsError("--greedy is for an agent: a function chooses its own actions")
+    check_function_flags(vars(flags), settings)
+    return spec_of_function(settings, flags.player)
 
 
 def episode_count(

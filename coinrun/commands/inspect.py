@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from coinrun import files
 from coinrun.agents.loading import named_checkpoint
-from coinrun.commands.episode_flags import add_episode_flags, check_episode_flags, episode_count
+from coinrun.commands.episode_flags import add_episode_flags, check_episode_flags, episode_count, named_spec
 from coinrun.commands.parser import Parser
 from coinrun.errors import SettingsError
 from coinrun.evaluation.selection import Choice
@@ -19,7 +19,6 @@ from coinrun.settings.catalogue import PRETRAINED, pretrained_path
 from coinrun.settings.flags import whole_number
 from coinrun.settings.idle_flags import (
     check_environment_flags,
-    check_evaluation_flags,
     refuse_if_idle,
     warn_if_idle,
 )
@@ -31,7 +30,7 @@ _USUAL_EPISODES, _MOST_EPISODES = 200, 10_000
 def main(arguments: Sequence[str] | None = None) -> None:
     settings, flags = _parser().parse(arguments)
     _check(settings, flags)
-    specs = _specs(settings, flags) if settings.restore_id else []
+    specs = _specs(settings, flags) if settings.restore_id or flags.player else []
     usual = specs[0].settings.num_eval * settings.rep if "rep" in given_values(settings) else _USUAL_EPISODES
     count = episode_count(flags, usual, _MOST_EPISODES, "the page") if specs else 0
     inspection = Inspection(specs[0] if specs else None, count)
@@ -70,15 +69,14 @@ def _check(settings: Settings, flags: argparse.Namespace) -> None:
     elif flags.only or flags.episode:
         raise SettingsError("--only and --episode choose what --out writes; the page has filters of its own")
     warn_if_idle(given, ["is_high_res"], "on the page, which shows both views")
-    if not settings.restore_id:
+    if not (settings.restore_id or flags.player):
         for name in filter(given.get, ("episodes", "greedy", "beside", "out")):
-            raise SettingsError(f"--{name} needs an agent: --restore-id RUN, or --pretrained")
+            raise SettingsError(f"--{name} needs an agent: --restore-id RUN, --pretrained or --player")
         refuse_if_idle(given, FLAGS.keys() - keywords_in(*ENVIRONMENT_GROUPS) | {"seed"}, "without an agent")
 
 
 def _specs(settings: Settings, flags: argparse.Namespace) -> list[EvaluationSpec]:
-    first = spec_of(settings, named_checkpoint(settings), flags.greedy)
-    check_evaluation_flags(vars(flags), first.settings, first.trained_settings)
+    first = named_spec(settings, flags)
     check_environment_flags(vars(flags), env_options(first.settings), is_seen=True)
     if not flags.beside:
         return [first]

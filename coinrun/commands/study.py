@@ -11,10 +11,11 @@ from coinrun.experiments.studies.request import EPISODES, SEEDS, SIZES, USUAL_SE
 from coinrun.experiments.studies.workers import serve
 from coinrun.settings.flags import whole_number
 from coinrun.settings.presets import PRESETS
+from coinrun.settings.settings import TRAINER_GROUP
 
 _SHOWN = (
     *("run_id", "preset", "total_timesteps", "max_minutes", "allow_code_change", "save_dir", "game_type", "set_seed"),
-    *("high_difficulty", "art", "network", "regularisation", "eval_interval", "hardware"),
+    *("high_difficulty", "art", "network", "regularisation", "eval_interval", "hardware", TRAINER_GROUP),
 )
 
 
@@ -32,6 +33,8 @@ def run_study(**flags: Any) -> list[dict[str, Any]]:
     Keywords are its flags with underscores, and those of `Settings`. `vary`, `variant` and `test_on` take dicts, as in
     `vary={"method": ["none", "drac"]}` and `test_on={"hard": "--highd"}`. With `draw=True` it only reads the results,
     and writes nothing unless given `out`. While any cell is unfinished, and on ranks but the first, there are no rows.
+
+    `trainer` may be the function itself, and `trainer_options` a dict. `per_seed=True` gives a row for each seed.
     """
     with naming_what_to_install():
         return _conduct(flags, publishes=bool(flags.get("out") or not flags.get("draw")))
@@ -56,8 +59,8 @@ def _parser() -> Parser:
     add = parser.add_argument_group("the study").add_argument
     # fmt: off
     add("--vary", action="append", default=[], metavar="FLAG=A,B",
-        help="a variant for each value of a training flag, as in method=none,drac; repeat it to cross flags. A value "
-        "with commas goes in double quotes")
+        help="a variant for each value of a training flag, as in method=none,drac; repeat it to cross flags. "
+        "trainer.NAME, method.NAME and sampler.NAME vary their constants. A value with commas goes in double quotes")
     add("--variant", action="append", default=[], metavar="NAME=FLAGS",
         help="a variant with your own name and flags, as in 'L2=--l2-weight 1e-4'; repeat it for each")
     add("--test-on", action="append", default=[], metavar="NAME=FLAGS",
@@ -78,7 +81,9 @@ def _parser() -> Parser:
     add("--draw", action="store_true", help="train nothing, and draw the results in that folder")
     add("--out", metavar="FILE",
         help="the .png, .pdf or .svg, with the table beside it as .md and .csv (default: study.png in that folder)")
-    add("--metric", choices=tuple(METRICS), default="solved", help="the score to draw (default: %(default)s)")
+    add("--metric", default="solved", metavar="NAME",
+        help=f"what to compare: {', '.join(METRICS)}, or any scalar that the runs logged (default: %(default)s)")
+    add("--no-curves", action="store_true", help="leave the learning curves out of the figure")
     # fmt: on
     add_page_flags(parser)
     parser.add_settings(_SHOWN, accept_all=True, defaults=USUAL_SETTINGS | PRESETS[USUAL_SETTINGS["preset"]])

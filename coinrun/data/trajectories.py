@@ -15,9 +15,8 @@ from coinrun.env.levels.grid import COIN
 from coinrun.env.levels.rescue import RESCUE_BUDGET, last_chance
 from coinrun.env.levels.written import level_id
 from coinrun.env.options import EnvOptions
+from coinrun.env.true_state import player_rows
 from coinrun.errors import SettingsError, warn
-
-_OF_THE_PLAYER = ("x", "y", "vx", "vy", "charge", "climbing", "facing_left")
 
 
 class _Fields(NamedTuple):
@@ -85,7 +84,7 @@ def true_states(game: Games, episode: RecordedEpisode) -> dict[str, np.ndarray]:
         rows.append((game.players()[0], game.monsters()[0], np.stack([x, y, game.tiles()[0, y, x] == COIN], axis=1)))
     players, monsters, coins = map(np.array, zip(*rows, strict=True))
     return {
-        "player": np.stack([players[name] for name in _OF_THE_PLAYER], axis=-1, dtype=np.float32),
+        "player": player_rows(players),
         "monsters": np.stack([monsters[name] for name in monsters.dtype.names or ()], axis=-1, dtype=np.float32),
         "coins": coins.astype(np.uint8),
     }

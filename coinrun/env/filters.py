@@ -23,8 +23,11 @@ class FrameFilter:
 
     def push(self, frames: np.ndarray, starts: np.ndarray) -> np.ndarray:
         """New observations. `starts` marks the frames that begin an episode."""
-        newest = black_and_white(frames) if self._grey else frames
-        channels = newest.shape[-1]
-        self.observations = np.concatenate([self.observations[..., channels:], newest], axis=-1)
-        self.observations[starts, ..., :-channels] = 0
+        self.observations = self.following(frames)
+        self.observations[starts, ..., : -(1 if self._grey else frames.shape[-1])] = 0
         return self.observations
+
+    def following(self, frames: np.ndarray) -> np.ndarray:
+        """What the observations would be after these frames, had no episode ended."""
+        newest = black_and_white(frames) if self._grey else frames
+        return np.concatenate([self.observations[..., newest.shape[-1] :], newest], axis=-1)

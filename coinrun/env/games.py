@@ -14,11 +14,12 @@ from coinrun.env.art import renderers
 from coinrun.env.art.folders import PACK
 from coinrun.env.batch import Batch, bad_action
 from coinrun.env.checks import brief, real_number, whole_number, whole_numbers
-from coinrun.env.engine import WORLD, Restart, Subject, address
+from coinrun.env.engine import WORLD, Restart, Subject, View, address
 from coinrun.env.episodes import Ending, Outcome
 from coinrun.env.levels.active_levels import ActiveLevels
 from coinrun.env.levels.samplers import LevelSampler
 from coinrun.env.levels.written import level_ids, written_among
+from coinrun.env.observations import OBSERVATIONS
 from coinrun.env.options import EnvOptions
 from coinrun.env.shared_options import SIZE_LIMITS, ZOOM_LIMITS
 from coinrun.errors import ActionError, SettingsError
@@ -155,6 +156,11 @@ class Games:
         shape = (len(chosen), *self.shape[1:])
         frames = np.empty(shape, np.uint8) if out is None else self._checked_out(out, shape)
         return self._batch.draw(chosen, self._view, frames)
+
+    def symbols(self) -> np.ndarray:
+        """The centred observations, whatever kind the games show."""
+        frames = np.empty((self.num_envs, *OBSERVATIONS["centred"].shape), np.uint8)
+        return self._batch.draw(self._all, View(subject=Subject.CENTRED), frames)
 
     def render(self, size: int, zoom: float | None = None, slots: Slots = None) -> np.ndarray:
         """Pictures of any size, through the general path and without cutout."""

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from coinrun.agents.agent import Agent
+from coinrun.agents.function_player import FunctionPlayer
 from coinrun.agents.loading import named_checkpoint, open_agent
-from coinrun.agents.players import AgentPlayer, FunctionPlayer, Player
+from coinrun.agents.players import AgentPlayer, Player
 from coinrun.cluster.communicator import Communicator
 from coinrun.data.dataset import Dataset
 from coinrun.data.manifest import Json, local_folder
@@ -122,7 +123,7 @@ def _without_an_agent(player: Any, settings: Settings, contents: Contents, begun
     }
     described |= {"frame_stack": settings.frame_stack, "use_black_white": settings.use_black_white}
     recipe = _recipe(contents, settings, described, [], begun)
-    return recipe, _evaluated(FunctionPlayer(function), settings, recipe), 0
+    return recipe, _evaluated(FunctionPlayer(function, recipe.options.num_actions), settings, recipe), 0
 
 
 def _recipe(contents: Contents, settings: Settings, player: Json, agents_sets: list[EnvOptions], begun: Json) -> Recipe:

@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from coinrun.agents.agent import Agent
-from coinrun.agents.players import AgentPlayer, FunctionPlayer
+from coinrun.agents.function_player import FunctionPlayer
+from coinrun.agents.players import AgentPlayer
 from coinrun.env.checks import brief, one_of, switch, whole_number
 from coinrun.env.games import MAX_ENVS
 from coinrun.env.levels.level_sets import LevelSet
@@ -29,7 +28,7 @@ _OPTIONS = keywords_in(*ENVIRONMENT_GROUPS, "frame_stack", "use_black_white", "t
 
 
 def evaluate(
-    player: Agent | Callable[[np.ndarray], Any],
+    player: Agent | Callable[..., Any],
     *,
     episodes: int = USUAL_EPISODES,
     seed: int = 0,
@@ -39,6 +38,8 @@ def evaluate(
     **options: Any,
 ) -> Evaluation:
     """Scores an agent, or a function from a batch of uint8 observations to their actions.
+
+    A function with a parameter `starts` is told which observations begin an episode, so that it can clear its memory.
 
     `options` are those of the environments. If they name a level set it is played, and otherwise unseen levels are.
     With `split="test"`, a function's level set is the one that it was trained on, and levels outside it are played.
@@ -65,7 +66,8 @@ def evaluate(
     elif greedy:
         raise SettingsError("greedy is for an agent: a function chooses its own actions")
     else:
-        spec, playing = EvaluationSpec(settings, None, names_levels=names_levels), FunctionPlayer(player)
+        spec = EvaluationSpec(settings, None, names_levels=names_levels)
+        playing = FunctionPlayer(player, spec.options.num_actions)
 
     batch = playing.efficient_batch if num_envs is None else whole_number("num_envs", num_envs, 1, MAX_ENVS)
     chosen = spec.episodes(count)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from coinrun.agents.function_player import FunctionPlayer
 from coinrun.agents.players import AgentPlayer
 from coinrun.cluster.communicator import Communicator
 from coinrun.env.levels.skills import VERSION, skills
@@ -21,7 +22,9 @@ JSON_FORMAT = 1
 _LABELS = ("checkpoint", "step", "provenance", "options", "art", "greedy", "seed")
 
 
-def score_skills(spec: EvaluationSpec, player: AgentPlayer, count: int, comm: Communicator) -> dict[str, Any]:
+def score_skills(
+    spec: EvaluationSpec, player: AgentPlayer | FunctionPlayer, count: int, comm: Communicator
+) -> dict[str, Any]:
     """What `enjoy --skills --json` writes."""
     if spec.settings.game_type != "standard":
         raise SettingsError(f"the skills are levels of the standard game, not the {spec.settings.game_type} game")

@@ -5,8 +5,9 @@ import functools
 from typing import Any
 
 from coinrun.agents.agent import Agent
+from coinrun.agents.function_player import FunctionPlayer
 from coinrun.agents.loading import open_agent
-from coinrun.agents.players import Player
+from coinrun.agents.players import AgentPlayer, Player
 from coinrun.cluster.communicator import Communicator
 from coinrun.env.levels.written import written_among
 from coinrun.env.options import EnvOptions
@@ -23,6 +24,7 @@ from coinrun.settings.settings import (
     given_values,
     spelling,
 )
+from coinrun.settings.user_code import import_named
 from coinrun.settings.wording import changed_options, describe_distribution
 from coinrun.storage.checkpoint import Checkpoint
 from coinrun.storage.restoring import restored_settings, shown_art, trained_settings
@@ -38,6 +40,7 @@ class EvaluationSpec:
     checkpoint: Checkpoint | None
     greedy: bool = False
     names_levels: bool = False  # whether the user named the level set of `settings` as the one to play
+    function: str | None = None  # as module:name, if that plays in place of an agent
 
     @functools.cached_property
     def trained_settings(self) -> Settings:
@@ -66,7 +69,7 @@ class EvaluationSpec:
 
     @property
     def provenance(self) -> dict[str, str]:
-        return (self.checkpoint and self.checkpoint.provenance) or {}
+        return {"player": self.function} if self.function else (self.checkpoint and self.checkpoint.provenance) or {}
 
     @functools.cached_property
     def differences(self) -> list[str]:
@@ -107,6 +110,11 @@ class EvaluationSpec:
         assert self.checkpoint
         return open_agent(self.settings, self.checkpoint, comm)
 
+    def open_player(self, comm: Communicator) -> AgentPlayer | FunctionPlayer:
+        if self.function:
+            return FunctionPlayer(import_named("--player", self.function), self.options.num_actions)
+        return AgentPlayer(self.open_agent(comm), self.greedy)
+
     def evaluator(self, player: Player, num_envs: int) -> Evaluator:
         return Evaluator(player, self.options, num_envs, self.settings)
 
@@ -119,14 +127,15 @@ class EvaluationSpec:
             conditions = f"not as in training: {', '.join(self.differences)}"
         if HIGH_DIFFICULTY in self.differences and not self.settings.high_difficulty:
             conditions = f"harder than in training; see --test-distribution; {conditions}"
+        choice = "the function's own" if self.function else "the likeliest" if self.greedy else "sampled"
         rows = {
-            "agent": self.checkpoint.source if self.checkpoint else "",
+            "agent": self.checkpoint.source if self.checkpoint else self.function or "",
             "taught": self.provenance.get("teaching", ""),
             "before": f"it was warm-started from training on {' and '.join(earlier)}" if earlier else "",
             "levels": f"{options.game}, {self.levels.label}, {describe_distribution(options)} ({conditions})",
             "art": shown_art(self.settings).name if self._sees_art else "",
             "options": changed_options(self.settings.replace(dropout=0.0)),
-            "actions": f"{'the likeliest' if self.greedy else 'sampled'}, seed {self.settings.seed or 0}"
+            "actions": f"{choice}, seed {self.settings.seed or 0}"
             + (f", through the method {self.provenance['play']}" if "play" in self.provenance else ""),
         }
         return {name: text for name, text in rows.items() if text}
@@ -166,16 +175,28 @@ class EvaluationSpec:
 def spec_of(asked: Settings, checkpoint: Checkpoint, greedy: bool) -> EvaluationSpec:
     """The checkpoint's agent under its own conditions, but for those that were asked for."""
     settings = restored_settings(asked, checkpoint)
-    given = {keyword: value for keyword, value in given_values(asked).items() if keyword in LEVEL_SET}
-    names_levels = bool(given)
-    if settings.test_eval:  # 2018 scripts pass --num-levels and --set-seed beside it, and mean levels outside that set
-        names_a_range = given.get("start_level") or ("start_level" in given and given.get("num_levels"))
-        names_levels = bool(given.get("levels") or names_a_range)
+    names_levels = _names_levels(asked)
     spec = EvaluationSpec(settings, checkpoint, greedy, names_levels)
     named = env_options(settings).level_set
     if settings.test_eval and not names_levels and settings.num_levels and named != spec.training.options.level_set:
         warn(f"--test-eval plays levels outside {named.describe()}; --levels or --start-level names a set to play")
     return spec
+
+
+def spec_of_function(asked: Settings, function: str) -> EvaluationSpec:
+    """A level set is taken to be the one that it was trained on, unless it is named as the one to test on."""
+    import_named("--player", function)  # a mistake is found before anything is shown
+    is_for_training = asked.train_eval or (asked.test_eval and not _names_levels(asked))
+    return EvaluationSpec(asked, None, names_levels=not is_for_training, function=function)
+
+
+def _names_levels(asked: Settings) -> bool:
+    given = {keyword: value for keyword, value in given_values(asked).items() if keyword in LEVEL_SET}
+    if not asked.test_eval:
+        return bool(given)
+    # 2018 scripts pass --num-levels and --set-seed beside it, and mean levels outside that set.
+    names_a_range = given.get("start_level") or ("start_level" in given and given.get("num_levels"))
+    return bool(given.get("levels") or names_a_range)
 
 
 def _origin(options: EnvOptions) -> str:

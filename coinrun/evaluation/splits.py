@@ -117,7 +117,7 @@ def choose_levels(wanted: Wanted, settings: Settings, training: TrainingLevels) 
 def _level_set(options: EnvOptions, training: TrainingLevels) -> Levels:
     described, trained = options.level_set.describe(), training.options
     if training.sampler or not training.is_stated or (training.was_taught and not training.earlier):
-        return Levels("given", f"{described} (its file does not name its training levels)", options)
+        return Levels("given", f"{described} (its training levels are not known)", options)
     if options.generator != trained.generator or not options.level_set.has_the_levels_of(trained.level_set):
         last = "last " * bool(training.earlier)
         return Levels("given", f"{described}, which is not the set that it was {last}trained on", options)
@@ -133,7 +133,7 @@ def _named_test(settings: Settings, training: TrainingLevels) -> Levels:
     if named.min() <= MAX_SEED:  # written levels have no difficulty to raise
         options = dataclasses.replace(unseen_options(settings), **{key: getattr(options, key) for key in LEVEL_SET})
     is_checked = training.are_known
-    for trained in (each for each in training.sets if each.game == options.game):
+    for trained in (each for each in training.sets if each.game == options.game and training.is_stated):
         own = trained.level_set.seeds
         is_shared = np.zeros(len(named), bool) if own is None else are_among(named, np.sort(own))
         if written_among(options.levels) or written_among(trained.levels):  # one may be a copy under another name

@@ -2,7 +2,7 @@
 
 import contextlib
 
-from coinrun.agents.players import AgentPlayer, Decision, Player, ReplayingPlayer, softmax
+from coinrun.agents.players import Decision, Player, ReplayingPlayer, softmax
 from coinrun.cluster.communicator import Communicator
 from coinrun.env.games import Games
 from coinrun.env.screen import require_display
@@ -37,7 +37,7 @@ def watch(spec: EvaluationSpec, count: int, choice: Choice | None, side: int, ur
 def _prepared(spec: EvaluationSpec, episodes: Episodes, choice: Choice | None) -> tuple[Player, Episodes]:
     """To choose among episodes, all are played first."""
     show_rows(spec.header())
-    player, count = AgentPlayer(spec.open_agent(Communicator()), spec.greedy), len(episodes.level_seeds)
+    player, count = spec.open_player(Communicator()), len(episodes.level_seeds)
     if not choice:
         return player, episodes
     if count > MOST_REPLAYABLE:
@@ -53,8 +53,10 @@ def _show(spec: EvaluationSpec, player: Player, episodes: Episodes, playback: Pl
 
     def show(games: Games, decision: Decision) -> None:
         actions, logits, values = decision
-        assert logits is not None and values is not None
-        playback.show_step(games, Readout(softmax(logits)[0], int(actions[0]), float(values[0]) / scale, is_normalised))
+        readout = None
+        if logits is not None and values is not None:
+            readout = Readout(softmax(logits)[0], int(actions[0]), float(values[0]) / scale, is_normalised)
+        playback.show_step(games, readout)
 
     for step in spec.evaluator(player, 1).steps(episodes, show):
         if step.ended:

@@ -6,7 +6,7 @@ from typing import Any
 
 from coinrun.env.game_table import GAME_TABLE
 from coinrun.env.observations import OBSERVATIONS
-from coinrun.settings.settings import DEFAULTS, FLAGS, Settings, env_options, overridden, spelling
+from coinrun.settings.settings import DEFAULTS, FLAGS, OUR_TRAINER, Settings, env_options, overridden, spelling
 from coinrun.settings.upgrades import upgraded
 from coinrun.settings.user_code import CODE_PARTS
 from coinrun.storage.checkpoint import Checkpoint
@@ -108,7 +108,8 @@ def describe_training(condition: Condition) -> str:
     elif GAME_TABLE[game].has_difficulties:
         parts.append("high difficulty only" if condition["high_difficulty"] else "all difficulties")
     seen = condition["observation"]
-    parts.append(f"{network} network on {f'symbols ({seen})' if OBSERVATIONS[seen].subject else 'pixels'}")
+    learner = f"{network} network" if condition["trainer"] == OUR_TRAINER else f"the trainer {condition['trainer']}"
+    parts.append(f"{learner} on {f'symbols ({seen})' if OBSERVATIONS[seen].subject else 'pixels'}")
     if condition["restore_id"]:
         parts.append(f"warm start from {condition['restore_id']}")
     return ", ".join(parts)

@@ -13,7 +13,7 @@ from coinrun.evaluation.scores import wilson_interval
 from coinrun.evaluation.spec import EvaluationSpec
 from coinrun.evaluation.splits import NoSuchLevelsError, Wanted, choose_levels
 from coinrun.experiments.conditions import DIGESTS, Condition, distinct, game_of, without_digests, without_size
-from coinrun.experiments.estimates import MAX_VARIANTS, METRICS, Curve, Metric, Row, Series
+from coinrun.experiments.estimates import BINS, MAX_VARIANTS, METRICS, Curve, Metric, Row, Series
 from coinrun.experiments.output.report import publish_report
 from coinrun.experiments.page import Page, checked_name
 from coinrun.experiments.runs import COLUMNS, Run, points, variant_names
@@ -23,7 +23,6 @@ from coinrun.settings.code_digest import is_known
 from coinrun.settings.settings import DEFAULTS, Settings
 
 BLIND_EPISODES = 1000
-_BINS = 40
 _EVALUATED = (Series.EVALUATED, Series.HELD_OUT)
 
 
@@ -113,9 +112,9 @@ def _curve(seeds: list[list[Run]], column: str, metric: Metric) -> Curve | None:
 
 def _binned(curve: Curve, metric: Metric) -> Curve:
     """A long curve as its means over equal bins of steps, each at the last step that it holds."""
-    if len(curve.steps) <= _BINS:
+    if len(curve.steps) <= BINS:
         return curve
-    bins = np.ceil(curve.steps * _BINS / curve.steps[-1])
+    bins = np.ceil(curve.steps * BINS / curve.steps[-1])
     ends = np.flatnonzero(np.diff(bins, append=np.inf))
     scores = np.stack([part.mean(axis=1) for part in np.split(curve.scores, ends[:-1] + 1, axis=1)], axis=1)
     return Curve(curve.steps[ends], scores, band(scores, metric.limits))

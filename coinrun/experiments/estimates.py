@@ -10,9 +10,11 @@ import numpy as np
 
 from coinrun.env.game_table import GAME_TABLE
 from coinrun.experiments.conditions import Condition
+from coinrun.settings.settings import OUR_TRAINER
 
 MIN_SEEDS = 3  # for an interval: with two, it would reach 12.7 standard errors either way
 MAX_VARIANTS = 48
+BINS = 40  # of steps, over which a long curve is averaged
 TOO_FEW_SEEDS = "too few seeds"
 
 
@@ -21,6 +23,11 @@ class Metric(NamedTuple):
     title: str
     summary_key: str  # in the JSON of an evaluation
     limits: tuple[float, float]
+    is_logged: bool = False  # a scalar of training, and no score of an evaluation
+
+    @classmethod
+    def of_scalar(cls, name: str) -> "Metric":
+        return cls(name, name, name, (-math.inf, math.inf), is_logged=True)
 
     @property
     def is_share(self) -> bool:
@@ -31,6 +38,8 @@ class Metric(NamedTuple):
         return 1 if self.is_share else GAME_TABLE[condition["game_type"]].solved_return
 
     def limits_in(self, condition: Condition, scores: Sequence[float]) -> tuple[float, float]:
+        if self.is_logged:
+            return self.limits
         most = self.per_solved(condition) or math.inf
         return (0, most) if all(0 <= score <= most for score in scores) else self.limits  # a wrapper may add rewards
 
@@ -41,7 +50,7 @@ METRICS = {metric.name: metric for metric in (SOLVED, RETURN)}
 
 
 class Series(enum.Enum):
-    """What a score measures. A study has the first two, and a report the others."""
+    """What a score measures. A study's scores are the first two or the last, and a report's the others."""
 
     TRAIN = "train: the agent's own levels"
     TEST = "test: unseen levels"
@@ -50,6 +59,7 @@ class Series(enum.Enum):
     HELD_OUT = "held-out levels, same distribution"
     TEST_RANKS = "test ranks: unseen levels, same distribution"
     TEST_RANKS_HARDER = "test ranks: unseen levels, high difficulty only"
+    LOGGED = "as logged in training"
 
     @property
     def is_unseen(self) -> bool:
@@ -90,10 +100,20 @@ class Row:
     tested_with: Condition = dataclasses.field(default_factory=dict)  # the flags of that
     is_unseen: bool = True  # not if the levels that it names could not be compared with the training levels
     has_own_sampler: bool = False  # which chose its training levels, whatever `size` says
+    steps_by_seed: dict[int, int] = dataclasses.field(default_factory=dict)  # of a study, in the order of the scores
 
     @property
     def seeds(self) -> int:
         return len(next(iter(self.scores.values())).seeds)
+
+    @property
+    def has_own_trainer(self) -> bool:
+        return self.condition["trainer"] != OUR_TRAINER
+
+    @property
+    def is_over_budget(self) -> bool:
+        """Ours never is by more than its last update."""
+        return self.has_own_trainer and self.step > self.condition["total_timesteps"]
 
     @property
     def test_series(self) -> Series | None:

@@ -88,7 +88,7 @@ def _read_run(name: str, checkpoint: Checkpoint) -> Run:
     if (seed := args.get("seed")) is None:  # a run of 2018 had none, but its snapshots all begin alike
         seed = repr((args.get("run_id"), checkpoint.datapoints[:_FIRST_UPDATES]))
     size = len(args.get("levels") or ()) or condition["num_levels"]
-    metrics = _metrics(checkpoint)
+    metrics = logged_metrics(checkpoint)
     if not len(metrics["step"]):
         raise StorageError(f"the run {name!r} has logged no update, so there is nothing to draw")
     training = TrainingLevels.of(checkpoint)
@@ -99,7 +99,7 @@ def _read_run(name: str, checkpoint: Checkpoint) -> Run:
     return Run(name, seed, size, condition, metrics, args, checkpoint.provenance or {}, training)
 
 
-def _metrics(checkpoint: Checkpoint) -> dict[str, np.ndarray]:
+def logged_metrics(checkpoint: Checkpoint) -> dict[str, np.ndarray]:
     """Those beside the checkpoint or, failing them, the one curve that it holds itself."""
     steps, returns = np.array(checkpoint.datapoints, float).reshape(-1, 2).T
     own = {"step": steps, "rew_mean": returns}

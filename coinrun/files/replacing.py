@@ -38,13 +38,13 @@ def require_replaceable(url: str, kind: str) -> None:
 
 
 class FigureFiles:
-    """A figure and its two tables. People edit those, so a hidden file lists the digest of each as it was written."""
+    """A figure and its tables. People edit those, so a hidden file lists the digest of each as it was written."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, with_seeds: bool = False) -> None:
         self.format = file_format(url, FIGURE_FORMATS)
         stem = url.rpartition(".")[0]
         folder, slash, name = stem.rpartition("/")
-        self.urls = (url, f"{stem}.md", f"{stem}.csv")
+        self.urls = (url, f"{stem}.md", f"{stem}.csv", *[f"{stem}_seeds.csv"] * with_seeds)
         self._list_url = f"{folder}{slash}.{name}.coinrun-digests"
 
     def require_free(self) -> None:
@@ -55,13 +55,14 @@ class FigureFiles:
                 f"{'them' if len(others) > 1 else 'it'} away"
             )
 
-    def write(self, figure: bytes, markdown: bytes, csv: bytes) -> None:
+    def write(self, *contents: bytes) -> None:
+        """In the order of `urls`."""
         self.require_free()
         # The list goes first, so that a job which is killed here leaves no file that seems to be the user's.
-        digests = {*_held(self._list_url).split(), *map(_digest, (figure, markdown, csv))}
+        digests = {*_held(self._list_url).split(), *map(_digest, contents)}
         files.write(self._list_url, b"\n".join(sorted(digests)))
-        for url, contents in zip(self.urls, (figure, markdown, csv), strict=True):
-            files.write(url, contents)
+        for url, data in zip(self.urls, contents, strict=True):
+            files.write(url, data)
 
 
 def _held(url: str) -> bytes:

@@ -88,7 +88,8 @@ class Inspection:
             "agent": trace.player.name,
             "names": trace.options.action_names,
             "actions": trace.actions,
-            "chances": softmax(np.array(trace.logits)).astype(float).round(3).tolist(),
+            "chances": softmax(np.array(trace.logits)).astype(float).round(3).tolist() if trace.logits else [],
+            "has_attribution": bool(trace.player.agent),
             "values": np.round(trace.values, 3).tolist(),
             "map": self.map(key, player, 640),
             "colours": {} if trace.options.has_pixels else COLOURS,
@@ -139,7 +140,7 @@ class Inspection:
 
 
 def card(key: str, trace: Trace) -> Json:
-    values = np.append(trace.values, [0] * trace.died)
+    values = np.append(trace.values or [0], [0] * trace.died)
     falls = [(values[:-gap] - values[gap:]).max(initial=0) for gap in range(1, _FALL_STEPS + 1)]
     return {
         "key": key,
@@ -147,12 +148,13 @@ def card(key: str, trace: Trace) -> Json:
         "difficulty": trace.difficulty,
         "ending": trace.ending.name.lower(),
         "length": len(trace.actions),
-        "fall": round(float(max(falls)), 2),
+        "fall": round(float(max(falls)), 2) if trace.values else None,
         "range": [round(float(values.min()), 3), round(float(values.max()), 3)],
     }
 
 
 def path_of(trace: Trace) -> list[list[float]]:
-    """At each frame x, y and the value. The last frame has none of its own, and repeats the one before."""
+    """At each frame x, y and any value. The last frame has none of its own, and repeats the one before."""
     places = trace.path(trace.actions_to_the_end)
-    return np.column_stack([places, [*trace.values, trace.values[-1]][: len(places)]]).round(2).tolist()
+    values = [[*trace.values, trace.values[-1]][: len(places)]] if trace.values else []
+    return np.column_stack([places, *values]).round(2).tolist()

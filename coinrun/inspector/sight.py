@@ -31,7 +31,7 @@ _SQUARE = 12  # pixels
 
 
 def sight(trace: Trace, step: int, target: Any) -> dict[str, str]:
-    """What the agent saw and, in orange and blue, what raised and lowered the target."""
+    """What the agent saw and, in orange and blue, what raised and lowered the target, which needs its network."""
     seen, memory = trace.moment(step)
     options, depth = trace.options, trace.player.spec.settings.frame_stack
     newest = _planes(np.split(seen[0], depth, axis=-1)[-1], options)
@@ -40,6 +40,8 @@ def sight(trace: Trace, step: int, target: Any) -> dict[str, str]:
         picture, baseline = np.broadcast_to(newest, (*newest.shape[:2], 3)), _blurred(seen[0])
     else:
         picture = np.clip(newest / 255 @ np.array([COLOURS[name] for name in _PLANES[options.observation]]), 24, 255)
+    if not trace.player.agent:
+        return {"seen": _shown(picture, options)}
     shares = attribute(trace.player.agent, seen, target, baseline=baseline, steps=32, **memory)[0]
     heat = np.sum([_planes(part, options).sum(axis=-1) for part in np.split(shares, depth, axis=-1)], axis=0)[..., None]
     strength = np.sqrt(np.abs(heat) / (np.abs(heat).max() or 1))

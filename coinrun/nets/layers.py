@@ -1,5 +1,6 @@
 """What training needs and Keras lacks, as layers that replace stock ones and share their variables."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import keras
@@ -54,9 +55,9 @@ class Convolution(Dense):
 class HeldDropout(TrainingLayer):
     """One mask for the whole batch, which the learner holds through a rollout and its update."""
 
-    def __init__(self, stock: keras.Layer, dtype: str) -> None:
+    def __init__(self, stock: keras.Layer, dtype: str, shape: Sequence[int]) -> None:
         super().__init__(stock, dtype)
-        self.mask = self.add_weight(stock.output.shape[1:], "ones", "float32", trainable=False)
+        self.mask = self.add_weight(tuple(shape), "ones", "float32", trainable=False)
 
     def draw(self, rng: np.random.Generator) -> np.ndarray:
         return (rng.random(self.mask.shape) >= self.stock.rate) / (1 - self.stock.rate)
@@ -107,7 +108,7 @@ def training_layer(layer: keras.Layer, dtype: str) -> keras.Layer:
         case layers.Conv2D(data_format="channels_last"):
             return Convolution(layer, dtype)
         case layers.Dropout(noise_shape=None):
-            return HeldDropout(layer, dtype)
+            return HeldDropout(layer, dtype, layer.output.shape[1:])
         case layers.LayerNormalization(axis=[axis], center=True, scale=True, rms_scaling=False) if axis in last:
             return LayerNorm(layer, dtype)
         case layers.BatchNormalization(axis=axis, center=True, scale=True) if axis in last:

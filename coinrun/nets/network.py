@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
 import keras
@@ -12,6 +13,7 @@ from keras import ops
 from coinrun.errors import CheckpointError
 from coinrun.nets import custom, layers, models
 from coinrun.nets.backend import Backend, Tensor
+from coinrun.nets.held_dropout import TrunkDropouts
 from coinrun.nets.memory_inputs import MemoryInputs
 from coinrun.nets.recurrent import recurrent_of
 from coinrun.nets.scope import Scope, normalisers
@@ -54,6 +56,10 @@ class Network:
         }
         self._value, self._policy = (layers.Dense(head, "float32") for head in self._heads[-2:])
         self._dropouts = [layer for layer in training_layers.values() if isinstance(layer, layers.HeldDropout)]
+        self._holding_masks: Callable[[], AbstractContextManager[None]] = nullcontext
+        if self._custom is not None:
+            own = TrunkDropouts(self._custom, observation_shape)
+            self._dropouts, self._holding_masks = own.layers, own.held
         self._drawn = [*built_in, *self._heads]
 
         stored = [*(training_layers.get(layer.name, layer) for layer in trunk.layers), *self._heads]
@@ -82,11 +88,11 @@ class Network:
     def __call__(self, observations: Tensor, memory: MemoryInputs | None = None, training: bool = True) -> Outputs:
         """Inside a `Scope`, runs `steps x n` observations, step-major, from the `memory` of n environments."""
         trunk = self._trunks.get(ops.dtype(observations), self._trunks["float32"])
-        if observations.shape[0] == 1:  # without AVX-512, oneDNN takes 100 times as long over one picture as over two
-            outputs = trunk(ops.concatenate([observations, observations]), training=training)
+        is_single = observations.shape[0] == 1  # without AVX-512, oneDNN takes 100 times as long over one as over two
+        with self._holding_masks():
+            outputs = trunk(ops.concatenate([observations] * 2) if is_single else observations, training=training)
+        if is_single:
             outputs = {name: output[:1] for name, output in outputs.items()}
-        else:
-            outputs = trunk(observations, training=training)
         features, state = ops.cast(outputs["features"], "float32"), None
         if self.recurrent and memory:
             features, state = self.recurrent.unroll(features, memory, self.backend.scan)

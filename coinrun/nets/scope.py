@@ -19,6 +19,7 @@ class Scope(keras.StatelessScope):
         super().__init__(list(values), collect_losses=True)
         self.penalties: list[Tensor] = []
         self.assigned: dict[int, keras.Variable] = {}
+        self.rewritten: dict[int, keras.Variable] = {}  # weights that their own layers assigned
         self.read: set[int] = set()
         self.untracked: dict[int, keras.Variable] = {}  # read, and not among `values`
         self._normalisers = [(layer, layer.mean, layer.variance) for layer in normalisers(layers)]
@@ -50,10 +51,19 @@ class Scope(keras.StatelessScope):
         return super().get_current_value(variable)
 
     @contextlib.contextmanager
-    def aside(self) -> Iterator[None]:
-        """What is run inside leaves no running averages and no penalties."""
-        values, penalties = dict(vars(self)["state_mapping"]), list(self.penalties)
+    def running_layers(self) -> Iterator[None]:
+        """Inside it, a weight may be assigned, as by `SpectralNormalization`."""
+        before = dict(self.assigned)
         yield
+        self.rewritten |= {key: each for key, each in self.assigned.items() if each.trainable and key not in before}
+        self.assigned = {key: each for key, each in self.assigned.items() if not each.trainable} | before
+
+    @contextlib.contextmanager
+    def aside(self) -> Iterator[None]:
+        """What is run inside leaves no running averages, changed weights or penalties."""
+        values, penalties = dict(vars(self)["state_mapping"]), list(self.penalties)
+        with self.running_layers():
+            yield
         self.state_mapping, self.penalties = values, penalties
 
 

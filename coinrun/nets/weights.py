@@ -24,6 +24,9 @@ class Layout:
     def __contains__(self, variable: keras.Variable) -> bool:
         return any(variable is own for own in self.variables)
 
+    def place_of(self, variable: keras.Variable) -> int:
+        return [*map(id, self.variables)].index(id(variable))
+
     def split(self, vector: Tensor) -> list[Tensor]:
         """The arrays in a NumPy vector, or the tensors in a back end's."""
         reshape = np.reshape if isinstance(vector, np.ndarray) else ops.reshape

@@ -19,12 +19,16 @@ if TYPE_CHECKING:
     from coinrun.plugins.trainer import Trainer
 
 
-class Forward(NamedTuple):
-    """The results of `Minibatch.forward`."""
-
+class _Results(NamedTuple):
     logits: Tensor
     values: Tensor
     features: Tensor  # what the heads read
+
+
+class Forward(_Results):
+    """The results of `Minibatch.forward`. It unpacks as (logits, values, features)."""
+
+    layers: dict[str, Tensor]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -58,7 +62,7 @@ class Minibatch:
         return dataclasses.replace(self, **changes)
 
     def forward(self, observations: Tensor) -> Forward:
-        """The `logits`, `values` and `features` of another pass, on bytes or on floats from 0 to 255."""
+        """The `logits`, `values`, `features` and `layers` of another pass, on bytes or on floats from 0 to 255."""
         return self._calls.forward(observations)
 
     def heads(self, features: Tensor) -> tuple[Tensor, Tensor]:
@@ -90,9 +94,14 @@ class Method:
     `keras.Variable`. Keras layers and variables among the attributes are the method's own. They are trained if they
     are trainable, and saved. Set `per_sample = True` if no sample's loss depends on the others: a minibatch is then
     split into microbatches, which is faster on a CPU and fits a smaller GPU.
+
+    `requests` names more for the `extras` of each rollout and minibatch. "next_observations" are what each step led to,
+    an episode's last frame included. The true state before each step is "player", "monsters", "tiles" and "symbols",
+    and each of those has a form such as "next_player" too.
     """
 
     per_sample = False
+    requests: Sequence[str] = ()
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
@@ -112,6 +121,13 @@ class Method:
         """What the network is shown, both when acting and when learning. Floats are from 0 to 255."""
         return observations
 
+    def choose_actions(self, logits: np.ndarray, progress: float, rng: np.random.Generator) -> np.ndarray:
+        """An action for each row of logits during training, in NumPy. `progress` rises from 0 to 1 over the run.
+
+        It is given some of the environments at a time, perhaps on several threads, so it must keep no state.
+        """
+        return np.argmax(logits + rng.gumbel(size=logits.shape), axis=1)
+
     def process(self, rollout: Rollout, trainer: "Trainer") -> Rollout:
         """The rollout to learn from, as `rollout.replace(...)`. Its advantages are not yet worked out."""
         return rollout
@@ -126,11 +142,15 @@ class Method:
         Give a term a row for each sample. Under `sample_share` the samples have weights, so a single number is
         refused unless it comes from `minibatch.mean` or does not depend on the samples.
         `policy_loss`, `value_loss` and `policy_entropy` replace PPO's own, and keep their coefficients.
+        A non-trainable variable may be assigned here. That takes effect once for each gradient step.
         """
         return {}
 
     def learn(self, rollout: Rollout, trainer: "Trainer") -> None:
-        """Called after PPO's epochs, for more with `trainer.fit`. The rollout now has its advantages and returns."""
+        """Called after PPO's epochs, for more with `trainer.fit`. The rollout now has its advantages and returns.
+
+        With `ppo_epochs=0`, all learning is left to this hook.
+        """
 
     def end_update(self, metrics: Mapping[str, float]) -> Mapping[str, float] | None:
         """Called after each update, and may assign the variables. Returns any more scalars to log."""
@@ -163,7 +183,7 @@ class WithExtraLoss(Method):
     def __init__(self, method: Method, extra_loss: Callable[[Minibatch], Tensor]) -> None:
         hooks = {name: getattr(method, name) for name, hook in vars(Method).items() if inspect.isfunction(hook)}
         self._method_loss, self._extra_loss = hooks.pop("loss"), extra_loss
-        vars(self).update(hooks)
+        vars(self).update(hooks, requests=method.requests)
         self._attributes = vars(method)  # the trainer looks for a method's layers among its attributes
 
     def loss(self, minibatch: Minibatch) -> Mapping[str, Tensor]:

@@ -19,7 +19,8 @@ class Rollout:
 
     They are `observations`, `actions`, `logits`, `rewards`, `endings`, `values` and `level_seeds`. Observations and
     values have one more step, for what followed the last. After an ending, the next observation is the first of a
-    new episode.
+    new episode. `rewards` are already scaled, by `normalize_reward` and `reward_scale`. `extras` holds what the method
+    `requests`, and keeps it when `Method.process` attaches more.
 
     On a GPU the observations come to the host only when they are read. A slice of their steps, such as
     `observations[:-1]`, that is given to the trainer or attached in `extras` is used where it lies.
@@ -28,7 +29,7 @@ class Rollout:
     observations: np.ndarray
     actions: np.ndarray
     logits: np.ndarray
-    rewards: np.ndarray  # after `normalize_reward` and `reward_scale`
+    rewards: np.ndarray
     endings: np.ndarray  # an `Ending`, which is 0 where the episode went on
     values: np.ndarray
     level_seeds: np.ndarray
@@ -87,7 +88,7 @@ def checked(processed: Any, given: Rollout) -> Rollout:
     if not isinstance(processed, Rollout):
         raise SettingsError(f"a method's process must return the rollout, not {type(processed).__name__}")
     changes = {name: value for name, value in vars(processed).items() if value is not getattr(given, name)}
-    extras = changes.pop("extras", {})
+    extras = {**given.extras, **changes.pop("extras", {})}
     for name, value in changes.items():
         if name not in _REPLACEABLE:
             raise SettingsError(f"a method's process can replace {', '.join(_REPLACEABLE)} and extras, not {name}")
@@ -99,6 +100,14 @@ def checked(processed: Any, given: Rollout) -> Rollout:
         raise SettingsError("a method's process replaced the advantages, so its rewards would have no effect")
     extras = {name: by_step(name, array, given.rewards.shape) for name, array in extras.items()}
     return given.replace(**changes, extras=extras)
+
+
+def checked_actions(chosen: Any, shape: tuple[int, ...]) -> np.ndarray:
+    """What `Method.choose_actions` returned, for logits of this shape."""
+    actions, (count, choices) = np.asarray(chosen), shape
+    if actions.shape != (count,) or actions.dtype.kind not in "iu" or not 0 <= actions.min() <= actions.max() < choices:
+        raise SettingsError(f"a method's choose_actions must return {count} whole numbers from 0 to {choices - 1}")
+    return actions
 
 
 def by_step(name: str, value: Any, shape: tuple[int, ...] | None = None) -> Any:

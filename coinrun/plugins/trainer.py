@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import numpy.typing as npt
 
 from coinrun.cluster import host
 from coinrun.env.checks import real_number, whole_number
@@ -50,7 +51,10 @@ class Trainer:
         return ranks.comm.sum(np.asarray(array, float) * ranks.trains) / len(ranks.plan.trainers)
 
     def run(self, function: Callable[[Minibatch], Tensor], **data: Data) -> np.ndarray:
-        """The function's result for each sample, by [step, environment]."""
+        """The function's result for each sample, by [step, environment].
+
+        Given `observations`, its minibatch has the network's `features`, `logits`, `values` and `layers` for them.
+        """
         return self._runner.run(function, data)
 
     def fit(
@@ -71,6 +75,13 @@ class Trainer:
             minibatches = whole_number("minibatches", minibatches, 1, 10**9)
         rate = self.learning_rate if learning_rate is None else real_number("learning_rate", learning_rate, 0, 1)
         self._runner.fit(loss, data, whole_number("epochs", epochs, 1, 10**6), minibatches, rate)
+
+    def reset_optimizer(self, variable: Any, where: npt.ArrayLike = True) -> None:
+        """Sets the moments of a trainable variable to zero in every optimiser, `where` a mask that broadcasts is true.
+
+        As with assigned weights, all ranks follow the first rank that changed anything.
+        """
+        self._runner.reset_optimizer(variable, np.asarray(where))
 
     def keep(self, rollouts: int, **data: np.ndarray) -> None:
         """Adds copies of the arrays to `kept`, which holds the latest `rollouts` and outlives a pause."""

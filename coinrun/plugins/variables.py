@@ -3,6 +3,8 @@
 import keras
 import numpy as np
 
+from coinrun.env.overrides import overrides
+from coinrun.env.true_state import PARTS
 from coinrun.errors import CheckpointError, SettingsError, warn
 from coinrun.nets import models
 from coinrun.nets.backend import Tensor
@@ -14,6 +16,7 @@ from coinrun.settings.settings import Settings
 from coinrun.storage.checkpoint import Checkpoint
 
 _USE_THE_SEED = "in a method, pass the seed that the hook is given to keras.random"
+_REQUESTS = ("next_observations", *PARTS, *(f"next_{part}" for part in PARTS))
 
 
 class Variables:
@@ -23,6 +26,7 @@ class Variables:
             method.build(settings, network.model)
             self.seed = keras.random.SeedGenerator(0)  # for the method's compiled hooks
         self._network, self._method = network, method
+        _require_usable_hooks(settings, network, method)
         self.layers = [network.model, *(held for held in _attributes(method) if isinstance(held, keras.Layer))]
         self._own = self._find_the_methods()
         self.weights = Layout([*network.weights.variables, *(each for each in self._own if each.trainable)])
@@ -67,7 +71,8 @@ class Variables:
                 continue
             if "seed" in variable.name:
                 raise SettingsError(
-                    f"a random layer, such as Dropout, would falsify PPO's ratio ({variable.path}); {_USE_THE_SEED}"
+                    f"a random layer, other than a trunk's Dropout, would falsify PPO's ratio ({variable.path}); "
+                    + _USE_THE_SEED
                 )
             raise SettingsError(
                 f"{variable.path} is assigned in compiled code, which only a non-trainable float of the network or "
@@ -96,6 +101,19 @@ class Variables:
                 found.append(held)
         of_the_network = {*map(id, self._network.model.variables)}
         return [variable for variable in found if id(variable) not in of_the_network]
+
+
+def _require_usable_hooks(settings: Settings, network: Network, method: Method) -> None:
+    if isinstance(method.requests, str) or not set(method.requests) <= set(_REQUESTS):
+        raise SettingsError(f"a method's requests must be a tuple of {', '.join(_REQUESTS)}, not {method.requests!r}")
+    if settings.ppo_epochs:
+        return
+    if not any(overrides(method, Method, hook) for hook in ("process", "learn")):
+        raise SettingsError("--ppo-epochs 0 leaves all learning to a method, so it needs one that overrides learn")
+    if idle := [hook for hook in ("change", "loss") if overrides(method, Method, hook)]:
+        raise SettingsError(f"{idle[0]} changes PPO's epochs, so it would have no effect with --ppo-epochs 0")
+    if network.statistics.size:
+        raise SettingsError("only PPO's epochs update a layer's running statistics, so it cannot have --ppo-epochs 0")
 
 
 def _attributes(method: Method) -> list[object]:

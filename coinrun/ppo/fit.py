@@ -57,8 +57,8 @@ def fit(
 class Loss(abc.ABC):
     """Named terms of some samples, compiled into their gradient and the optimiser's step along it.
 
-    The gradient is one vector, which goes on with the change in the running statistics and then with the terms. All of
-    it may be averaged, over a minibatch's microbatches and then over ranks.
+    The gradient is one vector, which goes on with the change in the running statistics, the change that layers made in
+    their own weights, and the terms. All of it may be averaged, over a minibatch's microbatches and then over ranks.
     """
 
     microbatch: int  # the most samples to work on at once
@@ -67,6 +67,7 @@ class Loss(abc.ABC):
         self.name, self.learner = name, learner
         self.term_names: tuple[str, ...] = ()
         self.read: set[int] = set()  # the ids of the variables that the terms depend on
+        self.rewritten = Layout([])  # the weights that their layers assign in a forward pass
 
     @abc.abstractmethod
     def evaluate(
@@ -96,9 +97,10 @@ class Loss(abc.ABC):
     def compile(self, trained: Layout) -> None:
         """Call it after `trace`, with the variables that it is to train."""
         learner, backend, terms = self.learner, self.learner.backend, len(self.term_names)
-        self._trained = trained
+        self._trained, self._places = trained, tuple(map(learner.variables.weights.place_of, trained.variables))
         self._optimizer = OptimizerStep(learner, trained, self.is_penalised)
-        self._zeros = backend.place(np.zeros(trained.size + learner.variables.statistics.size + terms, np.float32))
+        changes = learner.variables.statistics.size + self.rewritten.size
+        self._zeros = backend.place(np.zeros(trained.size + changes + terms, np.float32))
         self.zero_terms = backend.place(np.zeros(terms + 1, np.float32))
         self._accumulate = backend.compile(self._accumulating, learner.may_convolve)
         self._step = backend.compile(self._stepping, learner.network.convolves)
@@ -119,14 +121,14 @@ class Loss(abc.ABC):
         self, state: TrainingState, vector: Tensor, learning_rate: float, totals: Tensor
     ) -> tuple[TrainingState, Tensor]:
         """The state after one step, and `totals` plus the terms from before it."""
-        steps, moments = state.optimizers.get(self.name) or self._optimizer.initial_state()
+        steps, moments, _ = state.optimizers.get(self.name) or self._optimizer.initial_state()
         if moments[0].shape[0] != self._trained.size:
             raise CheckpointError(f"{self.name} trains other variables than it did when the run was saved")
         sizes = self._optimizer.sizes(learning_rate, steps + 1)
         weights, statistics, moments, totals = self._step(
             state.weights, state.statistics, moments, totals, vector, sizes, self._optimizer.masks
         )
-        optimizers = {**state.optimizers, self.name: OptimizerState(steps + 1, moments)}
+        optimizers = {**state.optimizers, self.name: OptimizerState(steps + 1, moments, self._places)}
         return state.replace(weights=weights, statistics=statistics, optimizers=optimizers), totals
 
     def _accumulating(
@@ -140,7 +142,8 @@ class Loss(abc.ABC):
             scope = self.learner.scope(list(current.values()), statistics, masks, seed)
             total, terms = self.evaluate(scope, *arguments)
             following = joined([scope.get_current_value(each) for each in variables.statistics.variables])
-            return total, [following - statistics, *terms.values()]  # a mean of no change is exact
+            rewrites = [scope.get_current_value(each) - current[id(each)] for each in self.rewritten.variables]
+            return total, [following - statistics, *rewrites, *terms.values()]  # a mean of no change is exact
 
         trained = [tensors[id(variable)] for variable in self._trained.variables]
         gradients, rest = self.learner.backend.differentiate(loss, trained)
@@ -150,5 +153,9 @@ class Loss(abc.ABC):
         self, weights: Tensor, statistics: Tensor, moments: Any, totals: Tensor, vector: Tensor, *constants: Any
     ) -> tuple[Any, ...]:
         first, second = self._trained.size, self._trained.size + statistics.shape[0]
+        third, every = second + self.rewritten.size, self.learner.variables.weights
+        if self.rewritten.size:
+            rewritten = self.rewritten.part_of(every, weights) + vector[second:third]
+            weights = self.rewritten.put_into(every, weights, rewritten)
         weights, moments, l2_loss = self._optimizer(weights, moments, vector[:first], *constants)
-        return weights, statistics + vector[first:second], moments, totals + joined([vector[second:], l2_loss])
+        return weights, statistics + vector[first:second], moments, totals + joined([vector[third:], l2_loss])

@@ -20,8 +20,9 @@ from coinrun.plugins.method import Method, Minibatch
 from coinrun.ppo.fit import UpdateContext, fit
 from coinrun.ppo.learner import Learner
 from coinrun.ppo.memory import largest_microbatch
-from coinrun.ppo.objective import PhaseLoss, phase_minibatch
+from coinrun.ppo.objective import RESULTS, PhaseLoss, phase_minibatch
 from coinrun.ppo.ranks import Ranks
+from coinrun.ppo.resetting import with_moments_reset
 from coinrun.ppo.returns import generalised_advantages
 from coinrun.ppo.samples import Table
 from coinrun.ppo.state import TrainingState
@@ -37,6 +38,7 @@ class MethodRunner:
         self._microbatch = max(largest_microbatch(learner, ranks, gpu_bytes) // 2, 1)  # a phase may run two networks
         self._split, self._join = learner.backend.compile(self._splitting), learner.backend.compile(self._joining)
         self._shown: tuple[Tensor, Tensor] = (None, None)
+        self._resets: dict[int, np.ndarray] = {}  # that a hook has asked for, until `take`
         self._functions: dict[str, Function] = {}
         self._compiled: dict[str, Callable[..., Tensor]] = {}
         self._losses: dict[str, PhaseLoss] = {}
@@ -74,11 +76,24 @@ class MethodRunner:
         self._learner.variables.require_unchanged(hook)
         comm, (weights, statistics, is_changed) = self._ranks.comm, self._read_variables()
         self._shown = weights, statistics
-        if comm.size > 1 and any(changed := comm.allgather(bool(is_changed))):
+        resets, self._resets = self._resets, {}
+        if comm.size > 1 and any(changed := comm.allgather(bool(is_changed) or bool(resets))):
             statistics, shared = np.array(statistics), slice(self._learner.network.statistics.size)
-            weights, statistics[shared] = comm.broadcast((np.asarray(weights), statistics[shared]), changed.index(True))
+            own = (np.asarray(weights), statistics[shared], resets)
+            weights, statistics[shared], resets = comm.broadcast(own, changed.index(True))
             weights, statistics = map(self._learner.backend.place, (weights, statistics))
-        return self.state.replace(weights=weights, statistics=statistics)
+        state = self.state.replace(weights=weights, statistics=statistics)
+        return with_moments_reset(state, resets, self._learner.variables.weights, self._learner.backend)
+
+    def reset_optimizer(self, variable: Any, where: np.ndarray) -> None:
+        weights = self._learner.variables.weights
+        if variable not in weights:
+            raise SettingsError("reset_optimizer takes a trainable variable of the network or of the method")
+        place, shape = weights.place_of(variable), tuple(variable.shape)
+        sides = zip(where.shape[::-1], shape[::-1], strict=False)
+        if where.dtype != bool or where.ndim > len(shape) or any(side not in (1, whole) for side, whole in sides):
+            raise SettingsError(f"reset_optimizer needs booleans that fit {shape}, not {where.dtype} {where.shape}")
+        self._resets[place] = self._resets.get(place, False) | where
 
     def advantages(self, rewards: np.ndarray, values: np.ndarray, ended: np.ndarray, gamma: float | None) -> np.ndarray:
         settings = self._learner.settings
@@ -147,7 +162,15 @@ class MethodRunner:
         statistics, masks, seed, columns, indices, coefficients = rest
         scope = self._learner.scope(self._learner.variables.weights.split(weights), statistics, masks, seed)
         batch = phase_minibatch(self._learner, scope, columns, indices, coefficients)
+        network, observations = self._learner.network, batch.extras.get("observations")
         with scope:
+            if (
+                observations is not None
+                and observations.shape[1:] == network.observation_shape
+                and not network.recurrent
+            ):
+                results = batch.forward(self._learner.method.transform(observations, batch.seed))  # pruned if unused
+                batch = batch.replace(observations=observations, **{name: getattr(results, name) for name in RESULTS})
             result = function(batch)
         if batch._calls.logged or not ops.is_tensor(result) or tuple(result.shape[:1]) != (indices.shape[1],):
             raise SettingsError(

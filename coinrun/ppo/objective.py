@@ -22,7 +22,7 @@ from coinrun.ppo.learner import Learner
 from coinrun.ppo.samples import Column, Samples, Table, take
 
 PPO_LOSS = "PPO's loss"  # no method's function can have this name
-_RESULTS = (*Forward._fields, "layers")
+RESULTS = (*Forward._fields, "layers")
 _REPLACEABLE = ("policy_loss", "value_loss", "policy_entropy")
 _TAKEN = re.compile(
     r"step|scoring_steps|fps|approxkl|clipfrac|(l2|trunk|method_layers)_loss|(test|train|heldout|recent)_.*|(rew|ep_len|solved)_mean"
@@ -65,18 +65,20 @@ class PPOLoss(Loss):
         batch = batch.replace(seed=variables.seed, clip_range=coefficients[0], _calls=calls)
         with scope:
             batch = returned(method.change(batch), Minibatch, "change", "the minibatch")
-            if early := [name for name in _RESULTS if getattr(batch, name) is not None]:
+            if early := [name for name in RESULTS if getattr(batch, name) is not None]:
                 raise SettingsError(f"a method's change cannot replace {early[0]}: the network computes it afterwards")
             shown = method.transform(batch.observations, variables.seed)
             before = len(scope.penalties)
-            outputs = network(shown, memory)
+            with scope.running_layers():
+                outputs = network(shown, memory)
             of_the_trunk, scope.penalties = scope.penalties[before:], scope.penalties[:before]
-            batch = batch.replace(**{name: getattr(outputs, name) for name in _RESULTS})
+            batch = batch.replace(**{name: getattr(outputs, name) for name in RESULTS})
             added = _means(batch, method.loss, "loss")
             # A layer's own loss may be of the whole batch.
             keeps_statistics = any(variable in network.statistics for variable in scope.assigned.values())
             self.network_mixes_samples, self.passes = keeps_statistics or bool(of_the_trunk), calls.passes
             self.read = scope.read
+            self.rewritten = Layout(each for each in network.weights.variables if id(each) in scope.rewritten)
             for variable in variables.weights.variables:
                 if variable.regularizer and variable.trainable and self.is_penalised(variable):
                     penalties = of_the_trunk if variable in network.weights else scope.penalties
@@ -173,7 +175,9 @@ class MinibatchCalls:
         self.passes += 1
         with self._scope.aside():
             outputs = self._network(observations, self._memory)
-        return Forward(outputs.logits, outputs.values, outputs.features)
+        results = Forward(outputs.logits, outputs.values, outputs.features)
+        results.layers = outputs.layers
+        return results
 
     def heads(self, features: Tensor) -> tuple[Tensor, Tensor]:
         return self._network.heads(ops.cast(features, "float32"))

@@ -1,5 +1,6 @@
 """Where the trainer's experience comes from."""
 
+from collections.abc import Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from coinrun.env.episodes import Outcome
 from coinrun.env.filters import filtered_shape
 from coinrun.env.games import Games
+from coinrun.env.true_state import PARTS
 from coinrun.settings.settings import Settings, frame_filter
 
 
@@ -36,10 +38,12 @@ def with_epsilon(actions: np.ndarray, epsilon: float, rng: np.random.Generator, 
 
 
 class GameEnvs:
-    def __init__(self, games: Games, settings: Settings, epsilon: float) -> None:
+    def __init__(self, games: Games, settings: Settings, epsilon: float, requests: Sequence[str] = ()) -> None:
+        """`requests` are those of a `Method`."""
         self.num_envs = games.num_envs
         self.observation_shape = filtered_shape(games.shape[1:], bool(settings.use_black_white), settings.frame_stack)
         self._games, self._epsilon = games, epsilon
+        self._requested: dict[str, list[np.ndarray]] = {name: [] for name in requests}
         self._filter = frame_filter(settings, self.num_envs)
         games.restart()
         if self._filter:
@@ -55,10 +59,32 @@ class GameEnvs:
     def step(self, actions: np.ndarray, out: np.ndarray, rng: np.random.Generator) -> Outcome:
         if self._epsilon:
             actions = with_epsilon(actions, self._epsilon, rng, self._games.options.num_actions)
-        if not self._filter:
-            return self._games.step(actions, out, restart=True)
-        outcome = self._games.step(actions, self._frames, restart=True)
-        out[:] = self._filter.push(self._frames, outcome.ending != 0)
+        frames = self._frames if self._filter else out
+        if self._requested:
+            outcome = self._step_noting_requests(actions, frames)
+        else:
+            outcome = self._games.step(actions, frames, restart=True)
+        if self._filter:
+            out[:] = self._filter.push(frames, outcome.ending != 0)
+        return outcome
+
+    def take_requested(self) -> dict[str, np.ndarray]:
+        """Of the steps since the last call, by [step, environment]."""
+        taken = {name: np.stack(rows) for name, rows in self._requested.items()}
+        self._requested = {name: [] for name in taken}
+        return taken
+
+    def _step_noting_requests(self, actions: np.ndarray, frames: np.ndarray) -> Outcome:
+        games = self._games
+        for name in self._requested.keys() & PARTS.keys():
+            self._requested[name].append(PARTS[name](games))
+        outcome = games.step(actions, frames)
+        for name, rows in self._requested.items():
+            if name == "next_observations":
+                rows.append(self._filter.following(frames) if self._filter else frames.copy())
+            elif name not in PARTS:
+                rows.append(PARTS[name.removeprefix("next_")](games))
+        games.replace(outcome.ending != 0, frames)
         return outcome
 
     def get_state(self) -> dict[str, Any]:

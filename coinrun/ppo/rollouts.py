@@ -3,24 +3,27 @@
 Groups of environments play on a thread each, so one steps while the network serves another, all with the same weights.
 """
 
+import functools
 import itertools
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from coinrun.env.episodes import Outcome
+from coinrun.env.overrides import overrides
 from coinrun.nets.backend import Tensor
 from coinrun.nets.memory_inputs import MemoryInputs
-from coinrun.plugins.rollout import Rollout
+from coinrun.plugins.method import Method
+from coinrun.plugins.rollout import Rollout, checked_actions
 from coinrun.ppo.frames import DeviceFrames, HostFrames
 from coinrun.ppo.learner import Learner
 from coinrun.ppo.losses import Targets
 from coinrun.ppo.ranks import Ranks
 from coinrun.ppo.returns import generalised_advantages, log_softmax
 from coinrun.ppo.rewards import Normaliser
-from coinrun.ppo.rollout_envs import RolloutEnvs
+from coinrun.ppo.rollout_envs import GameEnvs, RolloutEnvs
 from coinrun.ppo.samples import Column, Samples
 from coinrun.ppo.state import TrainingState
 
@@ -54,9 +57,11 @@ class _Group:
         self.envs.observe(self._frames.target(last, self.columns))
         self._observations = self._frames.add(last, self.columns)
 
-    def play(self, policy: _Policy, record: _Record, rng: np.random.Generator, ranks: Ranks) -> list[Outcome]:
+    def play(
+        self, policy: _Policy, progress: float, record: _Record, rng: np.random.Generator, ranks: Ranks
+    ) -> list[Outcome]:
         """Fills `record`, and returns each step's outcome."""
-        noise = rng.gumbel(size=record.outputs[:-1, :, :-1].shape)  # argmax(logits + noise) samples the policy
+        choose = self._chooser(_read_only(record.outputs[:-1, :, :-1]), progress, rng)
         (method_rng,) = rng.spawn(1)
         outcomes = []
 
@@ -72,13 +77,21 @@ class _Group:
                 break
             outputs, state = act(memory)
             record.outputs[step] = np.asarray(outputs)
-            record.actions[step] = actions = np.argmax(record.outputs[step, :, :-1] + noise[step], axis=1)
+            record.actions[step] = actions = choose(step)
             outcomes.append(self.envs.step(actions, self._frames.target(step + 1, self.columns), rng))
             self._observations = self._frames.add(step + 1, self.columns)
             memory = MemoryInputs(state, (outcomes[-1].ending != 0).astype(np.float32), actions.astype(np.int32))
         record.outputs[-1] = np.asarray(act(memory)[0])
         self.memory = memory._replace(state=np.array(memory.state) if is_recurrent else self.memory.state)
         return outcomes
+
+    def _chooser(self, logits: np.ndarray, progress: float, rng: np.random.Generator) -> Callable[[int], np.ndarray]:
+        """From a step, once its logits are filled in, to its actions."""
+        method = self._learner.method
+        if overrides(method, Method, "choose_actions"):
+            return lambda step: checked_actions(method.choose_actions(logits[step], progress, rng), logits.shape[1:])
+        noise = rng.gumbel(size=logits.shape)  # argmax(logits + noise) samples the policy
+        return lambda step: np.argmax(logits[step] + noise[step], axis=1)
 
 
 class Rollouts:
@@ -103,7 +116,8 @@ class Rollouts:
 
         def play(group: _Group, rng: np.random.Generator) -> list[Outcome]:
             own = _Record(*(array[:, group.columns] for array in record))
-            return group.play(lambda *inputs: self._learner.act(state, masks, *inputs), own, rng, self._ranks)
+            policy = functools.partial(self._learner.act, state, masks)
+            return group.play(policy, state.step / settings.total_timesteps, own, rng, self._ranks)
 
         played = list((self._threads.map if self._threads else map)(play, self._groups, rng.spawn(len(self._groups))))
         self._ranks.stop_if_wanted()
@@ -119,8 +133,14 @@ class Rollouts:
             endings=_read_only(outcomes.ending),
             values=_read_only(outputs[..., -1]),
             level_seeds=_read_only(outcomes.level_seed),
+            extras=self._requested(),
         )
         return Experience(rollout, outcomes, memory)
+
+    def _requested(self) -> dict[str, np.ndarray]:
+        names = self._learner.method.requests
+        taken = [cast(GameEnvs, group.envs).take_requested() for group in self._groups if names]
+        return {name: _read_only(np.concatenate([each[name] for each in taken], axis=1)) for name in names}
 
     def with_targets(self, played: Experience) -> tuple[Experience, Samples]:
         """Works out the advantages and returns that a method did not give, and puts all on the device."""

@@ -11,6 +11,7 @@ from coinrun.plugins.trainer import KeptRollouts
 class OptimizerState(NamedTuple):
     steps: int
     moments: tuple[Tensor, ...]
+    trains: tuple[int, ...] = ()  # the places of its variables among all weights; unknown before checkpoints 4
 
 
 @dataclasses.dataclass(frozen=True)

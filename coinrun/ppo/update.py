@@ -36,8 +36,9 @@ class PPO:
         self._settings = learner.settings
         self._is_finite = learner.backend.compile(lambda weights: ops.all(ops.isfinite(weights)))
         self.method = MethodRunner(learner, ranks, gpu_bytes)
-        # Tracing the loss now finds a user's mistakes before any file moves. But it may need what `process` attaches.
-        self._loss = None if self.method.has("process") else self._traced_loss(Samples.blank(learner, ranks.envs))
+        # Tracing the loss now finds a user's mistakes before any file moves. But it may need a rollout's extras.
+        is_traced_now = self._settings.ppo_epochs and not (self.method.has("process") or learner.method.requests)
+        self._loss = self._traced_loss(Samples.blank(learner, ranks.envs)) if is_traced_now else None
         self.network_mixes_samples = (
             self._loss.network_mixes_samples if self._loss else bool(learner.network.statistics.size)
         )
@@ -55,14 +56,7 @@ class PPO:
             state, processed = method.call(state, "process", played.rollout, trainer)
             played = played._replace(rollout=checked(processed, played.rollout))
         played, samples = rollouts.with_targets(played)
-
-        chances = None
-        if self._settings.sample_share < 1:
-            chances = sampling.chances(played.rollout.advantages.ravel())
-            samples = samples._replace(importance=self._learner.backend.place((1 / chances).astype(np.float32)))
-        self._loss = self._loss or self._traced_loss(samples)
-        minibatches = self._minibatches(chances, self._generator(Purpose.SHUFFLE, state))
-        state, terms = fit(state, self._loss, samples, minibatches, context)
+        state, terms = self._fit(state, samples, played.rollout.advantages, context)
 
         state, answer = method.call(state, "learn", played.rollout, trainer)
         if answer is not None:
@@ -71,6 +65,20 @@ class PPO:
         state, metrics = self._end_update(state, episodes.record(played) | with_logged(terms, method.terms))
         self._require_finite(state, terms)
         return state, metrics
+
+    def _fit(
+        self, state: TrainingState, samples: Samples, advantages: np.ndarray, context: UpdateContext
+    ) -> tuple[TrainingState, Metrics]:
+        """PPO's epochs."""
+        if not self._settings.ppo_epochs:
+            return state, {}
+        chances = None
+        if self._settings.sample_share < 1:
+            chances = sampling.chances(advantages.ravel())
+            samples = samples._replace(importance=self._learner.backend.place((1 / chances).astype(np.float32)))
+        self._loss = self._loss or self._traced_loss(samples)
+        minibatches = self._minibatches(chances, self._generator(Purpose.SHUFFLE, state))
+        return fit(state, self._loss, samples, minibatches, context)
 
     def _context(self, state: TrainingState) -> UpdateContext:
         left = 1 - state.step / self._settings.total_timesteps

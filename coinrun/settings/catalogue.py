@@ -31,9 +31,10 @@ ARCHITECTURES = {
 }
 SUPERSEDED_ARCHITECTURES = ("mlp", "glance", "scout")
 OPTIMIZERS = {"adam": "Adam", "muon": "Muon"}  # module in coinrun/ppo/optimizers -> class
-_METHOD_CLASSES = ("DrAC", "MixReg", "NetRand", "IBAC", "PPG", "DAAC", "RND")
+_METHOD_CLASSES = ("DrAC", "MixReg", "NetRand", "IBAC", "PPG", "DAAC", "RND", "PQN")
 METHODS = {name.lower(): f"coinrun.methods.{name.lower()}:{name}" for name in _METHOD_CLASSES}
-METHOD_SETTINGS = {"ppg": {"ppo_epochs": 1}, "daac": {"ppo_epochs": 1}}  # which win over a preset, but not over a flag
+# These win over a preset, but not over a flag.
+METHOD_SETTINGS = {"ppg": {"ppo_epochs": 1}, "daac": {"ppo_epochs": 1}, "pqn": {"ppo_epochs": 0}}
 CURRICULA = {"sfl": "coinrun.methods.sfl:SFL", "accel": "coinrun.methods.accel:ACCEL"}
 PRETRAINED = ("standard", "standard-symbolic", "procgen-symbolic", "maze")
 

@@ -30,6 +30,14 @@ def spell_options(options: Mapping[str, Any]) -> str | None:
     return ",".join(f"{name}={texts[name] or repr('')}" for name in sorted(texts)) or None
 
 
+def exactly_spelled(options: Mapping[str, Any], flag: str) -> str | None:
+    """It refuses a value that would come back as another."""
+    for name, value in options.items():
+        if parse_options(spell_options({name: value}), flag) != {str(name).replace("-", "_"): value}:
+            raise SettingsError(f"{flag} holds numbers, truth values and words without commas, not {name}={value!r}")
+    return spell_options({name.replace("-", "_"): value for name, value in options.items()})
+
+
 def constructed(kind: Callable[..., T], name: str, flag: str, text: str | None) -> T:
     """An instance, with the constants of `flag` as its constructor's arguments."""
     options, signature = parse_options(text, flag), inspect.signature(kind)

@@ -52,6 +52,9 @@ def idle_in_training(settings: Settings) -> dict[str, str]:
         idle["eval_episodes"] = "without --eval-interval"
     if not settings.test:
         idle["test_distribution"] = "in training without --test"
+    if settings.method == "pqn":
+        of_ppo = ("clip_range", "clip_schedule", "entropy_coeff", "final_entropy_coeff", "value_coeff")
+        idle |= dict.fromkeys(of_ppo, "on pqn, which has none of PPO's loss")
     if settings.network:
         idle["architecture"] = "beside --network"
     return idle
@@ -73,5 +76,19 @@ def check_evaluation_flags(given: Mapping[str, Any], settings: Settings, trained
     warn_if_idle(given, [*of_the_run, "gpu_memory", "env_groups"], "outside training")
     fixed = of_training - set(of_the_run) | ({"preset"} if settings.preset != "paper" else set())
     refuse_if_idle(given, fixed, "on an agent that is already trained", vars(trained))
+    _check_test_distribution(given, settings)
+
+
+def check_function_flags(given: Mapping[str, Any], settings: Settings) -> None:
+    """A function that plays is shown the games, through a frame stack or in greys, and nothing else reaches it."""
+    usable = keywords_in("evaluation", "test_distribution", "frame_stack", "use_black_white", *ENVIRONMENT_GROUPS)
+    beside = ["save_dir", *HARDWARE]  # these serve the agent of --beside
+    warn_if_idle(given, [] if given.get("beside") else beside, "on a function")
+    for keyword in sorted(given.keys() & FLAGS.keys() - {*usable, *beside}):
+        raise SettingsError(f"{spelling(keyword)} has no effect on a function: leave it out")
+    _check_test_distribution(given, settings)
+
+
+def _check_test_distribution(given: Mapping[str, Any], settings: Settings) -> None:
     if not settings.test_eval:
         refuse_if_idle(given, ["test_distribution"], "without --test-eval", {"test_distribution": "same"})

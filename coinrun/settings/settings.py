@@ -23,7 +23,7 @@ from coinrun.settings.catalogue import (
     SUPERSEDED_ARCHITECTURES,
 )
 from coinrun.settings.config_file import read_config
-from coinrun.settings.constants import parse_options, spell_options
+from coinrun.settings.constants import exactly_spelled, parse_options, spell_options
 from coinrun.settings.flags import Flag, Kept
 from coinrun.settings.presets import PRESETS, SUPERSEDED_PRESETS
 from coinrun.settings.run_ids import file_stem
@@ -33,10 +33,13 @@ MAX_EPISODES = 10_000_000
 GPU_ON_CPU = "gpu-on-cpu"
 ON_THE_CPU = ("cpu", GPU_ON_CPU)
 NO_METHOD = "none"
+OUR_TRAINER = "ppo"
+TRAINER_GROUP = "your own trainer"
 ENVIRONMENT_GROUPS = ("levels", "looks and variants", "Procgen's game")
 LEVEL_SET = ("num_levels", "set_seed", "start_level", "levels")
 COIN_PLACES = ("coin_placement", "random_coin_share", "random_percent")
-OPTIONS_OF = {"method": "method_options", "level_sampler": "sampler_options"}  # which hold their constants
+# The flags that hold the constants of what another names.
+OPTIONS_OF = {"method": "method_options", "level_sampler": "sampler_options", "trainer": "trainer_options"}
 _MEMORIES = ("use_lstm", "use_gated_memory")
 _SCHEDULES = ("linear", "constant")
 _MAX_COUNT = 10**13
@@ -49,6 +52,7 @@ _ppo = functools.partial(declared, "PPO", kept=Kept.FOR_THE_RUN)
 _regulariser = functools.partial(declared, "regularisation", kept=Kept.FOR_THE_RUN, notable=True)
 _curves = functools.partial(declared, "test curves", kept=Kept.FOR_THE_RUN)
 _evaluation = functools.partial(declared, "evaluation", kept=Kept.FOR_THE_CALL)
+_trainer = functools.partial(declared, TRAINER_GROUP, kept=Kept.FOR_THE_CALL, in_condition=True)
 _hardware = functools.partial(declared, "hardware", kept=Kept.FOR_THE_CALL)
 
 
@@ -106,7 +110,8 @@ class Settings(SharedOptions):
                                   limits=(1, MAX_ENVS))
     num_steps: int = _ppo(256, "steps of each environment in a rollout", short="-ns", limits=(1, 1_000_000))
     num_minibatches: int = _ppo(8, "minibatches in an epoch", short="-nmb", limits=(1, 1_000_000))
-    ppo_epochs: int = _ppo(3, "passes over each rollout", short="-ppoeps", limits=(1, 1000))
+    ppo_epochs: int = _ppo(3, "passes over each rollout; 0 leaves all learning to a method", short="-ppoeps",
+                           limits=(0, 1000))
     sample_share: float = _ppo(1.0, "share of each rollout that an epoch learns from, drawn by the size of the "
                                "advantage and reweighted", limits=(0.001, 1), notable=True)
     optimizer: str = _ppo("adam", "the rule for a gradient step", choices=tuple(OPTIMIZERS), notable=True)
@@ -155,6 +160,11 @@ class Settings(SharedOptions):
     rep: int = _evaluation(1, "episodes per environment", short="-rep", limits=(1, MAX_EPISODES))
     is_high_res: bool = _evaluation(False, "show 512 x 512 pictures, not the agent's view", long="--hres")
 
+    trainer: str = _trainer(OUR_TRAINER, "a function that trains a study's cell and returns a policy, or ppo for ours",
+                            metavar="MODULE:FUNCTION")
+    trainer_options: str | None = _trainer(None, "what it finds in run.options, such as lr=3e-4,epochs=4", str,
+                                           metavar="NAME=X,...")
+
     backend: str | None = _hardware(None, "what runs the network (default: tensorflow, if it is installed)", str,
                                     choices=("tensorflow", "jax"))
     device: str = _hardware("auto", f"gpu fails rather than fall back to the CPU; {GPU_ON_CPU} runs a GPU's code on it",
@@ -181,6 +191,9 @@ class Settings(SharedOptions):
         if self.preset is not None:
             FLAGS["preset"].checked("preset", self.preset)
         values = vars(self) | preset_values(self) | given_values(self)
+        for keyword in OPTIONS_OF.values():
+            if isinstance(values[keyword], Mapping):
+                values[keyword] = exactly_spelled(values[keyword], spelling(keyword))
         for keyword, flag in FLAGS.items():
             if values[keyword] is not None or DEFAULTS[keyword] is not None:
                 object.__setattr__(self, keyword, flag.checked(keyword, values[keyword]))
@@ -191,6 +204,8 @@ class Settings(SharedOptions):
             raise SettingsError(
                 f"--method must be {NO_METHOD}, {', '.join(METHODS)} or module:Class, not {self.method!r}"
             )
+        if self.trainer != OUR_TRAINER and ":" not in self.trainer:
+            raise SettingsError(f"--trainer must be {OUR_TRAINER} or module:function, not {self.trainer!r}")
         for keyword in OPTIONS_OF.values():
             object.__setattr__(self, keyword, spell_options(parse_options(getattr(self, keyword), spelling(keyword))))
         if "game_type" in given_values(self) or not (self.restore_id or self.resume):  # else a checkpoint has the game
@@ -229,7 +244,10 @@ class Settings(SharedOptions):
 _SHARED = [field.name for field in dataclasses.fields(SharedOptions)]
 _FIELDS = sorted(
     dataclasses.fields(Settings),
-    key=lambda field: ((*TRAINING_GROUPS, "evaluation").index(field.metadata["group"]), field.name in _SHARED),
+    key=lambda field: (
+        (*TRAINING_GROUPS, "evaluation", TRAINER_GROUP).index(field.metadata["group"]),
+        field.name in _SHARED,
+    ),
 )
 FLAGS = {field.name: Flag(**field.metadata) for field in _FIELDS}
 DEFAULTS: dict[str, Any] = {field.name: field.default for field in _FIELDS}

@@ -8,7 +8,7 @@ from typing import Any
 
 from coinrun.errors import SettingsError
 
-CODE_PARTS = ("network", "loss", "method", "sampler")  # what a user may bring to a run
+CODE_PARTS = ("network", "loss", "method", "sampler", "trainer")  # what a user may bring to a run
 
 
 def name_of(thing: Any) -> str:

@@ -1,6 +1,6 @@
 """The games that a rank trains on, or tests on, in groups that play side by side."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from coinrun.env.games import Games
 from coinrun.env.levels.samplers import LevelSampler
@@ -29,6 +29,7 @@ def open_games(
     on_gpu: bool,
     sampler: LevelSampler | None,
     test_levels: Levels | None,
+    requests: Sequence[str],
 ) -> Iterator[GameEnvs]:
     """`updates` are those already made, so that games that start afresh in the middle of a run are new ones."""
     cores = settings.threads or ranks.comm.cores
@@ -39,4 +40,4 @@ def open_games(
     for group, envs in enumerate(even_shares(ranks.envs, min(groups, ranks.envs))):
         games = Games(options, envs, threads, sampler)
         games.seed(sequence(settings.seed or 0, Purpose.GAMES, ranks.comm.rank, updates, group))
-        yield GameEnvs(games, settings, epsilon)
+        yield GameEnvs(games, settings, epsilon, requests)

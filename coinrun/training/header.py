@@ -29,6 +29,7 @@ def header(start: Start, plan: RankPlan, folder: RunFolder, network: "Network", 
     cpu = f"CPU (threads per rank: {threads}){', working as a GPU would' * backend.resident}"
     sampler = own_sampler(start.labels)
     levels = f"levels that the sampler {sampler} chooses" if sampler else options.level_set.describe()
+    epochs = {0: "the method's own epochs", 1: "1 epoch"}.get(settings.ppo_epochs, f"{settings.ppo_epochs} epochs")
     rows = {
         "run": f"{settings.run_id}, seed {settings.seed}{origin}",
         "levels": f"{options.game}, {levels}, {describe_distribution(options)}",
@@ -41,7 +42,7 @@ def header(start: Start, plan: RankPlan, folder: RunFolder, network: "Network", 
         ),
         "options": changed_options(settings),
         "batch": f"{plan.training_envs} environments x {settings.num_steps} steps = {plan.batch:,}, "
-        f"in {settings.num_minibatches} minibatches for {settings.ppo_epochs} epochs"
+        f"in {settings.num_minibatches} minibatches for {epochs}"
         + (f", on a sample of {100 * settings.sample_share:g}%" if settings.sample_share < 1 else ""),
         "length": f"{settings.total_timesteps:,} steps",
         "ranks": ranks,

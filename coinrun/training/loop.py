@@ -76,7 +76,8 @@ class Training:
         seeds = env_options(settings).level_set.seeds if settings.level_sampler == "plr" else None
         self._replay = None if seeds is None else LevelReplay(seeds, ReplayConstants.of(settings, plan.training_envs))
         sampler, on_gpu = self._replay or hooks.sampler, network.backend.resident
-        games = open_games(settings, ranks, groups, state.updates, on_gpu, sampler, self._validator.test_levels)
+        test_levels, requests = self._validator.test_levels, self._learner.method.requests
+        games = open_games(settings, ranks, groups, state.updates, on_gpu, sampler, test_levels, requests)
         self._rollouts = Rollouts(self._learner, ranks, [hooks.envs] if hooks.envs else list(games))
         self._episodes = EpisodeLog(settings, ranks, sampler)
 
@@ -138,7 +139,8 @@ class Training:
         settings, agent = self._settings, self._agent_of(self._checkpoint_of(state))
 
         def play(level_seeds: np.ndarray, noise_seeds: np.ndarray, steps: int) -> list[list[Attempt]]:
-            player, stops = AgentPlayer(agent, through_its_method=False), self._interruption.is_wanted
+            has_own_policy = self._ppo.method.has("choose_actions")  # if so, its logits may be no policy at all
+            player, stops = AgentPlayer(agent, through_its_method=has_own_policy), self._interruption.is_wanted
             evaluator = Evaluator(player, env_options(settings), _SCORED_AT_ONCE, settings, wants_to_stop=stops)
             return evaluator.attempts(Episodes(level_seeds, noise_seeds), steps, self._comm)
 

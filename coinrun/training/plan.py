@@ -7,6 +7,7 @@ from coinrun.settings.catalogue import ARCHITECTURES
 from coinrun.settings.settings import (
     DEFAULTS,
     OPTIONS_OF,
+    OUR_TRAINER,
     Settings,
     env_options,
     minibatch_size,
@@ -34,6 +35,8 @@ def make_plan(settings: Settings, ranks: int) -> RankPlan:
 
 
 def _check_combinations(settings: Settings, ranks: int) -> None:
+    if settings.trainer != OUR_TRAINER:
+        raise SettingsError("--trainer is for `coinrun study`, which calls your function for each of its cells")
     architecture = None if settings.network else ARCHITECTURES[settings.architecture]
     for keyword in ("dropout", "use_batch_norm"):
         if getattr(settings, keyword) and not (architecture and architecture.has_regularisers):

@@ -37,7 +37,9 @@ def first_state(
         statistics[network.statistics.size :] = own.get("method_statistics", statistics[network.statistics.size :])
     stored = {PPO_LOSS: progress.get("adam"), **progress.get("phases", {})}  # "adam" holds any optimiser's state
     optimizers = {
-        name: OptimizerState(each["count"], tuple(map(place, each["moments"]))) for name, each in stored.items() if each
+        name: OptimizerState(each["count"], tuple(map(place, each["moments"])), tuple(each.get("trains", ())))
+        for name, each in stored.items()
+        if each
     }
     updates = progress.get("updates", 0)
     return learner, TrainingState(place(weights), place(statistics), optimizers, updates=updates, step=start.step)
@@ -46,7 +48,7 @@ def first_state(
 def progress_of(state: TrainingState) -> dict[str, Any]:
     """The part that all ranks share."""
     stored = {
-        name: {"count": steps, "moments": list(map(np.asarray, moments))}
-        for name, (steps, moments) in state.optimizers.items()
+        name: {"count": steps, "moments": list(map(np.asarray, moments)), "trains": list(trains)}
+        for name, (steps, moments, trains) in state.optimizers.items()
     }
     return {"updates": state.updates, "adam": stored.pop(PPO_LOSS, None), "phases": stored}

@@ -22,7 +22,7 @@ class Playback(abc.ABC):
         self._readout: Readout | None = None
         self._solved = self._finished = 0
 
-    def show_step(self, games: Games, readout: Readout) -> None:
+    def show_step(self, games: Games, readout: Readout | None) -> None:
         """Shows the first game as it stands, with what the agent makes of it."""
         self._readout = readout
         self._show(games)

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import coinrun
-from coinrun.agents.players import Decision, FunctionPlayer
+from coinrun.agents.function_player import FunctionPlayer
+from coinrun.agents.players import Decision
 from coinrun.cluster.communicator import Communicator
 from coinrun.cluster.interruption import Abandoned
 from coinrun.evaluation.evaluator import Evaluator
@@ -25,7 +26,7 @@ class GoingRight(FunctionPlayer):
 
 def attempts(at_once, **keywords):
     options = env_options(SETTINGS.replace(levels=LEVELS))
-    evaluator = Evaluator(GoingRight(None), options, at_once, SETTINGS, **keywords)
+    evaluator = Evaluator(GoingRight(len, 7), options, at_once, SETTINGS, **keywords)
     return evaluator.attempts(Episodes(options.level_set.seeds, np.arange(3)), 9, Communicator())
 
 

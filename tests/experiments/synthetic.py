@@ -30,5 +30,6 @@ def fill(planned, test_score, train_score=lambda task: 0.9, **extras):
             Scoring(test, other if test.changes else usual, blind_policy(condition, test.changes))
             for test in planned.tests
         ]
-        cell = Cell(condition, task.seed, settings.total_timesteps, scorings, task.variant)
+        curves = {"solved_mean": [[1, settings.total_timesteps], [0, train_score(task)]]}
+        cell = Cell(condition, task.seed, settings.total_timesteps, scorings, task.variant, curves=curves)
         write_cell(planned.folder, cell)

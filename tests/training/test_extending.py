@@ -64,7 +64,9 @@ def test_an_extra_loss_is_trained_on_and_a_callback_can_stop_the_run(tiny, frame
 
 def test_a_random_layer_is_refused(tiny):
     with pytest.raises(coinrun.SettingsError, match="random layer"):
-        coinrun.train(tiny(), network=lambda: keras.Sequential([keras.layers.Flatten(), keras.layers.Dropout(0.5)]))
+        coinrun.train(
+            tiny(), network=lambda: keras.Sequential([keras.layers.Flatten(), keras.layers.GaussianNoise(0.5)])
+        )
 
 
 def test_level_replay_mixes_unseen_levels_scores_and_staleness():

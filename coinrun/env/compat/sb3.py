@@ -3,7 +3,10 @@
 import importlib.util
 from typing import TYPE_CHECKING, Any
 
-from coinrun.errors import CoinRunError
+from gymnasium.vector import AutoresetMode
+
+from coinrun.env.vector import VectorEnv
+from coinrun.errors import CoinRunError, SettingsError
 
 if TYPE_CHECKING:
     from stable_baselines3.common.vec_env import VecEnv
@@ -14,8 +17,14 @@ def make_sb3_env(game: str = "standard", num_envs: int = 64, **options: Any) -> 
 
     When an episode ends, its info has `terminal_observation`, `TimeLimit.truncated`, `is_success` and `level_seed`.
     """
+    if "autoreset_mode" in options:
+        raise SettingsError("Stable-Baselines3 always resets in the same step, so leave out autoreset_mode")
+    return as_sb3_env(VectorEnv(game, num_envs, autoreset_mode=AutoresetMode.SAME_STEP, **options))
+
+
+def as_sb3_env(envs: VectorEnv) -> "VecEnv":
     if importlib.util.find_spec("stable_baselines3") is None:
-        raise CoinRunError("make_sb3_env needs a package that is missing: pip install stable-baselines3")
+        raise CoinRunError("this needs a package that is missing: pip install stable-baselines3")
     from coinrun.env.compat.sb3_adapter import Adapter
 
-    return Adapter(game, num_envs, **options)
+    return Adapter(envs)

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from coinrun.env.vector import VectorEnv
@@ -11,10 +10,9 @@ from coinrun.errors import SettingsError
 
 
 class Adapter(VecEnv):
-    def __init__(self, game: str, num_envs: int, **options: Any) -> None:
-        if "autoreset_mode" in options:
-            raise SettingsError("Stable-Baselines3 always resets in the same step, so leave out autoreset_mode")
-        self._envs = VectorEnv(game, num_envs, autoreset_mode=AutoresetMode.SAME_STEP, **options)
+    def __init__(self, envs: VectorEnv) -> None:
+        """They must reset in the same step."""
+        self._envs = envs
         self._actions: np.ndarray | None = None
         super().__init__(self._envs.num_envs, self._envs.single_observation_space, self._envs.single_action_space)
 

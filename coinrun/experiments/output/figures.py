@@ -30,6 +30,7 @@ _SERIES: dict[Series, tuple[str, Any]] = {  # its colour where there is one vari
     Series.HELD_OUT: ("#e2711d", "-"),
     Series.TEST_RANKS: ("#2a9d6f", "-."),
     Series.TEST_RANKS_HARDER: ("#b0305c", (0, (6, 1.5, 1, 1.5, 1, 1.5))),
+    Series.LOGGED: ("#1f6fb5", "-"),
 }
 BLIND: dict[str, Any] = {"color": "#b4b9c2", "linewidth": 3, "zorder": 1.6, "solid_capstyle": "butt"}
 _LETTERS_AN_INCH = 13
@@ -147,9 +148,9 @@ def scale_scores(axes: Axes, metric: Metric, limits: Sequence[float] | None, dir
         axes.set(**{f"{direction}lim": limits})
 
 
-def publish(figure: Figure, markdown: str, csv: str, out: FigureFiles) -> str:
+def publish(out: FigureFiles, figure: Figure, markdown: str, *csv: str) -> str:
     """Writes the figure, and the tables beside it. Returns what to tell the user."""
     picture = io.BytesIO()
     figure.savefig(picture, format=out.format, metadata=_NO_DATE[out.format])
-    out.write(picture.getvalue(), markdown.encode(), csv.encode())
+    out.write(picture.getvalue(), markdown.encode(), *(each.encode() for each in csv))
     return f"\n{markdown}\nwrote {', '.join(out.urls)}"

@@ -39,7 +39,7 @@ def plot_overlay(figure: FigureBase, rows: Sequence[Row], metric: Metric, legend
     plot = _against_size if has_sizes(rows) else _in_rows
     plot(panels, rows, metric, legend)
     if len(panels) > 1:
-        first = figures.wrapped(f"test score minus that of {legend.variants[0]}", 40)
+        first = figures.wrapped(f"{'' if metric.is_logged else 'test '}score minus that of {legend.variants[0]}", 40)
         panels[1].set_title(first)
         axis = panels[1].yaxis if has_sizes(rows) else panels[1].xaxis
         axis.set_label_text("difference in points" if metric.is_share else f"difference in {metric.title}")

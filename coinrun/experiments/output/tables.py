@@ -9,9 +9,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from coinrun.experiments.conditions import blind_policy, describe_training
-from coinrun.experiments.estimates import MIN_SEEDS, TOO_FEW_SEEDS, Estimate, Metric, Row, size_order
+from coinrun.experiments.estimates import MIN_SEEDS, TOO_FEW_SEEDS, Estimate, Metric, Row, Series, size_order
 
 NOT_COMPARED = "not compared with the training levels"
+OVER_BUDGET = "over the budget"
 
 
 def in_table_order(rows: Sequence[Row]) -> list[Row]:
@@ -58,7 +59,8 @@ def describe_intervals(rows: Sequence[Row]) -> str:
 def describe_differences(rows: Sequence[Row]) -> str:
     if not any(row.difference for row in rows):
         return ""
-    return f" A difference is that of the test score from the first variant's, {rows[0].variant}."
+    score = "logged value" if Series.LOGGED in rows[0].scores else "test score"
+    return f" A difference is that of the {score} from the first variant's, {rows[0].variant}."
 
 
 def describe_blind_play(rows: Sequence[Row]) -> str:
@@ -82,7 +84,7 @@ def _name_rows(some: Sequence[Row], every: Sequence[Row]) -> str:
 def number_text(number: float, metric: Metric) -> str:
     if math.isnan(number):
         return "unknown"
-    return f"{number:.1%}" if metric.is_share else f"{number:.2f}"
+    return format(number, ".4g" if metric.is_logged else ".1%" if metric.is_share else ".2f")
 
 
 def score_text(score: Estimate, metric: Metric) -> str:
@@ -102,6 +104,8 @@ def difference_text(difference: Estimate | str, metric: Metric) -> str:
         return difference
 
     def signed(number: float) -> str:
+        if metric.is_logged:
+            return f"{number:+.4g}"
         return f"{_rounded(100 * number, 1):+.1f}" if metric.is_share else f"{_rounded(number, 2):+.2f}"
 
     aside = " to ".join(map(signed, difference.interval)) if difference.interval else difference.remark
@@ -119,12 +123,26 @@ def markdown_table(records: Sequence[Mapping[str, str]], note: str) -> str:
 
 def plain_records(rows: Sequence[Row], metric: Metric) -> list[dict[str, Any]]:
     """The rows of the CSV, with numbers as numbers and NaN where there is none."""
-    records = [_plain_record(row, metric) for row in in_table_order(rows)]
+    return _filled([_plain_record(row, metric) for row in in_table_order(rows)])
+
+
+def seed_records(rows: Sequence[Row], metric: Metric) -> list[dict[str, Any]]:
+    """The same with a row for each seed of a study."""
+    records = []
+    for row in in_table_order(rows):
+        for place, (seed, step) in enumerate(row.steps_by_seed.items()):
+            labels = _labels(row) | {"seed": seed, "steps": step, "metric": metric.name}
+            scores = {name: estimate.seeds[place] for name, estimate in _estimates(row).items()}
+            records.append(labels | scores | {"blind": row.blind})
+    return _filled(records)
+
+
+def _filled(records: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return [dict.fromkeys(_columns(records), math.nan) | record for record in records]
 
 
-def csv_table(rows: Sequence[Row], metric: Metric) -> str:
-    records = [{name: _as_cell(value) for name, value in record.items()} for record in plain_records(rows, metric)]
+def csv_table(plain: Sequence[Mapping[str, Any]], metric: Metric) -> str:
+    records = [{name: _as_cell(value, metric) for name, value in record.items()} for record in plain]
     text = io.StringIO()
     writer = csv.DictWriter(text, records[0], lineterminator="\n")
     writer.writeheader()
@@ -132,17 +150,19 @@ def csv_table(rows: Sequence[Row], metric: Metric) -> str:
     return text.getvalue()
 
 
-def _plain_record(row: Row, metric: Metric) -> dict[str, Any]:
+def _labels(row: Row) -> dict[str, Any]:
     record: dict[str, Any] = {"variant": row.variant} | ({"test_on": row.test} if row.test else {})
     if row.runs:
         record |= {"runs": ", ".join(row.runs), "warm_start": row.condition["restore_id"] or ""}
-    record |= {
-        "levels": math.nan if row.has_own_sampler else row.size,
-        "steps": row.step,
-        "seeds": row.seeds,
-        "metric": metric.name,
-    }
-    estimates = {series.name.lower(): score for series, score in row.scores.items()} | row.extras
+    return record | {"levels": math.nan if row.has_own_sampler else row.size}
+
+
+def _estimates(row: Row) -> dict[str, Estimate]:
+    return {series.name.lower(): score for series, score in row.scores.items()} | row.extras
+
+
+def _plain_record(row: Row, metric: Metric) -> dict[str, Any]:
+    record, estimates = _labels(row) | {"steps": row.step, "seeds": row.seeds, "metric": metric.name}, _estimates(row)
     if isinstance(row.difference, Estimate):
         estimates["difference"] = row.difference
     for name, estimate in estimates.items():
@@ -152,12 +172,13 @@ def _plain_record(row: Row, metric: Metric) -> dict[str, Any]:
     # An extra may be the same for every seed, as the share of seen layouts is, which says nothing about the scores.
     remarks += [estimate.remark for name, estimate in estimates.items() if name not in row.extras]
     remarks += ["unfinished"] * (not row.is_finished) + [NOT_COMPARED] * (not row.is_unseen)
+    remarks += [OVER_BUDGET] * row.is_over_budget
     return record | {"blind": row.blind, "remarks": "; ".join(dict.fromkeys(filter(None, remarks)))}
 
 
-def _as_cell(value: object) -> object:
+def _as_cell(value: object, metric: Metric) -> object:
     if isinstance(value, float):
-        return "" if math.isnan(value) else f"{_rounded(value, 6):.6f}"
+        return "" if math.isnan(value) else f"{value:.8g}" if metric.is_logged else f"{_rounded(value, 6):.6f}"
     return _as_spreadsheet_text(value) if isinstance(value, str) else value
 
 

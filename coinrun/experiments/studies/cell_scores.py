@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from coinrun.agents.function_player import FunctionPlayer
 from coinrun.agents.loading import open_agent
 from coinrun.agents.players import AgentPlayer
 from coinrun.cluster.communicator import Communicator
@@ -17,10 +18,18 @@ from coinrun.storage.checkpoint import Checkpoint
 class CellScorer:
     """Plays what `enjoy --train-eval` and `--test-eval --test-distribution same` play, so cells share test levels."""
 
-    def __init__(self, settings: Settings, checkpoint: Checkpoint, episodes: int, comm: Communicator) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        checkpoint: Checkpoint,
+        episodes: int,
+        comm: Communicator,
+        policy: FunctionPlayer | None = None,
+    ) -> None:
+        """A `policy` plays in place of the checkpoint's agent."""
         self._settings = tested_settings(settings, {})
         self._checkpoint, self._episodes, self._comm = checkpoint, episodes, comm
-        self._player = AgentPlayer(open_agent(self._settings, checkpoint, comm))
+        self._player = policy or AgentPlayer(open_agent(self._settings, checkpoint, comm))
 
     def train(self, **changes: Any) -> dict[str, dict[str, Any]]:
         """Its own training levels under a test's changes. It is empty if they make other levels of the same seeds."""

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import math
 import re
 import sys
 from collections.abc import Sequence
@@ -14,7 +15,8 @@ from coinrun.experiments.conditions import Condition, completed
 from coinrun.experiments.studies.testing import stored_test
 from coinrun.experiments.studies.variants import Variant
 
-FORMAT = 4  # 1 had no variant and no cost, 2 no other tests, and 3 no agent and only one number of episodes
+# 1 had no variant and no cost, 2 no other tests, 3 no agent and only one number of episodes, and 4 no curves.
+FORMAT = 5
 EXTRA_SHARES = ("solved_new_layouts", "seen_layouts", "reached_goal")  # a summary may lack them, or hold null
 
 
@@ -42,6 +44,7 @@ class Cell:
     variant: Variant = dataclasses.field(default_factory=Variant)
     core_seconds: float | None = None  # what it cost, if one job ran all of it
     agent: str | None = None  # its checkpoint's digest
+    curves: dict[str, list[list[float]]] | None = None  # the steps and the values of each scalar that it logged
 
     @property
     def name(self) -> str:
@@ -87,7 +90,7 @@ def _read_cell(url: str) -> Cell:
             raise StorageError(f"{url} has format {version}, and this release reads up to {FORMAT}")
         contents["condition"] = completed(contents["condition"])
         contents["variant"] = Variant(**contents.get("variant", {}))
-        scorings = contents["scorings"] if version == FORMAT else _older_scorings(contents)
+        scorings = contents["scorings"] if version >= 4 else _older_scorings(contents)
         contents["scorings"] = [Scoring(**scoring | {"test": Variant(**scoring["test"])}) for scoring in scorings]
         cell = Cell(**contents)
         _check(cell)
@@ -114,6 +117,9 @@ def _check(cell: Cell) -> None:
     if cell.core_seconds is not None:
         _require_number("core_seconds", cell.core_seconds)
     _check_variant(cell.variant)
+    for name, (steps, values) in (cell.curves or {}).items():
+        if not len(steps) == len(values) > 0 or sorted(steps) != steps or not all(map(math.isfinite, steps + values)):
+            raise ValueError(f"its curve of {name} needs a number for each of its steps, in order")
     if not isinstance(cell.condition["art"], str) or cell.condition["observation"] not in OBSERVATIONS:
         raise ValueError("its art or its observation has no known name")
 

@@ -5,7 +5,7 @@ import dataclasses
 import functools
 import itertools
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,10 @@ import numpy as np
 from coinrun.env.game_table import GAME_TABLE
 from coinrun.errors import SettingsError, warn
 from coinrun.experiments.conditions import Condition, blind_policy, game_of, spell_out, without_digests, without_size
-from coinrun.experiments.estimates import SOLVED, Estimate, Metric, Row, Series
+from coinrun.experiments.estimates import METRICS, SOLVED, Estimate, Metric, Row, Series
+from coinrun.experiments.runs import COLUMNS
 from coinrun.experiments.statistics import estimate, of_a_difference, with_differences
+from coinrun.experiments.studies.cell_curves import over_seeds
 from coinrun.experiments.studies.cell_scores import rescore_blind
 from coinrun.experiments.studies.cells import EXTRA_SHARES, Cell, Scoring
 from coinrun.experiments.studies.grid import unexplained_keys
@@ -34,6 +36,8 @@ def study_rows(cells: Collection[Cell], metric: Metric, given_tests: Sequence[Va
     groups = collections.defaultdict(list)
     for cell in ordered:
         groups[names[cell.variant.prefix], cell.size].append(cell)
+    if metric.is_logged:
+        return with_differences(_logged_rows(groups, metric), metric)
     tests = {scoring.test.prefix: scoring.test for cell in ordered for scoring in cell.scorings}
     common = set.intersection(*({scoring.test.prefix for scoring in cell.scorings} for cell in cells))
     test_names, rows = _names([test for test in tests.values() if test.changes]), []
@@ -95,6 +99,36 @@ def _names(variants: Sequence[Variant]) -> dict[str, str]:
     return {prefix: name(variant) for prefix, variant in by_prefix.items()}
 
 
+def _logged_rows(groups: Mapping[tuple[str, int], list[Cell]], metric: Metric) -> list[Row]:
+    """Each seed's score is the last point of its curve. Variants that did not log the scalar are left out."""
+    rows, lacking = [], []
+    for (name, _), cells in groups.items():
+        if all(metric.name in (cell.curves or {}) for cell in cells):
+            score = estimate([cell.curves[metric.name][1][-1] for cell in cells])  # type: ignore[index]
+            rows.append(_bare_row(name, cells, {Series.LOGGED: score}, {Series.LOGGED: metric.name}, metric))
+        else:
+            lacking.append(name or "some cells")
+    if not rows:
+        logged = sorted({name for cells in groups.values() for cell in cells for name in cell.curves or ()})
+        raise SettingsError(
+            f"--metric must be {', '.join(dict.fromkeys([*METRICS, *logged]))}, not {metric.name!r}; "
+            "the cells are kept, so the same command with another trains nothing"
+        )
+    if lacking:
+        warn(f"{metric.name} was not logged by {' or '.join(dict.fromkeys(lacking))}, so the table leaves that out")
+    return rows
+
+
+def _bare_row(
+    name: str, cells: Sequence[Cell], scores: dict[Series, Estimate], columns: dict[Series, str], metric: Metric
+) -> Row:
+    """With the curves of those columns, and nothing of an evaluation but the scores."""
+    logged, steps = [cell.curves or {} for cell in cells], {cell.seed: cell.step for cell in cells}
+    curves = {series: curve for series, it in columns.items() if (curve := over_seeds(logged, it, metric.limits))}
+    first, most = cells[0], max(steps.values())
+    return Row(name, first.size, first.condition, most, scores, math.nan, curves=curves, steps_by_seed=steps)
+
+
 def _row(name: str, cells: Sequence[Cell], metric: Metric, test: Variant) -> Row:
     first, tested = cells[0], overridden(cells[0].condition, test.changes)
     of_seeds = [scoring.scores for cell in cells for scoring in cell.scorings if scoring.test.prefix == test.prefix]
@@ -119,13 +153,10 @@ def _row(name: str, cells: Sequence[Cell], metric: Metric, test: Variant) -> Row
     if GAME_TABLE[first.condition["game_type"]].is_procgen:
         extras["normalised"] = estimate([(score - 5) / 5 for score in of_each_seed("test", "mean_score")], (-1, 1))
     scores, blind = {series: score(split) for series, split in splits.items()}, float(np.mean(of_each_seed("blind")))
-    return Row(
-        name,
-        first.size,
-        first.condition,
-        first.step,
-        scores,
-        blind,
+    columns = {series: COLUMNS[series][metric.name] for series in (Series.LEARNING, Series.HELD_OUT)}
+    return dataclasses.replace(
+        _bare_row(name, cells, scores, {} if test.changes else columns, metric),
+        blind=blind,
         extras=extras,
         test=test.name,
         tested_with=test.changes,

@@ -8,9 +8,10 @@ from coinrun import files
 from coinrun.cluster.communicator import Communicator, join
 from coinrun.errors import SettingsError
 from coinrun.experiments.conditions import planned_condition, spell_out
-from coinrun.experiments.estimates import METRICS
+from coinrun.experiments.estimates import METRICS, Metric
 from coinrun.experiments.output.study import publish_study
-from coinrun.experiments.output.tables import plain_records
+from coinrun.experiments.output.tables import plain_records, seed_records
+from coinrun.experiments.studies.cell_run import add_missing_curves
 from coinrun.experiments.studies.cells import Cell, read_cells
 from coinrun.experiments.studies.comparison import study_rows
 from coinrun.experiments.studies.grid import Study, require_one_version
@@ -22,7 +23,7 @@ from coinrun.settings.presets import PRESETS
 
 def conduct(request: StudyRequest, study: Study, publishes: bool) -> list[dict[str, Any]]:
     """Returns the rows of the CSV, on the first rank and once all cells are done."""
-    comm, out = join(), FigureFiles(request.out or files.join(study.folder, "study.png"))
+    comm, out = join(), FigureFiles(request.out or files.join(study.folder, "study.png"), with_seeds=True)
     comm.on_root(lambda: check_idle_flags(request, study))
     if publishes:
         comm.on_root(out.require_free)
@@ -30,11 +31,13 @@ def conduct(request: StudyRequest, study: Study, publishes: bool) -> list[dict[s
     if not cells or not comm.is_root:
         return []
     require_one_version([cell.condition for cell in cells], request.settings.allow_code_change)
-    metric = METRICS[request.metric]
+    metric = METRICS.get(request.metric) or Metric.of_scalar(request.metric)
     rows = study_rows(cells, metric, study.tests)
+    if request.no_curves:
+        rows = [dataclasses.replace(row, curves={}) for row in rows]
     if publishes:
         print(publish_study(rows, metric, cells[0].scorings[0].episodes, out, request))
-    return plain_records(rows, metric)
+    return (seed_records if request.per_seed else plain_records)(rows, metric)
 
 
 def _run(study: Study, request: StudyRequest, comm: Communicator) -> list[Cell]:
@@ -45,6 +48,7 @@ def _run(study: Study, request: StudyRequest, comm: Communicator) -> list[Cell]:
     if out := request.out:
         comm.on_root(lambda: files.require_writable(out))
     Job(study, request.settings, comm).run(tasks if index is None else [tasks[index]], request.jobs)
+    comm.on_root(lambda: add_missing_curves(study))
     cells = list(comm.on_root(study.finished_cells).values())
     if len(cells) == len(tasks):
         return cells

@@ -4,16 +4,17 @@ import collections
 import dataclasses
 import functools
 import itertools
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from coinrun.errors import SettingsError, warn
 from coinrun.experiments.conditions import Condition, differing_keys, planned_condition, spell_out, without_size
 from coinrun.experiments.studies.cells import Cell, cell_name, read_cells
 from coinrun.experiments.studies.variants import Variant
 from coinrun.settings.code_digest import is_known
-from coinrun.settings.settings import Settings
+from coinrun.settings.settings import OUR_TRAINER, Settings
 
-_SET_THE_BATCH = {"num_envs", "total_envs", "num_steps", "test"}
+_SET_THE_BATCH = {"num_envs", "total_envs", "num_steps", "test", "trainer"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,12 +32,21 @@ class Task:
         return cell_name(self.variant, self.size, self.seed)
 
     @property
+    def has_own_trainer(self) -> bool:
+        return self.variant_settings.trainer != OUR_TRAINER
+
+    @property
     def run_id(self) -> str:
         return f"{self.variant_settings.run_id}_{self.name}"
 
     @property
     def settings(self) -> Settings:
         return self.variant_settings.replace(run_id=self.run_id, num_levels=self.size, seed=self.seed, resume=True)
+
+
+class OwnTrainer(NamedTuple):
+    function: Callable[..., Any]
+    digest: str  # taken before any cell has run, since training may change the function's globals
 
 
 @dataclasses.dataclass(frozen=True)
@@ -47,6 +57,7 @@ class Study:
     episodes: int
     folder: str
     tests: Sequence[Variant]  # the usual one, which has no changes, and then those of --test-on
+    trainers: Mapping[str, OwnTrainer] = dataclasses.field(default_factory=dict)  # by name
 
     @functools.cached_property
     def tasks(self) -> list[Task]:
@@ -99,10 +110,10 @@ def unexplained_keys(*two: tuple[Variant, Condition]) -> list[str]:
 
 
 def require_one_version(conditions: Collection[Condition], may_differ: bool) -> None:
-    """Of each method or trunk of the user's own. Older cells have no digest, or one that is unknown."""
-    for what in ("method", "network"):
+    """Of each method, trunk or trainer of the user's own. Older cells have no digest, or one that is unknown."""
+    for what in ("method", "network", "trainer"):
         versions = collections.defaultdict(set)
-        for condition in conditions:
+        for condition in (each for each in conditions if what in each):
             versions[condition[what]].add(condition.get(f"{what}_digest"))
         for name, digests in versions.items():
             known = set(filter(is_known, digests))

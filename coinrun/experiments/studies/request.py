@@ -2,21 +2,23 @@
 
 import dataclasses
 import functools
+import inspect
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from coinrun import files
 from coinrun.env.levels.level_sets import MAX_LEVELS
 from coinrun.errors import SettingsError
-from coinrun.experiments.estimates import METRICS
 from coinrun.experiments.page import Page
-from coinrun.experiments.studies.grid import Study
+from coinrun.experiments.studies.grid import OwnTrainer, Study
 from coinrun.experiments.studies.testing import read_tests
-from coinrun.experiments.studies.variants import NOT_FOR_A_STUDY, ParseFlags, Variant, read_variants
+from coinrun.experiments.studies.variants import NOT_FOR_A_STUDY, OF_ANY_TRAINER, ParseFlags, Variant, read_variants
+from coinrun.settings.code_digest import code_digest
 from coinrun.settings.flags import Flag
 from coinrun.settings.idle_flags import HARDWARE, idle_in_training, refuse_if_idle, warn_if_idle
 from coinrun.settings.run_ids import file_stem
-from coinrun.settings.settings import FLAGS, MAX_EPISODES, Settings, as_keywords, save_folder, spelling
+from coinrun.settings.settings import FLAGS, MAX_EPISODES, OUR_TRAINER, Settings, as_keywords, save_folder, spelling
+from coinrun.settings.user_code import import_named, name_of
 
 SIZES, SEEDS, EPISODES = (20, 100, 500, 4000, 0), 2, 1000
 USUAL_SETTINGS: dict[str, Any] = {"preset": "quick", "run_id": "study"}
@@ -29,7 +31,7 @@ _VALUES = {
     "index": _Value(int),
     "results": _Value(str),
     "out": _Value(str),
-    "metric": _Value(str, choices=tuple(METRICS)),
+    "metric": _Value(str),
 }
 
 
@@ -50,9 +52,14 @@ class StudyRequest(Page):
     draw: bool = False
     out: str | None = None
     metric: str = "solved"
+    no_curves: bool = False
+    per_seed: bool = False  # which rows `run_study` returns
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        self._function = self.given["trainer"] if callable(self.given.get("trainer")) else None
+        if self._function:
+            self.given = self.given | {"trainer": name_of(self._function)}
         self.settings = Settings(**USUAL_SETTINGS | self.given)
         for keyword in self.given.keys() & NOT_FOR_A_STUDY:
             raise SettingsError(f"a study trains afresh on --sizes and scores --episodes: drop {spelling(keyword)}")
@@ -80,7 +87,18 @@ class StudyRequest(Page):
         first_seed = self.settings.seed or 0
         seeds = range(first_seed, first_seed + (self.seeds or SEEDS))
         folder = self.results or files.join(save_folder(self.settings), file_stem(self.settings.run_id))
-        return Study(variants, self.sizes or SIZES, seeds, self.episodes or EPISODES, folder, [Variant(), *tests])
+        names = set() if self.draw else {settings.trainer for _, settings in variants} - {OUR_TRAINER}
+        trainers = {name: self._trainer(name) for name in sorted(names)}
+        sizes, episodes = self.sizes or SIZES, self.episodes or EPISODES
+        return Study(variants, sizes, seeds, episodes, folder, [Variant(), *tests], trainers)
+
+    def _trainer(self, name: str) -> OwnTrainer:
+        is_given = self._function and name == self.settings.trainer
+        function = self._function if is_given else import_named("--trainer", name)
+        # An object that is called holds its constants as attributes.
+        is_object = not (inspect.isroutine(function) or isinstance(function, type | functools.partial))
+        held = getattr(function if is_object else getattr(function, "__self__", None), "__dict__", {})
+        return OwnTrainer(function, code_digest(function, held))  # type: ignore[arg-type]
 
 
 def check_idle_flags(request: StudyRequest, study: Study) -> None:
@@ -92,6 +110,7 @@ def check_idle_flags(request: StudyRequest, study: Study) -> None:
     if request.draw:
         warn_if_idle(vars(request) | typed, ["jobs", "index", "stop_after", "max_minutes", *HARDWARE], "with --draw")
         return
+    _refuse_what_no_trainer_gets(request, study)
     # A flag needs to have its effect in only one cell.
     kinds = {(task.variant.position, task.size > 0): task for task in study.tasks}.values()
     idle = [idle_in_training(task.settings) for task in kinds]
@@ -105,6 +124,19 @@ def check_idle_flags(request: StudyRequest, study: Study) -> None:
                 refuse_if_idle(given, [keyword], idle[0][keyword])
     if any("test_distribution" in variant.changes and not settings.test for variant, settings in study.variants):
         raise SettingsError("--test-distribution has no effect in a variant without --test; see --test-on")
+
+
+def _refuse_what_no_trainer_gets(request: StudyRequest, study: Study) -> None:
+    """A preset is welcome, for its game, observation and number of steps."""
+    own = [variant.changes for variant, settings in study.variants if settings.trainer != OUR_TRAINER]
+    named = [changes for changes in own if "preset" not in changes] + [request.given] * (
+        len(own) == len(study.variants)
+    )
+    for keyword in sorted(set[str]().union(*named) - OF_ANY_TRAINER):
+        raise SettingsError(
+            f"{spelling(keyword)} has no effect on a trainer of your own, which reads --trainer-options: "
+            "leave it out, or give it in a --variant of ours"
+        )
 
 
 def _listed(values: Any) -> list[Any]:

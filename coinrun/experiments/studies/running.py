@@ -19,11 +19,12 @@ from coinrun.experiments.studies import costs
 from coinrun.experiments.studies.cell_run import own_checkpoint, run_cell
 from coinrun.experiments.studies.cells import Cell
 from coinrun.experiments.studies.grid import Study, Task, require_one_version
+from coinrun.experiments.studies.own_trainer import require_local
 from coinrun.experiments.studies.testing import require_testable
 from coinrun.experiments.studies.workers import Worker
 from coinrun.nets.backend import require_installed, usual_backend
 from coinrun.settings.catalogue import CURRICULA
-from coinrun.settings.settings import NO_METHOD, Settings
+from coinrun.settings.settings import NO_METHOD, Settings, training_options
 from coinrun.training.launch import dry_run
 from coinrun.training.plan import make_plan
 
@@ -45,7 +46,9 @@ class Job:
             raise SettingsError("under mpiexec all ranks share each cell, so --jobs must be 1")
         finished = self.comm.on_root(self.study.finished_cells)
         tasks = [task for task in asked if task.name not in finished]
-        backends = {task.variant_settings.backend or usual_backend() for task in tasks}
+        if self.comm.size > 1 and self.study.trainers:
+            raise SettingsError("a trainer of your own runs in one process: leave out mpiexec, and give --jobs")
+        backends = {_framework(task) for task in tasks}
         if self.comm.size > 1 and len(backends) > 1:
             raise SettingsError("a process has one back end, so under mpiexec run each --backend's cells by --index")
         if self.comm.size == 1 and tasks:
@@ -87,7 +90,7 @@ class Job:
                 for slot in sorted(set(range(jobs)) - running.keys()):
                     if waiting and (task := self._begin(waiting.popleft(), threads=self._cores(jobs))):
                         call = functools.partial(run_cell, self.study, task)
-                        running[slot] = Worker(task.index, call, share_of_gpus(slot, jobs))
+                        running[slot] = Worker(task.index, call, share_of_gpus(slot, jobs), self._cores(jobs))
                     else:
                         waiting.clear()
                 time.sleep(_PATIENCE_SECONDS)
@@ -109,20 +112,24 @@ class Job:
         edited = [task for task in asked if task.name in finished and finished[task.name].condition.keys() & DIGESTS]
         for task in {(task.variant.position, task.size): task for task in tasks}.values():
             with _named(task.variant.name):
-                make_plan(task.settings, self.comm.size)
-                require_installed(task.settings.backend or usual_backend())
+                if task.has_own_trainer:
+                    require_local(task.settings)
+                    training_options(task.settings)  # it refuses cutout where there are no pixels
+                else:
+                    make_plan(task.settings, self.comm.size)
+                    require_installed(_framework(task))
             for test in self.study.tests:
                 with _named(task.variant.name), _named(test.name and f"--test-on {test.name}"):
                     require_testable(task.settings, test.changes)
         scored = self.comm.on_root(self.study.scored_cells)
         self.comm.on_root(lambda: _require_own_agents(tasks, scored))
         conditions = [cell.condition for cell in scored.values()]
-        backend = (tasks or asked)[0].settings.backend or usual_backend()
-        for task in {task.variant.position: task for task in (*edited, *tasks)}.values():
-            settings = task.settings.replace(device="cpu") if in_workers else task.settings
-            if (settings.method != NO_METHOD or settings.network or settings.level_sampler in CURRICULA) and (
-                settings.backend or backend
-            ) == backend:
+        conditions += [{"trainer": name, "trainer_digest": own.digest} for name, own in self.study.trainers.items()]
+        ours = [task for task in (*tasks, *edited) if not task.has_own_trainer]
+        for task in {task.variant.position: task for task in ours}.values():
+            settings, backend = task.settings.replace(device="cpu") if in_workers else task.settings, _framework(task)
+            has_code = settings.method != NO_METHOD or settings.network or settings.level_sampler in CURRICULA
+            if has_code and backend == _framework(ours[0]):  # a process can open only one
                 with _named(task.variant.name):
                     digests = dry_run(settings.replace(backend=backend), self.comm)
                 conditions.append({"method": settings.method, "network": settings.network} | digests)
@@ -157,6 +164,11 @@ class Job:
     def _say(self, text: str) -> None:
         if self.comm.is_root:
             print(text, flush=True)
+
+
+def _framework(task: Task) -> str:
+    """Cells that differ in it do not share a process."""
+    return "the trainer's own" if task.has_own_trainer else task.variant_settings.backend or usual_backend()
 
 
 def _stop_all(workers: Collection[Worker]) -> None:

@@ -11,16 +11,28 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import TextIO
 
+import cloudpickle
+
 from coinrun.cluster import gpus
+from coinrun.errors import SettingsError
 
 _COMMAND = (sys.executable, "-m", "coinrun.study", "--worker")  # which calls `serve`
 _PRINTING = threading.Lock()
 
 
 class Worker:
-    def __init__(self, number: int, call: Callable[[], object], own_gpus: Sequence[str]) -> None:
+    def __init__(self, number: int, call: Callable[[], object], own_gpus: Sequence[str], threads: int) -> None:
         self.number = number
-        environment = os.environ | ({gpus.VISIBLE: ",".join(own_gpus)} if own_gpus else {})
+        try:
+            pickled = cloudpickle.dumps(call)  # which can send a trainer that is written in a script or a notebook
+        except (pickle.PicklingError, TypeError) as error:
+            raise SettingsError(f"the trainer cannot be sent to another process ({error}): give --jobs 1") from None
+        # PyTorch would otherwise take every core in each worker.
+        environment = (
+            {"OMP_NUM_THREADS": str(threads)}
+            | dict(os.environ)
+            | ({gpus.VISIBLE: ",".join(own_gpus)} if own_gpus else {})
+        )
         sources, (out, err) = zip(os.pipe(), os.pipe(), strict=True)
         # It holds the reading ends too, or with no parent its next line would end it before it could save.
         self._process = subprocess.Popen(
@@ -33,7 +45,7 @@ class Worker:
         self._readers = [self._threads.submit(self._pass_on, source, target) for source, target in streams]
         assert self._process.stdin
         with contextlib.suppress(BrokenPipeError):  # if it has failed already, its status will say so
-            pickle.dump((sys.argv, call), self._process.stdin)
+            pickle.dump((sys.argv, sys.path, pickled), self._process.stdin)
             self._process.stdin.flush()
 
     def has_ended(self) -> bool:
@@ -59,11 +71,11 @@ class Worker:
 
 def serve() -> None:
     """A worker reads its call from its input, which then ends only when the parent does, even of SIGKILL."""
-    sys.argv, call = pickle.load(sys.stdin.buffer)  # a run records the study's command as its own
+    sys.argv, sys.path[:], pickled = pickle.load(sys.stdin.buffer)  # a run records the study's command as its own
 
     def stop_with_the_parent() -> None:
         os.read(sys.stdin.fileno(), 1)
         os.kill(os.getpid(), signal.SIGTERM)
 
     threading.Thread(target=stop_with_the_parent, daemon=True).start()
-    call()
+    pickle.loads(pickled)()

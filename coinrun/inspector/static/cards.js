@@ -25,7 +25,7 @@ function build(card) {
   const length = make("span", { class: "muted length" }, `${card.length} steps`);
   const title = make("p", {}, make("b", {}, `#${card.key}`), length, verdict(card.ending));
   const level = make("span", {}, card.difficulty ? `difficulty ${card.difficulty}` : card.level);
-  const below = make("p", { class: "muted" }, make("span", { class: "fall" }, `value fell ${card.fall.toFixed(1)}`), level);
+  const below = make("p", { class: "muted" }, make("span", { class: "fall" }, card.fall === null ? "" : `value fell ${card.fall.toFixed(1)}`), level);
   const button = make("button", { title: `level ${card.level}` }, map, title, below);
   button.onclick = () => {
     $("cards").querySelector(".opened")?.classList.remove("opened");

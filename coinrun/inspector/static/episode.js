@@ -20,7 +20,7 @@ $("pause").onclick = toggle;
 $("scrub").oninput = () => goTo(+$("scrub").value);
 $("target").onchange = () => goTo(step);
 $("edit-this").onclick = () => openLevelOf(opened.key);
-$("edit-this").hidden = $("target-choice").hidden = isSaved;
+$("edit-this").hidden = isSaved;
 addEventListener("keydown", (event) => {
   if ($("episode").hidden || event.altKey || event.ctrlKey || event.metaKey) return;
   const stride = event.shiftKey ? 10 : 1;
@@ -50,6 +50,7 @@ async function load(key) {
   if (own !== opened || !details) return;
   if (details.includes(undefined)) return say("This page does not hold that episode.");
   own.players = details.map((each, number) => new PlayerView(each, number, valueRange(details), goTo));
+  $("target-choice").hidden = isSaved || !details.some((each) => each.has_attribution);
   $("players").classList.toggle("two", details.length > 1);
   $("players").replaceChildren(...own.players.map((player) => player.element));
   for (const player of own.players.filter((each) => each.died)) player.findRescue().then(showStep);

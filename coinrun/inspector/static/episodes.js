@@ -41,6 +41,7 @@ function change(fields) {
 function list(holdsStill = false) {
   const ofDifficulty = (card) => !asked.difficulty || card.difficulty === asked.difficulty;
   const cards = evaluation.cards.filter(ofDifficulty);
+  $("order").parentNode.hidden = $("value-legend").hidden = evaluation.cards[0]?.fall === null;
   showFilters(cards, evaluation.others.filter(ofDifficulty));
   const chosen = cards.filter((card) => passes(card, asked.ending));
   chosen.sort((a, b) => (asked.order === "fall" && b.fall - a.fall) || a.key - b.key);

@@ -26,7 +26,7 @@ export function drawMap(svg, { picture, size: [width, height], fences }) {
 export function drawPath(svg, points, ending, [least, most]) {
   const strokes = new Map();
   points.slice(1).forEach((point, before) => {
-    const stroke = colour((point[2] - least) / (most - least));
+    const stroke = colour(point.length > 2 ? (point[2] - least) / (most - least) : 0.5);
     strokes.set(stroke, `${strokes.get(stroke) ?? ""}M${onMap(svg, points[before])}L${onMap(svg, point)}`);
   });
   svg.append(make("g", { class: "path" }, ...[...strokes].map(([stroke, d]) => make("path", { stroke, d }))));

@@ -25,12 +25,12 @@ export class PlayerView {
         this.figure("picture", "What it did"),
         this.figure("rescue", this.rescueNote),
         this.figure("seen", "What it saw"),
-        this.figure("attribution", "Attribution"),
+        ...(details.has_attribution ? [this.figure("attribution", "Attribution")] : []),
       ),
       this.colourKey(),
-      this.chanceBars(),
+      ...(details.chances.length ? [this.chanceBars()] : []),
       this.levelMap(range),
-      make("figure", { class: "curve" }, make("figcaption", {}, this.value, this.chance), this.curve.element),
+      make("figure", { class: "curve" }, make("figcaption", {}, this.value, this.chance), ...(details.values.length ? [this.curve.element] : [])),
     );
   }
 
@@ -52,7 +52,7 @@ export class PlayerView {
     const heat = { raises: [255, 150, 30], lowers: [70, 160, 255] };
     const group = (title, colours) => make("span", {}, title, ...Object.entries(colours).map(entry));
     const symbols = Object.keys(this.details.colours).length ? [group("Symbols:", this.details.colours)] : [];
-    return make("p", { class: "colour-key muted" }, ...symbols, group("Attribution:", heat));
+    return make("p", { class: "colour-key muted" }, ...symbols, ...(this.details.has_attribution ? [group("Attribution:", heat)] : []));
   }
 
   chanceBars() {
@@ -125,7 +125,8 @@ export class PlayerView {
     this.curve.show(step);
     const [cx, cy] = onMap(this.map, path[step] ?? path.at(-1));
     set(this.here, { cx, cy, visibility: step + 1 in path ? "visible" : "hidden" }); // at the end it would hide the killer
-    this.value.textContent = step in values ? `Value${normalised ? ", normalised," : ""} ${values[step].toFixed(2)}` : "The episode is over";
+    const action = step in actions ? `Action: ${names[actions[step]]}` : "The episode is over";
+    this.value.textContent = step in values ? `Value${normalised ? ", normalised," : ""} ${values[step].toFixed(2)}` : action;
     if (this.rescue) this.rescueNote.textContent = this.rescueAt(step);
   }
 

@@ -1,0 +1,54 @@
+"""A cell that a user's function trains. Its policy lasts only as long as its process, so it is scored at once."""
+
+import contextlib
+import itertools
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from coinrun import files
+from coinrun.agents.function_player import FunctionPlayer
+from coinrun.env.checks import brief
+from coinrun.errors import SettingsError, warn
+from coinrun.experiments.trainers.run import TrainerRun
+from coinrun.files.locking import locked
+from coinrun.settings.run_ids import file_stem
+from coinrun.settings.settings import Settings, env_options, save_folder
+
+
+class Trained(NamedTuple):
+    player: FunctionPlayer
+    steps: int
+    metrics: dict[str, np.ndarray]
+
+
+@contextlib.contextmanager
+def claimed(settings: Settings) -> Iterator[None]:
+    refusal = f"another job is training the run {settings.run_id!r} in {save_folder(settings)}"
+    with locked(files.local_path(save_folder(settings)), refusal, f".sav_{file_stem(settings.run_id)}.lock"):
+        yield
+
+
+def train_with(function: Callable[[TrainerRun], Any], settings: Settings, threads: int) -> Trained:
+    """Always from an empty folder: a trainer that went on from its own files would have steps that were not counted."""
+    folder = files.local_path(save_folder(settings)) / file_stem(settings.run_id)
+    if files.list_names(str(folder)):
+        names = (folder.parent / "earlier" / f"{folder.name}_{number}" for number in itertools.count(1))
+        files.move(str(folder), aside := str(next(name for name in names if not name.exists())))
+        warn(f"moved the files of an earlier try to {aside}, since a cell of your own trainer starts afresh")
+    files.make_folder(folder)
+    run = TrainerRun(settings, folder, threads)
+    policy = function(run)
+    if not callable(policy):
+        raise SettingsError(f"{settings.trainer} must return a function of observations, not {brief(policy)}")
+    if unread := run.options.unread:
+        raise SettingsError(f"{settings.trainer} never read the option {min(unread)!r}, so it had no effect")
+    if not run.steps:
+        warn(f"{settings.trainer} took no step in the environments of run.make_envs, and no others are counted")
+    return Trained(FunctionPlayer(policy, env_options(settings).num_actions), run.steps, run._tally.metrics())
+
+
+def require_local(settings: Settings) -> None:
+    if files.is_remote(save_folder(settings)):
+        raise SettingsError("a trainer of your own is given a local folder, so only --results can be remote")

@@ -1,0 +1,65 @@
+"""PQN: Gallici et al. 2025, Simplifying Deep Temporal Difference Learning."""
+
+import dataclasses
+from typing import Any
+
+import keras
+import numpy as np
+from keras import ops
+
+import coinrun
+
+_READOUT_WEIGHT = 1e-3  # small, to stay out of the gradient's norm
+
+
+@dataclasses.dataclass
+class PQN(coinrun.Method):
+    """Q-learning with no replay buffer and no target network. The network's logits are the actions' values.
+
+    Its value head learns from features that it cannot change, only so that the agent has a value to show.
+    """
+
+    epochs: int = 2
+    final_epsilon: float = 0.001
+    exploration: float = 0.1  # the share of the run over which epsilon falls from 1
+
+    per_sample = True
+
+    def build(self, settings: coinrun.Settings, model: keras.Model) -> None:
+        if settings.is_recurrent or settings.ppo_epochs:
+            raise coinrun.SettingsError("pqn cannot go with memory, or with PPO's epochs: its own are epochs=N")
+        if not (isinstance(self.epochs, int) and self.epochs > 0):
+            raise coinrun.SettingsError("pqn needs a whole number of epochs, 1 or more")
+        if not (0 <= self.final_epsilon <= 1 and 0 < self.exploration <= 1):
+            raise coinrun.SettingsError("pqn needs a final_epsilon from 0 to 1, and an exploration above 0 and up to 1")
+
+    def choose_actions(self, logits: np.ndarray, progress: float, rng: np.random.Generator) -> np.ndarray:
+        epsilon = np.interp(progress, (0, self.exploration), (1, self.final_epsilon))
+        count, choices = logits.shape
+        return np.where(rng.random(count) < epsilon, rng.integers(choices, size=count), logits.argmax(axis=1))
+
+    def process(self, rollout: coinrun.Rollout, trainer: coinrun.Trainer) -> coinrun.Rollout:
+        """With the best action's value as the state's, the trainer's returns are those of Q(lambda)."""
+        last = trainer.run(self.action_values, observations=rollout.observations[-1:])
+        return rollout.replace(values=np.concatenate([rollout.logits, last]).max(axis=-1))
+
+    def learn(self, rollout: coinrun.Rollout, trainer: coinrun.Trainer) -> None:
+        data = {"observations": rollout.observations[:-1], "actions": rollout.actions, "returns": rollout.returns}
+        trainer.fit(self.squared_errors, epochs=self.epochs, **data)
+
+    def play(self, observations: np.ndarray, forward: Any, rngs: Any) -> np.ndarray:
+        """Greedily."""
+        values, _ = forward(observations)
+        return np.where(values == values.max(axis=1, keepdims=True), 0.0, -np.inf)
+
+    def action_values(self, minibatch: coinrun.Minibatch) -> Any:
+        return minibatch.logits
+
+    def squared_errors(self, minibatch: coinrun.Minibatch) -> dict[str, Any]:
+        now, returns = minibatch.forward(minibatch.extras["observations"]), minibatch.extras["returns"]
+        chosen = ops.sum(now.logits * ops.one_hot(minibatch.extras["actions"], now.logits.shape[1]), axis=1)
+        _, shown = minibatch.heads(ops.stop_gradient(now.features))
+        return {
+            "pqn_loss": ops.square(chosen - returns) / 2,
+            "pqn_readout": _READOUT_WEIGHT * ops.square(shown - returns),
+        }
