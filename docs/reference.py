@@ -13,7 +13,7 @@ import coinrun
 SECTIONS = {
     "Environments": "VectorEnv Env Ending Looks make_sb3_env make init_args_and_threads",
     "Levels": "Level generate_level solve skills LevelSampler Episode LevelPool OrderedLevels Curriculum Coach",
-    "Training": "Settings train Update run_study impala",
+    "Training": "Settings train Update run_study TrainerRun impala",
     "Methods": "Method Minibatch Rollout Trainer",
     "Agents and scores": "Agent pretrained load_agent evaluate Evaluation attribute",
     "Datasets": "record_dataset load_dataset",

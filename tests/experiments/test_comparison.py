@@ -235,6 +235,11 @@ def test_format_4_results_are_read():
     assert [row["train"] for row in coinrun.run_study(draw=True, results=folder)] == [0.1]
 
 
+def test_format_5_results_are_read():
+    (row,) = coinrun.run_study(draw=True, results=Path(__file__).parent / "fixtures" / "study_format5", metric="loss")
+    assert (row["logged"], row["steps"]) == (0.25, 20) and "over the budget" in row["remarks"]
+
+
 def test_an_older_cell_of_the_maze_gets_todays_floor(tmp_path):
     cell = json.loads((Path(__file__).parent / "fixtures" / "study_format3" / "levels3_seed0.json").read_text())
     cell["condition"] |= {"game_type": "maze", "time_limit": None}
