@@ -78,11 +78,13 @@ class ProcgenGym3Env:
         names = env_name.split(",") if isinstance(env_name, str) else [env_name]
         typed_name, env_name = env_name, names[0] if names.count(names[0]) == len(names) else env_name
         if corruption_type not in (None, "none") or corruption_severity != 1:
-            raise SettingsError("corruption_type and corruption_severity change the frames in a way that we lack")
+            raise SettingsError("corruption_type and corruption_severity are not supported: leave them out")
         if not isinstance(env_name, str) or env_name not in _COIN_PLACEMENTS:
-            raise SettingsError(f"of Procgen's games we have only coinrun and coinrun_aisc, not {brief(env_name)}")
+            raise SettingsError(
+                f"of Procgen's games, only coinrun and coinrun_aisc are supported, not {brief(env_name)}"
+            )
         if use_generated_assets or debug_mode:
-            raise SettingsError("use_generated_assets and debug_mode are the two options of Procgen's that we lack")
+            raise SettingsError("use_generated_assets and debug_mode are not supported: leave them out")
         if env_name == "coinrun_aisc":
             random_percent = None  # the fork takes it, and moves every coin whatever it is
         elif random_percent is None and continue_after_coin is not None:

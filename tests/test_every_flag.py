@@ -182,7 +182,7 @@ def changes_the_network(flag, beside=""):
 
 TRAIN = {
     **of_the_games(),
-    "--observation": supplies("centred", option("observation"), "centred", "reads --observation", "-arch mlp-v2"),
+    "--observation": supplies("centred", option("observation"), "centred", "only with --observation", "-arch mlp-v2"),
     "--config": begins_with("{runs}/maze.toml", option("game"), "maze"),
     "--preset": begins_with("procgen-easy", option("game"), "procgen"),
     "--run-id": gives("other", wrote("saved/sav_other_0"), 1),
@@ -239,8 +239,8 @@ TRAIN = {
     **dict.fromkeys(("--train-eval", "--test-eval"), warned("", "are for enjoy and change nothing here")),
     "--num-eval": gives("3", lambda outcome: saved(outcome).args["num_eval"], 3),  # for `enjoy` to take
     **idle(["--rep", "--hres"], "in training"),
-    "--trainer": refused(VALUES["--trainer"], "--trainer is for `coinrun study`"),
-    "--trainer-options": refused("a=1", "holds the constants of --trainer"),
+    "--trainer": refused(VALUES["--trainer"], "--trainer works only in `coinrun study`"),
+    "--trainer-options": refused("a=1", "sets the hyperparameters of --trainer"),
     "--backend": refused(VALUES["--backend"], "this process has already loaded Keras"),
     "--device": begins_with("gpu-on-cpu", prints("working as a GPU would"), True),
     **idle(["--gpu-memory"], "on a CPU", "--device cpu", only_warns=True),
@@ -449,7 +449,7 @@ def of_a_figure(drawing):
 
 REPORT = {
     **of_a_figure("{runs}/sav_a_0"),
-    "--trust-parent-names": refused("", "has no effect, as no run's parent is in doubt", "{runs}/sav_a_0"),
+    "--trust-parent-names": refused("", "has no effect, as no run is a warm start from", "{runs}/sav_a_0"),
     "--label": gives("Zebra", holds("a.csv", "Zebra"), True, "{runs}/sav_a_0"),
     "--save-dir": gives("other", holds("a.md", "procgen"), True, "a --save-dir runs"),
     "--allow-code-change": changes("", lambda outcome: len(table(outcome)), "{runs}/sav_a_0 {runs}/sav_b_0"),
@@ -486,7 +486,7 @@ DRAWING = "--results {runs}/study --draw"
 STUDY = {
     **{flag: reaches_the_cells(flag, value, beside) for flag, (value, beside) in IN_A_CELL.items()},
     **{
-        flag: refused(IN_A_CELL[flag][0], f"a study trains afresh on --sizes and scores --episodes: drop {flag}")
+        flag: refused(IN_A_CELL[flag][0], f"of --sizes and scores them on --episodes, so leave out {flag}")
         for flag in ("--num-levels", "--levels", "--restore-id", "--train-eval", "--test-eval", "--rep")
     },
     **idle(["--num-eval", "--resume"], "on a study", only_warns=True),

@@ -98,12 +98,14 @@ class Agent:
         starts = _shaped("starts", np.zeros(count) if starts is None else starts, (count,))
         if not recurrent:
             if state is not None:
-                raise SettingsError("this agent has no memory, so it takes no state")
+                raise SettingsError("this agent is not recurrent, so it takes no state: leave that argument out")
             return None
         if state is None:
             return MemoryInputs.at_the_start(count, recurrent.state_size)
         if last_actions is None and recurrent.reads_last_actions:
-            raise SettingsError("this agent's memory reads the last action: with a state, give last_actions too")
+            raise SettingsError(
+                "this agent's gated memory reads the last action, so give last_actions whenever you give a state"
+            )
         actions = _shaped("last_actions", np.zeros(count) if last_actions is None else last_actions, (count,))
         if not np.isin(actions[starts == 0], range(choices)).all():
             raise SettingsError(f"last_actions must be whole numbers from 0 to {choices - 1}")
@@ -126,8 +128,8 @@ class Agent:
         """Many agents may share a network, so a model that can be edited belongs to another."""
         if self._vectors[1] is None:
             raise CheckpointError(
-                f"{self._checkpoint.source} is from 2018 and has no running averages for its batch norm, so no model "
-                "gives its logits at every batch size; a short run from it with --restore-id gathers them"
+                f"{self._checkpoint.source} is from 2018 and has no running averages for its batch norm, so it cannot "
+                "become a Keras model; to gather them, train from it briefly with --restore-id"
             )
         twin = self._network.twin()
         twin.assign(*self._vectors)

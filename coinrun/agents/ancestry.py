@@ -49,7 +49,10 @@ def earlier_levels(checkpoint: Checkpoint) -> list[EnvOptions | None]:
     try:
         return list(dict.fromkeys(_options(dict(entry)) if entry else None for entry in ancestry_of(checkpoint)))
     except (TypeError, ValueError) as error:
-        raise CheckpointError(f"{checkpoint.source} holds an ancestry that cannot be: {error}") from None
+        raise CheckpointError(
+            f"{checkpoint.source} has an invalid ancestry (its record of the runs that it was warm-started from): "
+            f"{error}"
+        ) from None
 
 
 def _options(entry: dict[str, Any]) -> EnvOptions:

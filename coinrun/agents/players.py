@@ -45,8 +45,8 @@ class AgentPlayer:
         self._play = agent._play if through_its_method else None
         if (method := (self.checkpoint.provenance or {}).get("play")) and through_its_method and not self._play:
             raise CheckpointError(
-                f"{self.checkpoint.source} plays through its method {method}; a checkpoint cannot import code, "
-                "so give it again with --method or load_agent(method=...)"
+                f"{self.checkpoint.source} needs its method {method} to choose actions; a checkpoint cannot import "
+                "code, so give it again with --method or load_agent(method=...)"
             )
         self.needs_full_batch = self._agent._vectors[1] is None  # batch norm then uses the batch's statistics
         self.has_fixed_batch = network.backend.resident or self.needs_full_batch

@@ -84,18 +84,20 @@ def _check(settings: Settings, flags: argparse.Namespace) -> None:
     check_episode_flags(settings, flags)
     if flags.skills and (settings.train_eval or settings.test_eval or _is_watching(flags)):
         raise SettingsError(
-            "--skills is an evaluation of its own, without --train-eval, --test-eval, --video or --only"
+            "--skills is an evaluation of its own, so leave out --train-eval, --test-eval, --video and --only"
         )
     if flags.json and (flags.only or flags.episode):
-        raise SettingsError("--only and --episode choose what to watch, and --json holds a score: run one at a time")
+        raise SettingsError(
+            "--only and --episode choose what to watch, and --json saves a score: use them in separate commands"
+        )
     if flags.json and not (settings.train_eval or settings.test_eval or flags.skills):
-        raise SettingsError("--json holds a score, so it needs --train-eval, --test-eval or --skills")
+        raise SettingsError("--json saves a score, so it needs --train-eval, --test-eval or --skills")
     if flags.size not in _SIDES:
         raise SettingsError(f"--size must be a multiple of 4 from {_SIDES[0]} to {_SIDES[-1]}, not {flags.size}")
     if flags.video is not None:
         file_format(flags.video, VIDEO_FORMATS)
         if flags.json:
-            raise SettingsError("--video records episodes and --json holds a score: run one at a time")
+            raise SettingsError("--video records episodes and --json saves a score: use them in separate commands")
 
 
 def _is_scoring(settings: Settings, flags: argparse.Namespace) -> bool:
@@ -112,7 +114,7 @@ def _check_idle_flags(spec: EvaluationSpec, flags: argparse.Namespace) -> None:
     if _is_scoring(settings, flags):
         warn_if_idle(given | {"size": flags.size != _USUAL_SIDE}, ["size", "is_high_res"], "on a score")
     elif not (flags.only or flags.episode):
-        warn_if_idle(given, ["num_eval", "rep"], "on what is shown; --episodes sets how much")
+        warn_if_idle(given, ["num_eval", "rep"], "on a window or a video; --episodes sets how many episodes are shown")
     if flags.skills:
         of_seeds = [*LEVEL_SET, *COIN_PLACES, "high_difficulty", "num_eval", "rep"]
         refuse_if_idle(given, of_seeds, "on --skills, which has its own levels")

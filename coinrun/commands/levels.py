@@ -34,7 +34,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     count = len(options.levels or range(_USUAL_COUNT)) if flags.count is None else flags.count
     room = _MAX_PIXELS // flags.width**2
     if not 1 <= count <= room:
-        raise SettingsError(f"a sheet holds 1 to {room:,} maps of --width {flags.width}, not {count:,}: set --count")
+        raise SettingsError(
+            f"one image holds 1 to {room:,} maps of --width {flags.width}, not {count:,}: change --count or --width"
+        )
     seeds = options.level_set.first(count)
     if flags.text:
         write_level_files(options, seeds, flags.text)

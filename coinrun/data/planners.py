@@ -39,7 +39,7 @@ def random_planner(options: EnvOptions, random_share: float) -> Planner:
 
 def solving_planner(options: EnvOptions, random_share: float) -> Planner:
     if options.sticky_actions:
-        raise SettingsError("the solver's actions win only if none of them sticks, so leave out --sticky-actions")
+        raise SettingsError("the solver cannot plan for sticky actions, so leave out --sticky-actions")
 
     def play(level_seeds: np.ndarray, noise_seeds: np.ndarray) -> Iterable[list[int]]:
         for level, noise in zip(level_seeds.tolist(), noise_seeds.tolist(), strict=True):

@@ -153,7 +153,9 @@ class Recipe(Contents):
             )
             if len(chosen) >= count:
                 return chosen[:count], noise
-        raise SettingsError(f"hardly any level has a layout that is left for the {shard.split} split")
+        raise SettingsError(
+            f"hardly any level has a layout that is left for the {shard.split} split: try --split-by seed"
+        )
 
     def _drawn(self, rng: np.random.Generator, count: int, split: str) -> np.ndarray:
         if split != "train":

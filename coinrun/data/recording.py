@@ -98,7 +98,9 @@ def _long_enough(recipe: Recipe, shard: Shard, planner: Planner, game: Games) ->
             if not wanted:
                 return
             if misses == _MOST_MISSES:
-                raise SettingsError(f"{misses:,} episodes in a row were shorter than --min-steps {recipe.min_steps}")
+                raise SettingsError(
+                    f"{misses:,} episodes in a row were shorter than --min-steps {recipe.min_steps}: lower it"
+                )
 
 
 def _extras(recipe: Recipe, game: Games, episode: RecordedEpisode) -> dict[str, np.ndarray]:

@@ -44,7 +44,9 @@ class RecordedEpisode(_Fields):
         None if the player did not die, or never had a chance. It warns if a search of `budget` positions gave up.
         """
         if not self._played_in:
-            raise SettingsError("only an episode from an evaluation's replay knows its rules, and can be rescued")
+            raise SettingsError(
+                "rescue works only on an episode from an evaluation's replay, not on one from a dataset"
+            )
         budget = whole_number("budget", budget, 1, MAX_BUDGET)
         if self.ending not in (Ending.MONSTER, Ending.LAVA):
             return None

@@ -82,7 +82,10 @@ class Batch:
             self.check_open()
             status = function(self._handle, *arguments)
         if status == Status.BAD_STATE:
-            raise StateError("the state holds a game that cannot occur under this environment's rules")
+            raise StateError(
+                "the state holds a game that cannot occur under this environment's rules: it is damaged, or was saved "
+                "with other options"
+            )
         engine.check(status)
 
     def seed(self, slots: np.ndarray, seeds: np.ndarray) -> None:

@@ -220,7 +220,7 @@ class Games:
         """Puts the saved games into `slots`, in order, or changes nothing if the state is refused."""
         chosen = self._slots(slots)
         if len(np.unique(chosen)) < len(chosen):
-            raise SettingsError(f"slots must all differ, not {brief(slots)}")
+            raise SettingsError(f"slots must all differ, but {brief(slots)} repeats an index")
         records, written = saved_state.decode(state, self.options, len(chosen))
         self._batch.write_levels(written)
         self._batch.restore(chosen, records)
@@ -300,7 +300,10 @@ class Games:
 
 def _frames_shape(count: int, frame: tuple[int, ...]) -> tuple[int, ...]:
     if count * math.prod(frame) > MAX_FRAME_BYTES:
-        raise SettingsError(f"{count:,} pictures of side {frame[0]} are over the limit of {MAX_FRAME_BYTES >> 30} GB")
+        raise SettingsError(
+            f"{count:,} images of {frame[0]} pixels a side are over the limit of {MAX_FRAME_BYTES >> 30} GB: use fewer "
+            "environments or a smaller size"
+        )
     return (count, *frame)
 
 

@@ -73,7 +73,7 @@ class EnvOptions(SharedOptions):
     def _check_combinations(self) -> None:
         if self.levels is not None and (self.num_levels or self.start_level or self.set_seed >= 0):
             raise SettingsError(
-                "levels is the whole level set, so it cannot go with num_levels, set_seed or start_level"
+                "levels lists the whole level set, so it cannot go with num_levels, set_seed or start_level"
             )
         for level in (each.level for each in written_among(self.levels) if each.level.game != self.game):
             raise SettingsError(f"the level {level.label} is of the {level.game} game, not the {self.game} game")

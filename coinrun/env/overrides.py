@@ -15,7 +15,10 @@ def warn_of_near_misses(subclass: type, base: type) -> None:
     for name in _functions(subclass):
         near = difflib.get_close_matches(_sorted_words(name), unused, 1, cutoff=0.7)
         if near and not hasattr(base, name):
-            warn(f"{subclass.__name__}.{name} is no hook, so CoinRun never calls it; did you mean {unused[near[0]]}?")
+            warn(
+                f"{subclass.__name__}.{name} is not the name of a hook, so CoinRun never calls it; did you mean "
+                f"{unused[near[0]]}?"
+            )
 
 
 def require_hooks(what: str, owner: object, base: type) -> None:

@@ -58,7 +58,10 @@ def decode(state: Any, options: EnvOptions, slots: int) -> tuple[np.ndarray, lis
     header_size, record = _START.size + _RULES[version].size, engine.record_of(options)
     ours, its = _rules(options), _rules_in(body)
     if differing := [name for name in ours if ours[name] != its[name]]:
-        raise StateError(f"the state was saved with another {' and '.join(differing)} than this environment has")
+        raise StateError(
+            f"the state was saved with another {' and '.join(differing)} than this environment has: make the "
+            "environment with the same options"
+        )
     end = header_size + count * record.itemsize
     if len(body) < end or (version < 4 and (len(body) > end) != (version == 3)):
         raise _damaged()

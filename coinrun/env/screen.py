@@ -36,7 +36,7 @@ def _has_display() -> bool:
     try:
         import pygame
     except ImportError:
-        raise CoinRunError("a window needs the package pygame-ce") from None
+        raise CoinRunError("a window needs a package that is missing: pip install pygame-ce") from None
 
     if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"))):
         return False  # SDL's own search would print an error of Wayland's

@@ -20,7 +20,10 @@ def _monsters(games: Games) -> np.ndarray:
     rows = np.full((games.num_envs, MOST_MONSTERS, 5), -1, np.float32)
     for own, monsters in zip(rows, games.monsters(), strict=True):
         if len(monsters) > MOST_MONSTERS:
-            raise SettingsError(f"a rollout holds {MOST_MONSTERS} monsters of a level, and one has {len(monsters)}")
+            raise SettingsError(
+                f"a method that requests monsters gets at most {MOST_MONSTERS} monsters of a level, and one has "
+                f"{len(monsters)}"
+            )
         own[: len(monsters)] = structured_to_unstructured(monsters, np.float32)
     return rows
 

@@ -52,7 +52,9 @@ class VectorEnv(gymnasium.vector.VectorEnv):
             steps = whole_number("max_episode_steps", max_episode_steps, 1, sys.maxsize)
             checked = dataclasses.replace(checked, time_limit=min(steps, checked.last_step))
         if sampler is not None and checked.level_set != EnvOptions().level_set:
-            raise SettingsError("a sampler chooses every level, so it cannot go with num_levels, levels and the like")
+            raise SettingsError(
+                "a sampler chooses every level, so leave out num_levels, set_seed, start_level and levels"
+            )
         self._games = Games(checked, num_envs, threads, sampler)
         self._frames = FramePool(self._games.shape)
         self._screen = Screen()
@@ -150,12 +152,15 @@ class VectorEnv(gymnasium.vector.VectorEnv):
     def _check_ready(self) -> Games:
         self._games.check_open()
         if not self._ready:
-            raise gymnasium.error.ResetNeeded("reset the whole environment first")
+            raise gymnasium.error.ResetNeeded("call reset on the whole environment first, without a reset_mask")
         return self._games
 
     def _check_not_ended(self) -> None:
         if (ended := np.flatnonzero(self._check_ready().live["ending"])).size:
-            raise gymnasium.error.ResetNeeded(f"slot {ended[0]} has ended: reset it, with the option reset_mask")
+            raise gymnasium.error.ResetNeeded(
+                f"the episode in slot {ended[0]} has ended, and autoreset is disabled: call reset with the option "
+                "reset_mask"
+            )
 
     def observe(self) -> np.ndarray:
         """The current observations, as after `set_state`."""

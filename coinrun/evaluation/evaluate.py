@@ -54,7 +54,9 @@ def evaluate(
     names_levels = split is None and env_options(settings).level_set != LevelSet()
     unseen = one_of("split", split, ("train", "test")) == "test" if split is not None else not names_levels
     if not unseen and settings.test_distribution == "high":
-        raise SettingsError("test_distribution is for unseen levels; high_difficulty=True makes any level set hard")
+        raise SettingsError(
+            "test_distribution applies only to unseen levels; to make another level set hard, pass high_difficulty=True"
+        )
     settings = settings.replace(test_eval=unseen, train_eval=not unseen)
 
     playing: AgentPlayer | FunctionPlayer

@@ -101,7 +101,7 @@ def result_rows(result: Evaluation) -> dict[str, str]:
         episodes += f", on {result.distinct_levels:,} levels"
     if result.episodes < _FEW_EPISODES:
         episodes += ", too few to mean much: raise --episodes"
-    scope = ", on these very levels" if result.whole_level_set else ""
+    scope = ", for this fixed set of levels" if result.whole_level_set else ""
     rows = {
         "solved": f"{result.solved:.1%} (95% interval {low:.1%} to {high:.1%}{scope})",
         "blind": f"a player who never looks solves {result.blind_solved:.1%}",

@@ -37,7 +37,9 @@ class Choice(NamedTuple):
             return list(dict.fromkeys(self.indices))
         wanted = [ENDINGS[name] for name in KINDS_OF_ENDING.get(self.kind or "", ENDINGS)]
         if not (chosen := np.flatnonzero(np.isin(endings, wanted)).tolist()):
-            raise SettingsError(f"--only {self.kind}: no such episode is among these {len(endings):,}")
+            raise SettingsError(
+                f"--only {self.kind}: no such episode is among these {len(endings):,}; raise --episodes to search more"
+            )
         return chosen
 
 

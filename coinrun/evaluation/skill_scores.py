@@ -27,7 +27,7 @@ def score_skills(
 ) -> dict[str, Any]:
     """What `enjoy --skills --json` writes."""
     if spec.settings.game_type != "standard":
-        raise SettingsError(f"the skills are levels of the standard game, not the {spec.settings.game_type} game")
+        raise SettingsError(f"--skills has levels only for the standard game, not the {spec.settings.game_type} game")
     families = [env_options(spec.settings.replace(levels=level_ids("levels", levels))) for levels in skills().values()]
     chosen = [training_episodes(options.level_set, count, spec.settings.seed or 0) for options in families]
     episodes = Episodes(*map(np.concatenate, zip(*chosen, strict=True)))

@@ -30,6 +30,7 @@ from coinrun.storage.checkpoint import Checkpoint
 from coinrun.storage.restoring import restored_settings, shown_art, trained_settings
 
 HIGH_DIFFICULTY = "high difficulty"
+_TAUGHT = "how the agent was taught"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -92,7 +93,7 @@ class EvaluationSpec:
         if self._has_other_art:
             found.append(f"the art {shown_art(self.settings).name}")
         if self.training.was_taught:
-            found.append("how the agent was taught")
+            found.append(_TAUGHT)
         if self.training.sampler:
             found.append(f"the level sampler {self.training.sampler}")
         return found
@@ -122,17 +123,12 @@ class EvaluationSpec:
         options, earlier_sets = self.options, self.training.earlier
         unknown = "levels that its file does not name"
         earlier = [f"{each.level_set.describe()} ({each.game})" if each else unknown for each in earlier_sets]
-        conditions = "the same as in training"
-        if self.differences:
-            conditions = f"not as in training: {', '.join(self.differences)}"
-        if HIGH_DIFFICULTY in self.differences and not self.settings.high_difficulty:
-            conditions = f"harder than in training; see --test-distribution; {conditions}"
         choice = "the function's own" if self.function else "the likeliest" if self.greedy else "sampled"
         rows = {
             "agent": self.checkpoint.source if self.checkpoint else self.function or "",
             "taught": self.provenance.get("teaching", ""),
             "before": f"it was warm-started from training on {' and '.join(earlier)}" if earlier else "",
-            "levels": f"{options.game}, {self.levels.label}, {describe_distribution(options)} ({conditions})",
+            "levels": f"{options.game}, {self.levels.label}, {describe_distribution(options)} ({self._conditions})",
             "art": shown_art(self.settings).name if self._sees_art else "",
             "options": changed_options(self.settings.replace(dropout=0.0)),
             "actions": f"{choice}, seed {self.settings.seed or 0}"
@@ -161,6 +157,19 @@ class EvaluationSpec:
         }
 
     @property
+    def _conditions(self) -> str:
+        """`differences` as the header words them."""
+        notes, others = [], [each for each in self.differences if each != _TAUGHT]
+        if HIGH_DIFFICULTY in others and not self.settings.high_difficulty:
+            others.remove(HIGH_DIFFICULTY)
+            notes.append("harder than in training, which --test-distribution same avoids")
+        if others:
+            notes.append(f"not as in training: {', '.join(others)}")
+        if _TAUGHT in self.differences:
+            notes.append('the agent also learnt in another way, described under "taught"')
+        return "; ".join(notes) or "the same as in training"
+
+    @property
     def _sees_art(self) -> bool:
         return self.options.traits.has_art and self.options.has_pixels
 
@@ -179,7 +188,10 @@ def spec_of(asked: Settings, checkpoint: Checkpoint, greedy: bool) -> Evaluation
     spec = EvaluationSpec(settings, checkpoint, greedy, names_levels)
     named = env_options(settings).level_set
     if settings.test_eval and not names_levels and settings.num_levels and named != spec.training.options.level_set:
-        warn(f"--test-eval plays levels outside {named.describe()}; --levels or --start-level names a set to play")
+        warn(
+            f"--test-eval plays levels outside {named.describe()}; to test on a particular set, name it with --levels "
+            "or --start-level"
+        )
     return spec
 
 

@@ -102,7 +102,7 @@ def choose_levels(wanted: Wanted, settings: Settings, training: TrainingLevels) 
     if wanted is Wanted.NAMED_TEST:
         return _named_test(settings, training)
     outside = list(dict.fromkeys(each.level_set for each in (options, *training.sets)))
-    unseen = "unseen levels" if training.are_known else "unseen levels as far as its file says"
+    unseen = "unseen levels" if training.are_known else "unseen levels as far as its checkpoint records"
     if wanted is Wanted.TEST:
         return Levels("test", unseen, unseen_options(settings), outside)
     if training.sampler:
@@ -110,7 +110,7 @@ def choose_levels(wanted: Wanted, settings: Settings, training: TrainingLevels) 
     if wanted is Wanted.TRAINING:
         return _level_set(options, training)
     if written := written_among(training.options.levels):
-        raise NoSuchLevelsError(f"nothing generates more levels like written ones, such as {written[0].level.label}")
+        raise NoSuchLevelsError(f"there are no held-out levels for written ones, such as {written[0].level.label}")
     return Levels("validation", unseen, unseen_options(settings.replace(test_distribution="same")), outside)
 
 
@@ -143,8 +143,8 @@ def _named_test(settings: Settings, training: TrainingLevels) -> Levels:
         if len(shared := named[is_shared]):
             whose = "" if trained is training.options else " of the run that it was warm-started from"
             raise SettingsError(
-                f"a test plays unseen levels, and {len(shared):,} of those named, such as {level_name(shared[0])}, "
-                f"are training levels{whose}; enjoy --train-eval plays any list"
+                f"a test must play unseen levels, but {len(shared):,} of those named, such as {level_name(shared[0])}, "
+                f"are training levels{whose}; to score them anyway, use enjoy --train-eval"
             )
     if is_checked:
         return Levels("test", f"unseen {described}", options)

@@ -1,5 +1,6 @@
 """A run's condition: all that must agree before two runs count as seeds of one experiment."""
 
+import re
 import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -16,6 +17,7 @@ Condition = dict[str, Any]
 
 _DEFAULT_CONDITION = {keyword: DEFAULTS[keyword] for keyword, flag in FLAGS.items() if flag.in_condition}
 DIGESTS = tuple(f"{what}_digest" for what in CODE_PARTS)  # in a checkpoint's provenance
+_OBVIOUS_MODULE = r"^(__main__|coinrun(\.\w+)*):"
 
 
 def planned_condition(settings: Settings) -> Condition:
@@ -91,12 +93,16 @@ def spell_out(condition: Condition, keys: Sequence[str]) -> str:
 
     def typed(key: str, value: Any) -> str:
         name = spelling(key) if key in FLAGS else key.replace("_digest", " code")
+        if key == "sampler":  # a class of ours, or of the program that ran, needs no module
+            return f"sampler {re.sub(_OBVIOUS_MODULE, '', value)}" if value else "no custom sampler"
         if value is None or value is False:
             return f"no {name}"
         if key == "levels":  # stored conditions call written levels seeds too
             value = str(value).replace(" seeds", " levels")
         return name if value is True else f"{name} {value}"
 
+    if "level_sampler" in keys and not condition.get("sampler_options"):  # the sampler's name then says it all
+        keys = [key for key in keys if key != "sampler_options"]
     return ", ".join(typed(key, condition.get(key)) for key in keys)
 
 

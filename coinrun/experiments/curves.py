@@ -47,7 +47,9 @@ def _rows(runs: Sequence[Run], metric: Metric, labels: Sequence[str], pool_versi
     runs = [_without_unknown_digests(run, runs) for run in runs]
     conditions = distinct([run.condition for run in runs])
     if len(conditions) > MAX_VARIANTS:
-        raise SettingsError(f"a figure has room for {MAX_VARIANTS} different settings, not {len(conditions)}")
+        raise SettingsError(
+            f"a figure has room for {MAX_VARIANTS} different settings, not {len(conditions)}: name fewer runs"
+        )
     variants = distinct([without_size(condition) for condition in conditions])
     if labels and not len(set(labels)) == len(labels) == len(variants):
         raise SettingsError(f"these runs have {len(variants)} different settings: give a different --label for each")

@@ -33,5 +33,5 @@ def _is_pair(values: Sequence[float], least: float = -math.inf, most: float = ma
 
 def checked_name(name: str) -> str:
     if not name.strip() or not name.isprintable() or len(name) > _MAX_NAME_LETTERS:
-        raise SettingsError(f"a name is one line of at most {_MAX_NAME_LETTERS} letters, not {name[:80]!r}")
+        raise SettingsError(f"a name must be one line of at most {_MAX_NAME_LETTERS} characters, not {name[:80]!r}")
     return name

@@ -56,7 +56,9 @@ def read_runs(names: Sequence[str], save_dir: str, trust_parent_names: bool) -> 
     runs = list(found.values())
     warm = [run for run in runs if run.condition["restore_id"]]
     if trust_parent_names and all("parent" in run.provenance for run in warm):
-        raise SettingsError("--trust-parent-names has no effect, as no run's parent is in doubt: leave it out")
+        raise SettingsError(
+            "--trust-parent-names has no effect, as no run is a warm start from unrecorded weights: leave it out"
+        )
     parents = {run.name: _parent_name(run, warm, trust_parent_names) for run in warm}
     return [run._replace(condition=run.condition | {"restore_id": parents.get(run.name)}) for run in runs]
 
@@ -110,7 +112,10 @@ def logged_metrics(checkpoint: Checkpoint) -> dict[str, np.ndarray]:
         # A spreadsheet may have rounded the table.
         if all(abs(logged.get(step, score) - score) < 0.01 for step, score in points(own, "rew_mean").items()):
             return metrics
-        warn(f"{url} is of another run than {checkpoint.source}, so only that file's own curve of returns is drawn")
+        warn(
+            f"{url} belongs to another run than {checkpoint.source}, so only the returns that are stored in the "
+            "checkpoint are drawn"
+        )
     return _checked(own, checkpoint.source)
 
 

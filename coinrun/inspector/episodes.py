@@ -130,7 +130,7 @@ class Inspection:
     def trace(self, key: str, player: int = 0) -> Trace:
         """A second agent plays the first one's level when it is asked for."""
         if (key, 0) not in self._traces or not 0 <= player < len(self.players):
-            raise SettingsError("there is no such episode, or it is too old a try")
+            raise SettingsError("there is no such episode, or it is an old attempt that is no longer kept")
         if (key, player) not in self._traces:
             first, own = self._traces[key, 0], self.players[player].spec.options
             options = dataclasses.replace(first.options, **{name: getattr(own, name) for name in _PICTURE_OPTIONS})

@@ -25,10 +25,15 @@ class ACCEL(coinrun.Curriculum):
 
     def start(self, settings: coinrun.Settings) -> None:
         if settings.normalize_reward:
-            raise coinrun.SettingsError("accel sets values against returns, so it cannot go with --normalize-reward")
+            raise coinrun.SettingsError(
+                "accel compares values with raw returns, so it cannot go with --normalize-reward"
+            )
         counts = (self.size - 1, self.interval, self.children + self.newcomers, self.edits, self.steps)
         if min(self.children, self.newcomers) < 0 or not all(isinstance(n, int) and 1 <= n < 65_536 for n in counts):
-            raise coinrun.SettingsError("accel needs whole, positive counts below 65,536, and a size of 2 or more")
+            raise coinrun.SettingsError(
+                "accel needs whole numbers from 1 to 65,535 for interval, edits, steps and children + newcomers, and "
+                "a size of 2 to 65,536"
+            )
         if self.temperature < 0.01 or not 0 <= self.staleness <= 1:
             raise coinrun.SettingsError("accel needs a temperature of 0.01 or more, and a staleness from 0 to 1")
         if settings.total_timesteps <= (filling := self.size // 2 * self.steps):

@@ -26,7 +26,7 @@ class DAAC(coinrun.Method):
 
     def build(self, settings: coinrun.Settings, model: keras.Model) -> None:
         if settings.is_recurrent or settings.use_batch_norm:
-            raise coinrun.SettingsError("daac cannot go with memory or batch norm")
+            raise coinrun.SettingsError("daac cannot go with a recurrent network (memory) or batch norm")
         if not (self.weight >= 0 and isinstance(self.value_epochs, int) and self.value_epochs > 0):
             raise coinrun.SettingsError("daac needs a weight of 0 or more, and a whole number of value_epochs")
         self.critic = keras.models.clone_model(model)

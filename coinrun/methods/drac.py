@@ -20,9 +20,11 @@ class DrAC(coinrun.Method):
 
     def build(self, settings: coinrun.Settings, model: keras.Model) -> None:
         if settings.observation != "pixels":
-            raise coinrun.SettingsError("drac shifts pictures, so it needs --observation pixels")
+            raise coinrun.SettingsError("drac shifts images, so it needs --observation pixels")
         if self.pad not in range(settings.obs_size) or not self.weight >= 0:
-            raise coinrun.SettingsError("drac needs a weight of 0 or more, and a whole pad below the picture's side")
+            raise coinrun.SettingsError(
+                "drac needs a weight of 0 or more, and a pad that is a whole number below --obs-size"
+            )
 
     def loss(self, minibatch: coinrun.Minibatch) -> dict[str, Any]:
         count, pad = minibatch.observations.shape[0], int(self.pad)

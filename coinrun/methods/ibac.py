@@ -23,7 +23,8 @@ class IBAC(coinrun.Method):
     def build(self, settings: coinrun.Settings, model: keras.Model) -> None:
         if settings.network or settings.is_recurrent:
             raise coinrun.SettingsError(
-                "ibac needs the last layer of a built-in trunk to feed the heads, with no memory"
+                "ibac changes the last layer of a built-in trunk, so it cannot go with --network or a recurrent "
+                "network (memory)"
             )
         if self.draws not in range(1, 1001) or not self.weight >= 0:
             raise coinrun.SettingsError("ibac needs a weight of 0 or more, and from 1 to 1,000 draws")

@@ -21,7 +21,9 @@ class MixReg(coinrun.Method):
 
     def build(self, settings: coinrun.Settings, model: keras.Model) -> None:
         if settings.is_recurrent:
-            raise coinrun.SettingsError("mixreg mixes steps of different episodes, which memory cannot follow")
+            raise coinrun.SettingsError(
+                "mixreg mixes steps of different episodes, so it cannot go with a recurrent network (memory)"
+            )
         if not 0 < self.alpha < np.inf:
             raise coinrun.SettingsError("mixreg needs an alpha above 0")
 

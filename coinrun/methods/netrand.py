@@ -33,7 +33,10 @@ class NetRand(coinrun.Method):
 
     def build(self, settings: coinrun.Settings, model: keras.Model) -> None:
         if settings.observation != "pixels" or model.inputs[0].shape[1:] != (64, 64, 3):
-            raise coinrun.SettingsError("netrand recolours one 64 x 64 colour picture, so it needs that observation")
+            raise coinrun.SettingsError(
+                "netrand needs observations that are one 64 x 64 colour image: no symbols, frame stack, greyscale or "
+                "other --obs-size"
+            )
         if not (0 <= self.clean_share <= 1 and self.weight >= 0):
             raise coinrun.SettingsError("netrand needs a weight of 0 or more, and a clean_share from 0 to 1")
         if not (isinstance(self.draws, int) and 1 <= self.draws <= 4096):

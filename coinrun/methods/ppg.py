@@ -26,11 +26,14 @@ class PPG(coinrun.Method):
 
     def build(self, settings: coinrun.Settings, model: keras.Model) -> None:
         if settings.is_recurrent or settings.use_batch_norm:
-            raise coinrun.SettingsError("ppg cannot go with memory or batch norm")
+            raise coinrun.SettingsError("ppg cannot go with a recurrent network (memory) or batch norm")
         samples = settings.sample_share * (settings.total_envs or settings.num_envs) * settings.num_steps
         counts = (self.rollouts, self.epochs, self.minibatches)
         if not all(isinstance(count, int) and count > 0 for count in counts) or self.minibatches > samples:
-            raise coinrun.SettingsError("ppg needs whole rollouts, epochs and minibatches, and a sample for each")
+            raise coinrun.SettingsError(
+                "ppg needs positive whole numbers for rollouts, epochs and minibatches, and at least one sample for "
+                "each minibatch"
+            )
         if self.detach:
             self.critic = keras.layers.Dense(1, kernel_initializer="zeros", name="true_value")
             self.critic.build(model.get_layer("value").input.shape)

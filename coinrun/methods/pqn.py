@@ -27,7 +27,10 @@ class PQN(coinrun.Method):
 
     def build(self, settings: coinrun.Settings, model: keras.Model) -> None:
         if settings.is_recurrent or settings.ppo_epochs:
-            raise coinrun.SettingsError("pqn cannot go with memory, or with PPO's epochs: its own are epochs=N")
+            raise coinrun.SettingsError(
+                "pqn cannot go with a recurrent network (memory) or with --ppo-epochs above 0; set its own epochs "
+                "with --method-options epochs=N"
+            )
         if not (isinstance(self.epochs, int) and self.epochs > 0):
             raise coinrun.SettingsError("pqn needs a whole number of epochs, 1 or more")
         if not (0 <= self.final_epsilon <= 1 and 0 < self.exploration <= 1):

@@ -21,7 +21,9 @@ class RND(coinrun.Method):
 
     def build(self, settings: coinrun.Settings, model: keras.Model) -> None:
         if settings.observation != "pixels" or settings.obs_size < 36 or settings.is_recurrent:
-            raise coinrun.SettingsError("rnd needs pictures of 36 pixels or more, and no memory")
+            raise coinrun.SettingsError(
+                "rnd needs pixel observations of 36 pixels or more, and cannot go with a recurrent network (memory)"
+            )
         if not (self.game_weight >= 0 and 0 <= self.gamma <= 1):
             raise coinrun.SettingsError("rnd needs a game_weight of 0 or more, and a gamma from 0 to 1")
         self.colours, shape = 1 if settings.use_black_white else 3, (settings.obs_size, settings.obs_size, 1)

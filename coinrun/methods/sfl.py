@@ -22,7 +22,10 @@ class SFL(coinrun.Curriculum):
     def start(self, settings: coinrun.Settings) -> None:
         counts = (self.interval, self.candidates, self.steps, self.size)
         if not all(isinstance(count, int) and 1 <= count <= 65_536 for count in counts) or not 0 <= self.share <= 1:
-            raise coinrun.SettingsError("sfl needs whole counts from 1 to 65,536, and a share from 0 to 1")
+            raise coinrun.SettingsError(
+                "sfl needs whole numbers from 1 to 65,536 for interval, candidates, steps and size, and a share from "
+                "0 to 1"
+            )
         if settings.total_timesteps <= (search := self.candidates * self.steps):
             message = f"sfl's search takes {search:,} steps, so this short run never makes one and samples uniformly"
             warnings.warn(message, coinrun.CoinRunWarning, stacklevel=1)

@@ -27,7 +27,7 @@ def naming(settings: Settings, method: Method) -> Settings:
     if settings.method != NO_METHOD and not same_name(settings.method, name):
         raise SettingsError(f"the settings name the method {settings.method}, and train was given {name}: give one")
     if difference := other_constant(method, parse_options(settings.method_options)):
-        raise SettingsError(f"method_options has {difference} that train was given: give one")
+        raise SettingsError(f"method_options has {difference} that train was given: set it in only one place")
     return settings.replace(method=name, method_options=spell_options(plain_constants(method)))
 
 

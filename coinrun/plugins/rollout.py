@@ -97,7 +97,10 @@ def checked(processed: Any, given: Rollout) -> Rollout:
         if changes[name].shape != shape or not np.isfinite(changes[name]).all():
             raise SettingsError(f"a method's {name} must be finite and of shape {shape}; it gave {np.shape(value)}")
     if {"rewards", "advantages"} <= changes.keys():
-        raise SettingsError("a method's process replaced the advantages, so its rewards would have no effect")
+        raise SettingsError(
+            "a method's process replaced the advantages, so its rewards would have no effect: replace only one of the "
+            "two"
+        )
     extras = {name: by_step(name, array, given.rewards.shape) for name, array in extras.items()}
     return given.replace(**changes, extras=extras)
 
@@ -115,8 +118,8 @@ def by_step(name: str, value: Any, shape: tuple[int, ...] | None = None) -> Any:
     array: Any = value if isinstance(value, DeviceArray) else np.asarray(value)
     if array.dtype.kind not in "buif" or array.ndim < 2 or array.shape[:2] != (shape or array.shape[:2]):
         raise SettingsError(
-            f"{name} must hold numbers by [step, environment]{f', {shape}' if shape else ''}, "
-            f"not {array.dtype} of shape {array.shape}"
+            f"{name} must be an array of numbers whose first axes are [step, "
+            f"environment]{f', {shape}' if shape else ''}, not {array.dtype} of shape {array.shape}"
         )
     if array.dtype.itemsize <= 4:
         return array

@@ -87,7 +87,9 @@ class Trainer:
         """Adds copies of the arrays to `kept`, which holds the latest `rollouts` and outlives a pause."""
         arrays = {name: by_step(name, array).copy() for name, array in data.items()}
         if not arrays or arrays.keys() != (self.kept or arrays).keys():
-            raise SettingsError(f"keep needs arrays, under the same names each time: {', '.join(self.kept)}")
+            raise SettingsError(
+                f"trainer.keep needs at least one array, and the same names each time: {', '.join(self.kept)}"
+            )
         kept = self._runner.state.kept
         room = whole_number("rollouts", rollouts, 1, 10**6) - len(kept)
         needed = self._runner.context.ranks.comm.local_size * room * sum(array.nbytes for array in arrays.values())

@@ -71,12 +71,12 @@ class Variables:
                 continue
             if "seed" in variable.name:
                 raise SettingsError(
-                    f"a random layer, other than a trunk's Dropout, would falsify PPO's ratio ({variable.path}); "
-                    + _USE_THE_SEED
+                    f"a random layer, other than a trunk's Dropout, would make PPO's ratio compare two different "
+                    f"networks ({variable.path}); {_USE_THE_SEED}"
                 )
             raise SettingsError(
-                f"{variable.path} is assigned in compiled code, which only a non-trainable float of the network or "
-                "of the method can be; assign weights in begin_update or end_update"
+                f"{variable.path} is assigned in compiled code, where only a non-trainable float variable of the "
+                "network or of the method may be assigned; assign weights in begin_update or end_update"
             )
         for variable in scope.untracked.values():
             if any(variable is own for own in self._own):
@@ -111,9 +111,14 @@ def _require_usable_hooks(settings: Settings, network: Network, method: Method) 
     if not any(overrides(method, Method, hook) for hook in ("process", "learn")):
         raise SettingsError("--ppo-epochs 0 leaves all learning to a method, so it needs one that overrides learn")
     if idle := [hook for hook in ("change", "loss") if overrides(method, Method, hook)]:
-        raise SettingsError(f"{idle[0]} changes PPO's epochs, so it would have no effect with --ppo-epochs 0")
+        raise SettingsError(
+            f"the method's {idle[0]} hook changes PPO's epochs, so it would have no effect with --ppo-epochs 0"
+        )
     if network.statistics.size:
-        raise SettingsError("only PPO's epochs update a layer's running statistics, so it cannot have --ppo-epochs 0")
+        raise SettingsError(
+            "this network has running statistics, as in batch norm, which only PPO's epochs update, so it cannot have "
+            "--ppo-epochs 0"
+        )
 
 
 def _attributes(method: Method) -> list[object]:

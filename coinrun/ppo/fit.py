@@ -123,7 +123,10 @@ class Loss(abc.ABC):
         """The state after one step, and `totals` plus the terms from before it."""
         steps, moments, _ = state.optimizers.get(self.name) or self._optimizer.initial_state()
         if moments[0].shape[0] != self._trained.size:
-            raise CheckpointError(f"{self.name} trains other variables than it did when the run was saved")
+            raise CheckpointError(
+                f"{self.name} trains other variables than it did when the run was saved: undo that change, or start a "
+                "new run"
+            )
         sizes = self._optimizer.sizes(learning_rate, steps + 1)
         weights, statistics, moments, totals = self._step(
             state.weights, state.statistics, moments, totals, vector, sizes, self._optimizer.masks

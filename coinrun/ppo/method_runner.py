@@ -92,7 +92,9 @@ class MethodRunner:
         place, shape = weights.place_of(variable), tuple(variable.shape)
         sides = zip(where.shape[::-1], shape[::-1], strict=False)
         if where.dtype != bool or where.ndim > len(shape) or any(side not in (1, whole) for side, whole in sides):
-            raise SettingsError(f"reset_optimizer needs booleans that fit {shape}, not {where.dtype} {where.shape}")
+            raise SettingsError(
+                f"reset_optimizer needs where to be booleans that broadcast to {shape}, not {where.dtype} {where.shape}"
+            )
         self._resets[place] = self._resets.get(place, False) | where
 
     def advantages(self, rewards: np.ndarray, values: np.ndarray, ended: np.ndarray, gamma: float | None) -> np.ndarray:
@@ -118,7 +120,10 @@ class MethodRunner:
         learner, table = self._learner, Table(data, self._learner.backend)
         count = count or learner.settings.num_minibatches
         if not (size := int(learner.settings.sample_share * table.size) // count):
-            raise SettingsError(f"a method cannot make {count:,} minibatches of its {table.size:,} samples")
+            raise SettingsError(
+                f"trainer.fit cannot make {count:,} minibatches of its {table.size:,} samples: ask for fewer "
+                "minibatches"
+            )
         name, state = self._name(function), self.take("learn")
         microbatch = min(size, self._microbatch) if learner.method.per_sample else size
         if name not in self._losses:
@@ -143,8 +148,9 @@ class MethodRunner:
         name = getattr(function, "__name__", "")
         if not name.isidentifier() or self._functions.setdefault(name, function) != function:
             raise SettingsError(
-                f"trainer.run and trainer.fit compile each function once, by its name, and {name or 'this one'} is "
-                "new each time or has none: make it a function of the method's class"
+                f"trainer.run and trainer.fit compile each function once, by its name, but {name or 'this one'} has no "
+                "name or is created anew for each call: define it in the method's class, not as a lambda or a nested "
+                "function"
             )
         return name
 
@@ -174,6 +180,7 @@ class MethodRunner:
             result = function(batch)
         if batch._calls.logged or not ops.is_tensor(result) or tuple(result.shape[:1]) != (indices.shape[1],):
             raise SettingsError(
-                f"{function.__name__} must log nothing, and return one tensor with a row for each sample"
+                f"{function.__name__} is given to trainer.run, so it must log nothing, and return one tensor with a "
+                "row for each sample"
             )
         return result

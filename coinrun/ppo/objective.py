@@ -45,9 +45,9 @@ class PPOLoss(Loss):
             is_biased = sampling.lost_importance(flow, columns.index(True), len(columns))
             for name in np.array(self.term_names)[is_biased].tolist():
                 raise SettingsError(
-                    f"the term {name!r} depends on the samples but has no row for each, so it would lose the weights "
-                    f"that --sample-share {learner.settings.sample_share:g} gives them: return a row per sample, take "
-                    "the mean with minibatch.mean, or train with --sample-share 1"
+                    f"the loss term {name!r} depends on the samples but has no row for each, so it would lose the "
+                    f"importance weights that --sample-share {learner.settings.sample_share:g} gives them: return a "
+                    "row per sample, take the mean with minibatch.mean, or train with --sample-share 1"
                 )
         self.compile(learner.variables.weights)
 
@@ -171,7 +171,10 @@ class MinibatchCalls:
                 f"not {tuple(observations.shape[1:])}"
             )
         if self._network.recurrent and self._memory is None:
-            raise SettingsError("memory needs whole sequences, so forward cannot run it in trainer.run or trainer.fit")
+            raise SettingsError(
+                "a recurrent network needs whole sequences, so minibatch.forward cannot run it in trainer.run or "
+                "trainer.fit"
+            )
         self.passes += 1
         with self._scope.aside():
             outputs = self._network(observations, self._memory)

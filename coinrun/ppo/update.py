@@ -60,7 +60,10 @@ class PPO:
 
         state, answer = method.call(state, "learn", played.rollout, trainer)
         if answer is not None:
-            raise SettingsError("a method's learn must return None: trainer.fit and end_update log")
+            raise SettingsError(
+                "a method's learn must return None; to log values, use the loss terms of trainer.fit or return them "
+                "from end_update"
+            )
         state = state.replace(updates=state.updates + 1, step=state.step + self._ranks.plan.batch)
         state, metrics = self._end_update(state, episodes.record(played) | with_logged(terms, method.terms))
         self._require_finite(state, terms)

@@ -34,7 +34,7 @@ def exactly_spelled(options: Mapping[str, Any], flag: str) -> str | None:
     """It refuses a value that would come back as another."""
     for name, value in options.items():
         if parse_options(spell_options({name: value}), flag) != {str(name).replace("-", "_"): value}:
-            raise SettingsError(f"{flag} holds numbers, truth values and words without commas, not {name}={value!r}")
+            raise SettingsError(f"{flag} can hold only numbers, booleans and text without commas, not {name}={value!r}")
     return spell_options({name.replace("-", "_"): value for name, value in options.items()})
 
 
@@ -45,7 +45,7 @@ def constructed(kind: Callable[..., T], name: str, flag: str, text: str | None) 
         signature.bind(**options)
     except TypeError as error:
         known = ", ".join(signature.parameters) or "none"
-        raise SettingsError(f"{flag}: {name} {error}; its constants are {known}") from None
+        raise SettingsError(f"{flag}: {name} {error}; its options are {known}") from None
     for option in options.keys() & signature.parameters.keys():
         parameter, value = signature.parameters[option], options[option]
         if isinstance(parameter.default, int | float) and isinstance(value, str):

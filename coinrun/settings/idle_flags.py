@@ -54,9 +54,9 @@ def idle_in_training(settings: Settings) -> dict[str, str]:
         idle["test_distribution"] = "in training without --test"
     if settings.method == "pqn":
         of_ppo = ("clip_range", "clip_schedule", "entropy_coeff", "final_entropy_coeff", "value_coeff")
-        idle |= dict.fromkeys(of_ppo, "on pqn, which has none of PPO's loss")
+        idle |= dict.fromkeys(of_ppo, "on pqn, which does not use PPO's loss")
     if settings.network:
-        idle["architecture"] = "beside --network"
+        idle["architecture"] = "together with --network"
     return idle
 
 

@@ -199,7 +199,9 @@ class Settings(SharedOptions):
                 object.__setattr__(self, keyword, flag.checked(keyword, values[keyword]))
         file_stem(self.run_id)
         if self.use_lstm and self.use_gated_memory:
-            raise SettingsError("a network has one memory: give --use-lstm or --use-gated-memory, not both")
+            raise SettingsError(
+                "a network can have only one kind of memory: give --use-lstm or --use-gated-memory, not both"
+            )
         if self.method not in (NO_METHOD, *METHODS) and ":" not in self.method:
             raise SettingsError(
                 f"--method must be {NO_METHOD}, {', '.join(METHODS)} or module:Class, not {self.method!r}"
@@ -234,7 +236,7 @@ class Settings(SharedOptions):
         values, _ = read_config(url)
         if unknown := sorted(values.keys() - FLAGS.keys()):
             raise SettingsError(
-                f"{url} has {unknown[0]!r}, which is no setting; its keys are coinrun.Settings's keywords"
+                f"{url} has {unknown[0]!r}, which is not a setting; its keys must be keywords of coinrun.Settings"
             )
         if changes.get("preset") in PRESETS and changes["preset"] != values.get("preset"):
             values = overridden(values, PRESETS[changes["preset"]])

@@ -59,7 +59,10 @@ def restored_settings(settings: Settings, checkpoint: Checkpoint) -> Settings:
     given = given_values(settings)
     saved = _saved(checkpoint, Kept.WITH_THE_AGENT)
     if misfits := _differences(given, {k: value for k, value in saved.items() if FLAGS[k].shapes_weights}):
-        raise SettingsError(f"the weights in {checkpoint.source} cannot fit {misfits}")
+        raise SettingsError(
+            f"the weights in {checkpoint.source} cannot fit {misfits}: leave that out to use the checkpoint's own "
+            "setting"
+        )
     game = GAME_TABLE[given.get("game_type", saved["game_type"])]
     if len(game.actions) != len(GAME_TABLE[saved["game_type"]].actions):
         raise SettingsError(
@@ -106,8 +109,8 @@ def _saved(checkpoint: Checkpoint, kept: Kept) -> dict[str, Any]:
         raise CheckpointError(f"{checkpoint.source} holds settings that cannot work: {error}") from None
     if checkpoint.version == 0 and saved["frame_stack"] > 1 and not saved["use_black_white"]:
         raise CheckpointError(
-            f"{checkpoint.source} was trained on the 2018 colour frame stack, which moved by one channel rather than "
-            "one frame; this release stacks whole frames, so the agent would see something else"
+            f"{checkpoint.source} cannot be used: it was trained on the 2018 colour frame stack, which moved by one "
+            "channel rather than one frame, and this release stacks whole frames"
         )
     return saved
 
@@ -162,8 +165,8 @@ def require_trunk(checkpoint: Checkpoint, named: bool) -> None:
     recorded = checkpoint.args.get("network")
     if recorded and not named:
         raise CheckpointError(
-            f"{checkpoint.source} has a custom trunk, recorded as {recorded!r}; "
-            "a checkpoint cannot import code, so name it again with --network module:function"
+            f"{checkpoint.source} has a custom network, recorded as {recorded!r}; a checkpoint cannot import code, so "
+            "name it again with --network module:function"
         )
     if named and not recorded:
         raise CheckpointError(f"{checkpoint.source} has a built-in network, so leave out --network")

@@ -64,7 +64,7 @@ class KeptFiles:
         if not url or _digest(data := files.read(url)) != digest:
             raise CheckpointError(
                 f"the run's method needs the file {files.base_name(self._folder.kept_url(digest))} beside its "
-                "checkpoint, and that is missing or damaged; --restore-id starts from its weights"
+                "checkpoint, and that is missing or damaged; to start a new run from the weights, use --restore-id"
             )
         with np.load(io.BytesIO(data)) as stored:
             return {str(name): stored[f"arr_{place}"] for place, name in enumerate(stored["names"])}

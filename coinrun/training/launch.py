@@ -93,7 +93,9 @@ def launch(settings: Settings, hooks: Hooks, typed: Mapping[str, Any] | None = N
 
     interruption, comm = Interruption(settings.max_minutes), join()
     if settings.total_envs and settings.num_envs != DEFAULTS["num_envs"]:
-        raise SettingsError("--num-envs counts per rank and --total-envs over all ranks: give only one of them")
+        raise SettingsError(
+            "--num-envs counts environments per process and --total-envs over all processes: give only one of them"
+        )
     if hooks.make_trunk:
         settings = settings.replace(network=name_of(hooks.make_trunk))
     if hooks.method is not None:
@@ -205,10 +207,14 @@ def _check_art(start: Start, comm: Communicator) -> None:
     settings, art = start.settings, shown_art(start.settings)
     if art.digest != start.art["digest"]:
         raise SettingsError(
-            f"rank {comm.rank} finds other art ({art.digest}) than rank 0 ({start.art['digest']}): give --art"
+            f"rank {comm.rank} finds other art ({art.digest}) than rank 0 ({start.art['digest']}): give --art a folder "
+            "that is the same on every machine"
         )
     if comm.is_root and settings.preset == "paper" and GAME_TABLE[settings.game_type].has_art and not art.is_classic:
-        warn(f"the art is {art.name}, not the paper's, so scores will not compare with its own: {CLASSIC_ART_ADVICE}")
+        warn(
+            f"the art is {art.name}, not the paper's, so scores cannot be compared with the paper's: "
+            f"{CLASSIC_ART_ADVICE}"
+        )
 
 
 def _prepare_folder(start: Start, folder: RunFolder, comm: Communicator) -> None:

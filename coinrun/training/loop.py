@@ -160,7 +160,7 @@ class Training:
         agent, state = self.agent, self._last.state
         answer = callback(Update(state.updates, state.step, metrics, self._comm.rank, agent))
         if agent._is_edited():
-            advice = "update.agent is a copy, so a callback's change to it is not trained on: assign in a Method"
+            advice = "update.agent is a copy, so changing it does not affect training: assign weights in a Method"
             if not agent._edit_was_used:
                 raise SettingsError(advice)
             warn(advice)

@@ -23,7 +23,10 @@ def make_plan(settings: Settings, ranks: int) -> RankPlan:
     envs = (settings.num_envs,) * ranks
     if settings.total_envs:
         if settings.total_envs < len(trainers):
-            raise SettingsError(f"{len(trainers)} training ranks cannot share {settings.total_envs} environments")
+            raise SettingsError(
+                f"{len(trainers)} training ranks cannot share {settings.total_envs} environments: raise --total-envs, "
+                "or start fewer processes"
+            )
         shares = even_shares(settings.total_envs, len(trainers))
         envs = tuple(shares[rank // 2 if settings.test else rank] for rank in range(ranks))
     for count in sorted(set(envs)):
@@ -36,7 +39,9 @@ def make_plan(settings: Settings, ranks: int) -> RankPlan:
 
 def _check_combinations(settings: Settings, ranks: int) -> None:
     if settings.trainer != OUR_TRAINER:
-        raise SettingsError("--trainer is for `coinrun study`, which calls your function for each of its cells")
+        raise SettingsError(
+            "--trainer works only in `coinrun study`, which calls your function once for each of its runs"
+        )
     architecture = None if settings.network else ARCHITECTURES[settings.architecture]
     for keyword in ("dropout", "use_batch_norm"):
         if getattr(settings, keyword) and not (architecture and architecture.has_regularisers):
@@ -48,13 +53,15 @@ def _check_combinations(settings: Settings, ranks: int) -> None:
         )
     if architecture and settings.observation not in architecture.observations:
         raise SettingsError(
-            f"--architecture {settings.architecture} reads --observation {' or '.join(architecture.observations)}"
+            f"--architecture {settings.architecture} works only with --observation {' or '.join(architecture.observations)}"
         )
     if settings.is_recurrent and settings.sample_share < 1:
         raise SettingsError("a recurrent network learns from whole sequences, so it needs --sample-share 1")
     for owner, options in OPTIONS_OF.items():
         if getattr(settings, options) and getattr(settings, owner) == DEFAULTS[owner]:
-            raise SettingsError(f"{spelling(options)} holds the constants of {spelling(owner)}, so it needs that flag")
+            raise SettingsError(
+                f"{spelling(options)} sets the hyperparameters of {spelling(owner)}, so it needs that flag"
+            )
     if settings.network and settings.precision != "float32":
         raise SettingsError("--precision works only in the built-in networks; give your own layers a Keras dtype")
     if settings.test and ranks == 1:
@@ -82,5 +89,6 @@ def _check_minibatches(settings: Settings, envs: int) -> None:
         raise SettingsError(f"--sample-share {settings.sample_share} leaves no sample for each of {count} minibatches")
     if envs * settings.num_steps == count:
         raise SettingsError(
-            f"--num-minibatches {count} leaves one sample in each, whose standardised advantage is always 0"
+            f"--num-minibatches {count} leaves one sample in each minibatch, whose standardised advantage is always 0: "
+            "use fewer minibatches"
         )

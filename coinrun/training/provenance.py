@@ -23,7 +23,7 @@ from coinrun.storage.restoring import require_trunk
 from coinrun.training.hooks import Hooks
 
 _IMPORTABLE = re.compile(r"(?!__main__:)[\w.]+(:\w+)?")
-_ON_CHANGE = "--allow-code-change resumes it all the same, and another --run-id starts afresh"
+_ON_CHANGE = "give --allow-code-change to resume it anyway, or another --run-id to start afresh"
 _PASSED_AS = {
     "loss": "train(extra_loss=...)",
     "method": "--method or train(method=...)",
@@ -67,9 +67,11 @@ def require_same_code(checkpoint: Checkpoint, names: dict[str, str]) -> None:
             continue
         change = f"{checkpoint.source} has the {what} {recorded.get(what, 'none')}, not {name}"
         if what in ("method", "sampler"):  # their saved state would not fit
-            raise CheckpointError(f"{change}, so --resume cannot continue it; --restore-id starts from its weights")
+            raise CheckpointError(
+                f"{change}, so --resume cannot continue it; to start a new run from its weights, use --restore-id"
+            )
         if recorded:
-            warn(f"{change}; it goes on with the new one")
+            warn(f"{change}; the run goes on with the new one")
 
 
 def resumed_constants(method: Method, checkpoint: Checkpoint, settings: Settings) -> str | None:
@@ -93,7 +95,10 @@ def code_digests(settings: Settings, hooks: Hooks) -> dict[str, str]:
         constants = {}
         if not (inspect.isroutine(part) or isinstance(part, type | functools.partial)):
             if unkept := [name for name in parameters_of(part) if name not in arguments_of(part)]:
-                warn(f"{name_of(part)} does not keep {unkept[0]} as an attribute, so runs that differ in it look alike")
+                warn(
+                    f"{name_of(part)} does not keep {unkept[0]} as an attribute, so runs that differ in that argument "
+                    "cannot be told apart: store it under the same name"
+                )
             state = part.get_state() if isinstance(part, LevelSampler) and not isinstance(part, Curriculum) else None
             changing = parse_options(settings.method_options) if what == "method" else state
             constants = {

@@ -127,5 +127,5 @@ def test_sticky_actions_and_unknown_rules_are_refused():
     episode = played(EnvOptions(sticky_actions=0.1), written("P..S..$")[1], [1] * 50)
     with pytest.raises(coinrun.SettingsError, match="sticky actions"):
         episode.rescue()
-    with pytest.raises(coinrun.SettingsError, match="knows its rules"):
+    with pytest.raises(coinrun.SettingsError, match="only on an episode from an evaluation's replay"):
         type(episode)(*episode).rescue()

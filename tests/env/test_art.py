@@ -110,5 +110,5 @@ def test_procgens_art_with_an_image_swapped_does_not_pass_for_it(procgen_art, tm
     else:
         shutil.unpack_archive(procgen_art, tmp_path, "zip")
     shutil.copy(folder / "kenney/Tiles/lava.png", folder / "kenney/Items/coinGold.png")
-    with pytest.warns(coinrun.CoinRunWarning, match="differ from the procgen art"):
+    with pytest.warns(coinrun.CoinRunWarning, match="differ from the original procgen art"):
         assert (load_art(folder).name, load_art(procgen_art).name) == ("procgen-altered", "procgen")

@@ -197,8 +197,8 @@ def test_procgens_game_gets_its_normalised_score(draw, tables_only):
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        (["--test-on", "a=--gamma 0.5"], "--gamma is not among"),
-        (["--test-on", "a=--obs-size 32"], "--obs-size is not among"),
+        (["--test-on", "a=--gamma 0.5"], "--gamma cannot change at test time"),
+        (["--test-on", "a=--obs-size 32"], "--obs-size cannot change at test time"),
         (["--test-on", "a="], "no flags"),
         (["--test-on", "a=--num-levels 5"], "--start-level"),
         (["--test-on", "a=--game-type procgen"], "other actions"),

@@ -100,7 +100,7 @@ def test_an_unfinished_cell_starts_afresh_and_its_files_are_kept(tmp_path):
 
     with pytest.raises(KeyboardInterrupt):
         study(train)
-    with pytest.raises(KeyboardInterrupt), pytest.warns(coinrun.CoinRunWarning, match="starts afresh"):
+    with pytest.raises(KeyboardInterrupt), pytest.warns(coinrun.CoinRunWarning, match="starts from an empty folder"):
         study(train)
     assert (tmp_path / "saved_models/earlier/study_levels3_seed0_1/weights").exists()
 
@@ -111,11 +111,11 @@ def test_an_unfinished_cell_starts_afresh_and_its_files_are_kept(tmp_path):
     [
         (lambda run: None, {}, "must return a function"),
         (lambda run: hopping, {"trainer_options": {"rate": 1}}, "never read the option 'rate'"),
-        (lambda run: hopping, {"trainer_options": {"sizes": [1, 2]}}, "words without commas"),
+        (lambda run: hopping, {"trainer_options": {"sizes": [1, 2]}}, "text without commas"),
         (lambda run: hopping, {"gamma": 0.9}, "--gamma has no effect on a trainer of your own"),
         (lambda run: hopping, {"save_dir": "memory://a"}, "only --results can be remote"),
         (lambda run: hopping, {"metric": "loss"}, "--metric must be solved, return, not 'loss'"),
-        (lambda run: run.make_envs(1).reset(options={"level_seeds": [3]}), {}, "outside this cell's training set"),
+        (lambda run: run.make_envs(1).reset(options={"level_seeds": [3]}), {}, "outside this run's training set"),
         (lambda run: run.log(rew_mean=1), {}, "records 'rew_mean' itself"),
     ],
 )

@@ -279,7 +279,7 @@ def test_snapshots_of_a_run_without_a_seed_count_as_one(runs):
 def test_another_runs_metrics_are_not_drawn_for_a_checkpoint(runs):
     runs.add("a", [0.1, 0.2])
     RunFolder(str(runs.folder), "a").save(Checkpoint({"seed": 1}, [np.zeros(1, np.float32)], [[100, 3]]))
-    with pytest.warns(CoinRunWarning, match="sav_a_metrics.csv is of another run"):
+    with pytest.warns(CoinRunWarning, match="sav_a_metrics.csv belongs to another run"):
         (row,) = runs.table("a")
     assert (row["training levels, while learning"][:4], HELD_OUT in row) == ("3.00", False)
 

@@ -84,7 +84,7 @@ def test_results_that_do_not_belong_are_refused(results, old, new, cause):
         (["--sizes", "4,000"], "thousands separators"),
         (["--sizes", -1], "--sizes must be from 0"),
         (["--seeds", 0], "--seeds"),
-        (["--num-levels", 5], "drop --num-levels"),
+        (["--num-levels", 5], "leave out --num-levels"),
         (["--out", "a.jpg"], r"\.png or \.pdf or \.svg"),
         (["--jobs", 0], "--jobs"),
         (["--run-id", "other", "--test-on", "near=--levels 19-30"], "--test-on near: .*training levels"),

@@ -211,11 +211,11 @@ def test_constants_reach_the_method(tiny):
     ("changes", "cause"),
     [
         ({"method": "drac", "observation": "centred", "architecture": "mlp-v2"}, "needs --observation pixels"),
-        ({"method": "netrand", "frame_stack": 2}, "one 64 x 64 colour picture"),
+        ({"method": "netrand", "frame_stack": 2}, "one 64 x 64 colour image"),
         ({"method": "netrand", "method_options": "draws=0"}, "a whole number of draws"),
         ({"method": "mixreg", "use_lstm": 1}, "memory"),
         ({"method": "ibac", "use_lstm": 1}, "memory"),
-        ({"method": "drac", "method_options": "size=3"}, "its constants are weight, pad"),
+        ({"method": "drac", "method_options": "size=3"}, "its options are weight, pad"),
         ({"method": "drac", "method_options": "weight=much"}, "must be a number"),
         ({"method": "nowhere:Mine"}, "No module named 'nowhere'"),
         ({"method": "dark"}, "must be none, drac"),

@@ -60,11 +60,11 @@ def test_a_recurrent_agent_carries_its_state_and_forgets_it_at_a_start(kind, tin
 def test_gated_memory_refuses_a_state_without_the_last_actions():
     agent = coinrun.pretrained("maze")
     seen = np.zeros((1, *agent.observation_shape), np.uint8)
-    with pytest.raises(coinrun.SettingsError, match="give last_actions too"):
+    with pytest.raises(coinrun.SettingsError, match="give last_actions whenever"):
         agent.predict(seen, agent.predict(seen)[2])
 
 
 def test_a_flag_for_one_memory_replaces_a_presets_other():
     assert not coinrun.Settings(preset="maze", use_lstm=1).use_gated_memory
-    with pytest.raises(coinrun.SettingsError, match="one memory"):
+    with pytest.raises(coinrun.SettingsError, match="only one kind of memory"):
         coinrun.Settings(use_lstm=1, use_gated_memory=1)

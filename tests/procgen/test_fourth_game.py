@@ -128,7 +128,7 @@ def test_the_wheel_and_its_folder_are_the_same_art_and_a_gap_is_named(procgen_ar
 
 def test_a_file_that_is_no_wheel_is_named(tmp_path):
     (tmp_path / "procgen.whl").write_text("not found")
-    with pytest.raises(coinrun.ArtError, match="neither an art folder nor a sound copy"):
+    with pytest.raises(coinrun.ArtError, match="neither an art folder nor an undamaged copy"):
         started(0, art=tmp_path / "procgen.whl")
 
 

@@ -147,12 +147,12 @@ def test_scoring_never_takes_a_run_past_its_steps(name, tmp_path):
 @pytest.mark.parametrize(
     ("name", "constants", "cause"),
     [
-        ("uniform", "size=3", "holds the constants of --level-sampler"),
-        ("plr", "size=3", "its constants are temperature, staleness"),
+        ("uniform", "size=3", "sets the hyperparameters of --level-sampler"),
+        ("plr", "size=3", "its options are temperature, staleness"),
         ("plr", "temperature=hot", "must be a number"),
         ("plr", "temperature=0", "temperature must be"),
-        ("sfl", "interval=2.5", "whole counts"),
-        ("accel", "size=1e9", "below 65,536"),
+        ("sfl", "interval=2.5", "whole numbers from 1 to 65,536 for interval"),
+        ("accel", "size=1e9", "a size of 2 to 65,536"),
     ],
 )
 def test_constants_that_cannot_work_are_refused(name, constants, cause, tmp_path):

@@ -35,7 +35,7 @@ def test_a_config_of_format_1_still_opens_as_editors_save_it(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("gama = 0.9", "'gama', which is no setting"),
+        ("gama = 0.9", "'gama', which is not a setting"),
         ("[python]\ngamma = 0.9", "'gamma' under the table .python."),
         ("[ppo]\ngamma = 0.9", "'gamma' under the table .ppo."),
         ("gamma = 0,9", "not TOML"),

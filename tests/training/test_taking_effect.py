@@ -137,7 +137,7 @@ def test_what_could_have_no_effect_is_refused(hooks, cause, tiny):
     ],
 )
 def test_a_misspelt_hook_is_named(base, name, meant):
-    with pytest.warns(coinrun.CoinRunWarning, match=f"Mine.{name} is no hook.*did you mean {meant}"):
+    with pytest.warns(coinrun.CoinRunWarning, match=f"Mine.{name} is not the name of a hook.*did you mean {meant}"):
         type("Mine", (base,), {name: lambda self: None})
 
 
@@ -156,9 +156,9 @@ def test_a_callbacks_change_to_its_agent_is_refused_unless_it_is_for_a_copy(tiny
         edit(update)
         update.agent.save(tmp_path / "variant")
 
-    with pytest.raises(coinrun.SettingsError, match="assign in a Method"):
+    with pytest.raises(coinrun.SettingsError, match="assign weights in a Method"):
         coinrun.train(tiny(), network=dense_trunk, callbacks=[edit])
-    with pytest.warns(coinrun.CoinRunWarning, match="is not trained on"):
+    with pytest.warns(coinrun.CoinRunWarning, match="does not affect training"):
         coinrun.train(tiny(total_timesteps=32), network=dense_trunk, callbacks=[edit_and_save])
     assert read_checkpoint(str(tmp_path / "variant")).weights[-1].tolist() == list(range(7))
 

@@ -48,7 +48,7 @@ def test_a_level_set_is_drawn_as_its_own_seeds(tmp_path):
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        (["0-99999"], "set --count"),
+        (["0-99999"], "change --count"),
         (["--count", 0], "not 0"),
         (["--width", 0], "--width"),
         (["9-3"], "backwards"),

@@ -73,7 +73,7 @@ def test_a_video_has_three_episodes_unless_told_otherwise(runner, tmp_path, caps
         ("a.avi", [], r"\.mp4 or \.gif"),
         ("a.mp4", ["--episodes", 0], "from 1 to"),
         ("a.mp4", ["--size", 130], "multiple of 4"),
-        ("a.mp4", ["--test-eval", "--json", "a.json"], "one at a time"),
+        ("a.mp4", ["--test-eval", "--json", "a.json"], "in separate commands"),
         ("a.mp4/b.mp4", [], "cannot write"),
     ],
 )

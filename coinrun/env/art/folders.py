@@ -70,7 +70,7 @@ def _opened(path: Path) -> Iterator[_Folder]:
             with zipfile.ZipFile(path) as wheel:
                 yield zipfile.Path(wheel, _ASSETS_IN_WHEEL)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:  # the last is for an encrypted one
-        raise ArtError(f"{path} is neither an art folder nor a sound copy of Procgen's wheel: {error}") from None
+        raise ArtError(f"{path} is neither an art folder nor an undamaged copy of Procgen's wheel: {error}") from None
     except OSError as error:
         raise ArtError(f"the art in {path} cannot be read: {error}") from None
 
@@ -88,7 +88,7 @@ def _read_art(path: Path) -> Art:
     short = digest.hexdigest()[:16]
     if _ORIGINALS.get(layout, short) != short:
         name += "-altered"
-        warn(f"some images in {path} differ from the {layout} art's own, so it goes by the name {name}")
+        warn(f"some images in {path} differ from the original {layout} art, so results will call this art {name}")
     return Art(name, short, path, layout)
 
 

@@ -53,7 +53,9 @@ class SB3Queries:
         return self._for_each(False, indices)
 
     def set_attr(self, name: str, *arguments: Any, **keywords: Any) -> None:
-        raise SettingsError(f"{name} is out of reach: the games are one batch, not separate environments")
+        raise SettingsError(
+            f"{name} is not available for single environments: the games are one batch, not separate environments"
+        )
 
     env_method = set_attr
 

@@ -240,7 +240,7 @@ def _options_for(own: EnvOptions, rules: tuple[tuple[str, Any], ...], **shown: b
     try:
         return dataclasses.replace(own, distribution_mode=mode, **fork, **shown)  # type: ignore[arg-type]
     except SettingsError as error:
-        raise StateError(f"the state holds options that cannot occur: {error}") from None
+        raise StateError(f"the state holds invalid options: {error}") from None
 
 
 def _checked_actions(given: Any, count: int) -> np.ndarray:
@@ -257,7 +257,7 @@ def _checked_actions(given: Any, count: int) -> np.ndarray:
 
 def _twister(position: int, words: bytes) -> np.random.RandomState:
     if position > _TWISTER_WORDS:
-        raise StateError("the state holds a generator of levels that cannot occur")
+        raise StateError("the state is damaged: its generator of levels is invalid")
     twister = np.random.RandomState(0)
     twister.set_state(("MT19937", np.frombuffer(words, "<u4"), position, 0, 0.0))
     return twister

@@ -67,7 +67,7 @@ def solve(
     """
     if isinstance(game, Level):
         if seed is not None:
-            raise SettingsError("solve takes a level, or a game and a seed")
+            raise SettingsError("solve takes a level, or a game and a seed: leave out the seed when you give a Level")
         seed = game
         game = seed.game
     checked = EnvOptions.from_keywords(game=game, high_difficulty=high_difficulty, **options)

@@ -73,7 +73,7 @@ class Level:
         width, height = whole_number("width", width, 1, INNER + 1 - x), whole_number("height", height, 1, INNER + 1 - y)
         tiles, block = level.tiles.copy(), np.s_[y : y + height, x : x + width]
         if tile in level_text.CRATES and self.game == "procgen":
-            raise LevelError("a crate in Procgen's game is no tile: use with_monster('crate', x, y)")
+            raise LevelError("a crate in Procgen's game is not a tile: use with_monster('crate', x, y)")
         tiles[block] = level_text.TILES[one_of("tile", tile, level_text.TILES)]
         usual = grid.usual_ground(tiles, self.game)
         follows = level.tiles == grid.usual_ground(level.tiles, self.game)
@@ -167,7 +167,9 @@ class Level:
             monsters = monsters[np.lexsort(monsters.T[[3, 2, 0, 1]])]
         walkers = np.flatnonzero(monsters[:, 2] == WALKER).tolist() if game == "procgen" else []
         if not set(self.heading_right) <= set(walkers) or not isinstance(self.name, str):
-            raise LevelError("a level's name is text, and only walkers of Procgen's game can be heading_right")
+            raise LevelError(
+                "a level's name must be a string, and heading_right may list only walkers of Procgen's game"
+            )
         goal = None if self.goal is None else _numbers("goal", self.goal, 2)
         level = Level(
             tiles,

@@ -88,7 +88,7 @@ def _monster_lines(level: "Level", picture: np.ndarray) -> Iterator[str]:
 
 def parse(text: str, name: str, make: Callable[[dict[str, Any]], "Level"]) -> "Level":
     if not isinstance(text, str) or len(text) > MAX_LETTERS:
-        raise SettingsError(f"a level's text is a string of at most {MAX_LETTERS:,} characters, not {brief(text)}")
+        raise SettingsError(f"a level's text must be a string of at most {MAX_LETTERS:,} characters, not {brief(text)}")
     reader = _Reader(text)
     try:
         return make({"name": name} | reader.fields())

@@ -25,9 +25,11 @@ def last_chance(options: EnvOptions, level: int, played: Sequence[int], budget: 
     A search that gives up costs its whole budget. So small ones go first, and large ones start from their last win.
     """
     if options.sticky_actions:
-        raise SettingsError("with sticky actions no list of actions is sure to win, so there is no rescue")
+        raise SettingsError(
+            "a rescue cannot be found with sticky actions, since no list of actions is then sure to win"
+        )
     if options.continue_after_coin:
-        raise SettingsError("with continue_after_coin no episode ends in a win, so there is no rescue")
+        raise SettingsError("a rescue cannot be found with continue_after_coin, since no episode then ends in a win")
     won, actions, lost = -1, [], len(played)
     for allowed in (max(budget // _GLANCE, 1), budget):
         failed, stride = lost, 1  # `lost` is proven to have no win, and `failed` may only have given up

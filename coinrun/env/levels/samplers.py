@@ -137,7 +137,7 @@ class OrderedLevels(LevelSampler):
     def set_state(self, state: dict[str, Any]) -> None:
         episodes = [Episode(**fields | {"ending": Ending(fields["ending"])}) for fields in state["episodes"]]
         if not self._listed.issuperset([*state["waiting"], *(episode.level_seed for episode in episodes)]):
-            raise StateError("the state is that of an OrderedLevels with other levels")
+            raise StateError("this state was saved by an OrderedLevels with other levels: make one with the same list")
         self._continue_from(state["waiting"], {episode.level_seed: episode for episode in episodes})
 
     def _continue_from(self, waiting: Collection[int], episodes: dict[int, Episode]) -> None:

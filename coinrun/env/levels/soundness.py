@@ -54,7 +54,7 @@ def require_inside(what: str, x: int, y: int, key: str = "") -> None:
 def check(level: "Level") -> None:
     tiles, game = level.tiles, level.game
     if not level.name.isprintable() or len(level.name) > MAX_NAME_LETTERS or level.name != level.name.strip():
-        raise LevelError(f"a name is one line of at most {MAX_NAME_LETTERS} letters", key="name")
+        raise LevelError(f"a level's name must be one line of at most {MAX_NAME_LETTERS} characters", key="name")
     for y, x in np.argwhere(~_HAS_TILE[game][tiles])[:1].tolist():
         raise LevelError(f"the {game} game has no such tile", (x, y))
     if not (size := grid.room_size(tiles, game)):
@@ -68,23 +68,26 @@ def check(level: "Level") -> None:
     _check_monsters(level, size)
     is_usual = (level.background_shift, level.ties) == (0, (0, 0))
     if game != "procgen" and not is_usual:
-        raise LevelError("only Procgen's game has a shift and ties", key="shift" if level.background_shift else "ties")
+        raise LevelError(
+            "only Procgen's game has a shift and ties: remove those header lines",
+            key="shift" if level.background_shift else "ties",
+        )
     if not 0 <= level.background_shift <= 1:
         raise LevelError("the shift must be from 0 to 1", key="shift")
     if not (0 <= level.ties[0] < 2**32 and 0 <= level.ties[1] <= MAX_TIE_DRAWS):
-        raise LevelError(f"ties are a seed and at most {MAX_TIE_DRAWS:,} draws", key="ties")
+        raise LevelError(f"ties must be a seed and a count of at most {MAX_TIE_DRAWS:,} draws", key="ties")
 
 
 def _check_coins(level: "Level") -> None:
     coins = np.argwhere(level.tiles == COIN)[:, ::-1].tolist()
     if not coins and not (level.game == "platform" and level.goal == NO_GOAL):
-        raise LevelError("the level has no coin, which is $")
+        raise LevelError("the level has no coin: add one with the character $")
     if len(coins) > 1 and level.game != "platform":
         raise LevelError(f"the {level.game} game has one coin, and this is a second", tuple(coins[1]))
     if level.goal and coins:
         require_inside("the goal", *level.goal, key="goal")
         if level.game in ("platform", "maze"):
-            raise LevelError(f"the {level.game} game has no goal apart from its coins", key="goal")
+            raise LevelError(f"the {level.game} game has no goal apart from its coins: remove the goal", key="goal")
 
 
 def _check_start(level: "Level", size: tuple[int, int]) -> None:

@@ -105,7 +105,7 @@ def own_checkpoint(task: Task, cell: Cell | None) -> Checkpoint | None:
         if cell:
             raise SettingsError(
                 f"{task.name}.json lacks scores for this --test-on or --episodes, and a study cannot keep your "
-                "trainer's policy: give another --run-id, or move that file away, to train it anew"
+                "trainer's policy to score it later: to train it again, give another --run-id or move that file away"
             )
         return None
     folder = RunFolder(save_folder(task.variant_settings), task.run_id)
@@ -135,6 +135,6 @@ def _require_same_scores(task: Task, cell: Cell, scorer: CellScorer) -> None:
 
 def _cannot_add(task: Task, cause: str) -> CheckpointError:
     return CheckpointError(
-        f"more scores in {task.name}.json need the agent that got the earlier ones, and {cause}: "
-        "put it back, or move that file away to make the cell anew"
+        f"adding scores to {task.name}.json needs the agent that got the earlier ones, but {cause}: put it back, or "
+        "move that file away to redo the cell"
     )

@@ -80,7 +80,7 @@ def _require_one_study(cells: Collection[Cell]) -> None:
     for pair in itertools.combinations(kinds, 2):
         if keys := unexplained_keys(*pair):
             some, others = (spell_out(condition, keys) for _, condition in pair)
-            raise SettingsError(f"these cells are not of one study: some have {some} and some {others}")
+            raise SettingsError(f"the results in this folder are not of one study: some have {some} and some {others}")
 
 
 def _names(variants: Sequence[Variant]) -> dict[str, str]:
@@ -111,8 +111,8 @@ def _logged_rows(groups: Mapping[tuple[str, int], list[Cell]], metric: Metric) -
     if not rows:
         logged = sorted({name for cells in groups.values() for cell in cells for name in cell.curves or ()})
         raise SettingsError(
-            f"--metric must be {', '.join(dict.fromkeys([*METRICS, *logged]))}, not {metric.name!r}; "
-            "the cells are kept, so the same command with another trains nothing"
+            f"--metric must be {', '.join(dict.fromkeys([*METRICS, *logged]))}, not {metric.name!r}; the results are "
+            "saved, so repeating the command with another --metric trains nothing"
         )
     if lacking:
         warn(f"{metric.name} was not logged by {' or '.join(dict.fromkeys(lacking))}, so the table leaves that out")

@@ -120,7 +120,7 @@ def require_one_version(conditions: Collection[Condition], may_differ: bool) -> 
             if len(known) > 1 and not may_differ:
                 raise SettingsError(
                     f"the code of {name} has changed within this study, so its runs are not seeds of one experiment: "
-                    "give another --run-id, or --allow-code-change to pool them all the same"
+                    "give another --run-id, or --allow-code-change to average them anyway"
                 )
             if len(digests) > 1:
                 may = "may " * (known != digests)

@@ -36,19 +36,30 @@ def train_with(function: Callable[[TrainerRun], Any], settings: Settings, thread
     if files.list_names(str(folder)):
         names = (folder.parent / "earlier" / f"{folder.name}_{number}" for number in itertools.count(1))
         files.move(str(folder), aside := str(next(name for name in names if not name.exists())))
-        warn(f"moved the files of an earlier try to {aside}, since a cell of your own trainer starts afresh")
+        warn(
+            f"moved the files of an earlier attempt to {aside}, since your own trainer always starts from an empty "
+            "folder"
+        )
     files.make_folder(folder)
     run = TrainerRun(settings, folder, threads)
     policy = function(run)
     if not callable(policy):
         raise SettingsError(f"{settings.trainer} must return a function of observations, not {brief(policy)}")
     if unread := run.options.unread:
-        raise SettingsError(f"{settings.trainer} never read the option {min(unread)!r}, so it had no effect")
+        raise SettingsError(
+            f"{settings.trainer} never read the option {min(unread)!r}, so it had no effect: read it from run.options, "
+            "or remove it from --trainer-options"
+        )
     if not run.steps:
-        warn(f"{settings.trainer} took no step in the environments of run.make_envs, and no others are counted")
+        warn(
+            f"{settings.trainer} took no step in the environments of run.make_envs; steps in other environments are "
+            "not counted"
+        )
     return Trained(FunctionPlayer(policy, env_options(settings).num_actions), run.steps, run._tally.metrics())
 
 
 def require_local(settings: Settings) -> None:
     if files.is_remote(save_folder(settings)):
-        raise SettingsError("a trainer of your own is given a local folder, so only --results can be remote")
+        raise SettingsError(
+            "your own trainer is given a local folder, so --save-dir must be local; only --results can be remote"
+        )

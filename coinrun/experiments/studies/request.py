@@ -62,7 +62,10 @@ class StudyRequest(Page):
             self.given = self.given | {"trainer": name_of(self._function)}
         self.settings = Settings(**USUAL_SETTINGS | self.given)
         for keyword in self.given.keys() & NOT_FOR_A_STUDY:
-            raise SettingsError(f"a study trains afresh on --sizes and scores --episodes: drop {spelling(keyword)}")
+            raise SettingsError(
+                "a study trains new runs on the level sets of --sizes and scores them on --episodes, so leave out "
+                f"{spelling(keyword)}"
+            )
         for name, flag in _VALUES.items():
             if (value := getattr(self, name)) is not None:
                 setattr(self, name, flag.checked(name, value))
@@ -134,8 +137,8 @@ def _refuse_what_no_trainer_gets(request: StudyRequest, study: Study) -> None:
     )
     for keyword in sorted(set[str]().union(*named) - OF_ANY_TRAINER):
         raise SettingsError(
-            f"{spelling(keyword)} has no effect on a trainer of your own, which reads --trainer-options: "
-            "leave it out, or give it in a --variant of ours"
+            f"{spelling(keyword)} has no effect on a trainer of your own, which reads --trainer-options: leave it out, "
+            "or give it in a --variant that uses the built-in PPO"
         )
 
 

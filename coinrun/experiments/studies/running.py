@@ -43,14 +43,17 @@ class Job:
     def run(self, asked: Sequence[Task], jobs: int | None) -> None:
         """Runs those that are not done."""
         if self.comm.size > 1 and (jobs or 1) > 1:
-            raise SettingsError("under mpiexec all ranks share each cell, so --jobs must be 1")
+            raise SettingsError("under mpiexec all processes train each run together, so --jobs must be 1")
         finished = self.comm.on_root(self.study.finished_cells)
         tasks = [task for task in asked if task.name not in finished]
         if self.comm.size > 1 and self.study.trainers:
             raise SettingsError("a trainer of your own runs in one process: leave out mpiexec, and give --jobs")
         backends = {_framework(task) for task in tasks}
         if self.comm.size > 1 and len(backends) > 1:
-            raise SettingsError("a process has one back end, so under mpiexec run each --backend's cells by --index")
+            raise SettingsError(
+                "a process can load only one back end, so under mpiexec run the cells of each --backend separately, "
+                "with --index"
+            )
         if self.comm.size == 1 and tasks:
             jobs = min(jobs or costs.likely_jobs(tasks, self.comm), len(tasks))
         in_workers = (jobs or 1) > 1 or len(backends) > 1

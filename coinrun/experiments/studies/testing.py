@@ -84,10 +84,14 @@ def require_testable(settings: Settings, test_changes: Mapping[str, Any]) -> Non
 
 def _checked(changes: dict[str, Any], variants: Sequence[Settings]) -> dict[str, Any]:
     if not changes:
-        raise SettingsError("it has no flags, and the training distribution is always tested")
+        raise SettingsError(
+            "it has no flags: add some, or leave it out, since the training distribution is always tested"
+        )
     for keyword in changes:
         if FLAGS[keyword].group not in ENVIRONMENT_GROUPS or FLAGS[keyword].shapes_weights or keyword == "seed":
-            raise SettingsError(f"{spelling(keyword)} is not among the levels, looks and rules that an agent can face")
+            raise SettingsError(
+                f"{spelling(keyword)} cannot change at test time: a test takes only flags for levels, looks and rules"
+            )
     if names_levels(changes) and not ("levels" in changes or ("start_level" in changes and changes.get("num_levels"))):
         raise SettingsError("name its levels with --levels, or with --start-level and --num-levels")
     for trained in variants:

@@ -98,7 +98,7 @@ def read_variants(
         variants.append((Variant(name, len(variants), changes), settings))
     for owner in {choice.owner for axis in axes for choice in axis if choice.owner}:
         if all(getattr(settings, owner) == DEFAULTS[owner] for _, settings in variants):
-            raise SettingsError(f"--vary names a constant of {spelling(owner)}, so some variant needs that flag")
+            raise SettingsError(f"--vary names a hyperparameter of {spelling(owner)}, so some variant needs that flag")
     for (one, _), (other, _) in itertools.combinations(variants, 2):
         if one.changes == other.changes:
             raise SettingsError(f"the variants {one.name!r} and {other.name!r} have the same settings")
@@ -176,7 +176,9 @@ def _varied_choices(flag: str, given: Any, base: Settings) -> list[_Choice]:
         raise SettingsError(f"--vary {flag} takes FLAG=a,b,... with no empty value, such as l2-weight=0,1e-4")
     keyword, (prefix, dot, constant) = _keyword(flag), flag.rpartition(".")
     if dot and prefix not in _OWNERS:
-        raise SettingsError(f"--vary takes a flag, or a constant such as {', '.join(f'{it}.NAME' for it in _OWNERS)}")
+        raise SettingsError(
+            f"--vary takes a flag, or a hyperparameter such as {', '.join((f'{it}.NAME' for it in _OWNERS))}"
+        )
     if dot or (base.trainer != OUR_TRAINER and keyword not in {*OF_ANY_TRAINER, *NOT_FOR_A_STUDY}):
         return [_Choice(f"{flag}={each}", _constant(constant, each), _OWNERS[prefix or "trainer"]) for each in values]
     if keyword is None:

@@ -88,7 +88,7 @@ class CountedEnvs(VectorEnv):
         result, own = super().reset(seed=seeds, options=options), self._games.options.level_set
         if options and own.seeds is not None and not np.isin(self._games.level_seeds, own.seeds).all():
             self._ready = False
-            raise SettingsError(f"reset named a level outside this cell's training set, {own.describe()}")
+            raise SettingsError(f"reset named a level outside this run's training set, which is {own.describe()}")
         return result
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, Info]:
