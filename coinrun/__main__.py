@@ -17,12 +17,12 @@ _GROUPS = {
     },
     "train and measure": {
         "train": "train an agent with PPO",
-        "report": "draw runs' train and test curves, with a table",
+        "report": "plot the train and test curves of runs, with a table",
         "study": "compare methods or settings over seeds, on unseen levels",
     },
     "other tools": {
         "collect": "record a dataset of episodes",
-        "export": "write an agent as a .keras or .onnx file",
+        "export": "export an agent as a .keras or .onnx file",
         "random-agent": "play random actions, to check an installation",
     },
 }

@@ -28,9 +28,9 @@ def random_agent(num_envs: int = 1, max_steps: int = _USUAL_STEPS) -> None:
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = Parser("random-agent", __doc__)
     parser.add_argument("-ne", "--num-envs", type=flags.whole_number, default=1, metavar="N",
-                        help="environments (default: 1)")  # fmt: skip
+                        help="number of parallel environments (default: 1)")  # fmt: skip
     parser.add_argument("--max-steps", type=flags.whole_number, default=_USUAL_STEPS, metavar="N",
-                        help=f"steps to play (default: {_USUAL_STEPS})")  # fmt: skip
+                        help=f"number of steps to play (default: {_USUAL_STEPS})")  # fmt: skip
     parser.add_settings(ENVIRONMENT_GROUPS)
     settings, own = parser.parse(arguments)
     setup_utils.setup_and_load(False, **given_values(settings))

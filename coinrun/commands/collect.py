@@ -1,4 +1,7 @@
-"""Record episodes of an agent, a function, the solver or random play. Repeat the command to continue it."""
+"""Record a dataset of episodes, played by an agent, your own policy, the solver or random actions.
+
+If it is interrupted, repeat the command to continue.
+"""
 
 import dataclasses
 from collections.abc import Sequence
@@ -22,28 +25,30 @@ def _parser() -> Parser:
     parser.add_pretrained()
     add = parser.add_argument_group("what to record").add_argument
     # fmt: off
-    add("--out", required=True, metavar="DIR", help="the dataset's folder")
-    add("--player", metavar="WHO", help="solver, random, or your own policy as module:function, in place of an agent")
+    add("--out", required=True, metavar="DIR", help="folder to write the dataset into")
+    add("--player", metavar="WHO",
+        help="who plays, in place of a trained agent: solver, random, or your own policy as module:function")
     add("--random-share", type=float, default=Contents.random_share, metavar="X",
-        help="share of actions that are random (default: %(default)g)")
-    add("--greedy", action="store_true", help="the agent plays its likeliest action, not a sampled one")
+        help="fraction of actions to replace with random ones (default: %(default)g)")
+    add("--greedy", action="store_true", help="take the agent's most likely action instead of sampling one")
     add("--format", choices=(*FORMATS, *LAYOUTS), default=Contents.format,
-        help="tfrecord needs TensorFlow; the last two are npz with that project's files beside it "
-        "(default: %(default)s)")
-    add("--states", action="store_true", help="store the player, monsters and coins beside each frame")
+        help="file format; tfrecord needs TensorFlow, and jafar and jasmine write npz files plus the files that "
+        "those world-model projects read (default: %(default)s)")
+    add("--states", action="store_true", help="also store the true state of the player, monsters and coins")
     add("--split-by", choices=SPLIT_BY, default=Contents.split_by,
-        help="what no two splits share (default: %(default)s)")
+        help="keep the splits apart by level seed, or by layout, since two seeds can give the same layout "
+        "(default: %(default)s)")
     add("--min-steps", type=whole_number, metavar="N",
-        help="shorter episodes are replaced by others (default: 0, or 16 for jafar and jasmine)")
-    add("--mp4", action="store_true", help="write each shard's frames as a video too")
+        help="replace episodes shorter than this with other ones (default: 0, or 16 for jafar and jasmine)")
+    add("--mp4", action="store_true", help="also write the frames of each shard (data file) as a video")
     # fmt: on
     for flag, meaning in (
-        ("--episodes", "episodes in the train split"),
-        ("--test-episodes", "episodes in the test split, on other levels"),
-        ("--validation-episodes", "episodes in the validation split, on yet other levels"),
-        ("--shard-episodes", "episodes in each file"),
-        ("--branches", "moments in each episode from which every action is tried"),
-        ("--branch-steps", "steps for which each such action is held"),
+        ("--episodes", "number of episodes in the train split"),
+        ("--test-episodes", "number of episodes in the test split, whose levels are not in the train split"),
+        ("--validation-episodes", "number of episodes in the validation split, whose levels are in no other split"),
+        ("--shard-episodes", "number of episodes in each shard (data file)"),
+        ("--branches", "at this many random steps of each episode, also record what every action would have led to"),
+        ("--branch-steps", "number of steps for which each action of --branches is repeated"),
     ):
         default = getattr(Contents, flag[2:].replace("-", "_"))
         add(flag, type=whole_number, default=default, metavar="N", help=f"{meaning} (default: {default})")

@@ -65,17 +65,18 @@ def _parser() -> Parser:
     add = parser.add_argument_group("what to do").add_argument
     # fmt: off
     add("--skills", action="store_true",
-        help=f"score it on each family of small levels, with {EPISODES_PER_SKILL} --episodes of each")
-    add("--json", metavar="FILE", help="write the score and each episode to this file")
-    add("--video", metavar="FILE", help="record an .mp4 or .gif, with no window")
+        help="score the agent on families of small levels that each test one skill, such as jumping a saw; "
+        f"--episodes then counts for each family (default: {EPISODES_PER_SKILL})")
+    add("--json", metavar="FILE", help="write the score and each episode's result to this JSON file")
+    add("--video", metavar="FILE", help="record an .mp4 or .gif file instead of opening a window")
     add("--size", type=whole_number, default=_USUAL_SIDE, metavar="N",
         help="height of the window or video, in pixels (default: %(default)s)")
-    add("--no-panel", action="store_true", help="record the game without the panel beside it")
+    add("--no-panel", action="store_true", help="leave the panel of action probabilities and value out of the video")
     # fmt: on
     add_episode_flags(
         parser,
-        f"{_VIDEO_EPISODES} in a video, until it is closed in a window, and in a score {USUAL_EPISODES:,}, or "
-        f"{PAPER_EPISODES:,} with --preset paper, or --num-eval x --rep per rank if either is given",
+        f"{_VIDEO_EPISODES} for a video; a window plays until you close it; a score uses {USUAL_EPISODES:,}, or "
+        f"{PAPER_EPISODES:,} with --preset paper, or --num-eval x --rep in each process if either is given",
     )
     return parser
 

@@ -17,11 +17,18 @@ _AGENTS_DEFAULTS = {keyword: "the agent's own" for keyword, flag in FLAGS.items(
 def add_episode_flags(parser: Parser, usual_count: str) -> None:
     parser.add_pretrained()
     add = parser.add_argument_group("the episodes").add_argument
-    add("--player", metavar="MODULE:FUNCTION", help="your own policy, in place of an agent")
-    add("--episodes", type=whole_number, metavar="N", help=f"episodes to play (default: {usual_count})")
-    add("--greedy", action="store_true", help="play the likeliest action, not a sampled one")
-    add("--only", choices=KINDS_OF_ENDING, help="of the evaluation's episodes, those that ended so")
-    add("--episode", type=whole_number, nargs="+", default=(), metavar="K", help="those with these indices, from 0")
+    add("--player", metavar="MODULE:FUNCTION", help="play your own policy function instead of a trained agent")
+    add("--episodes", type=whole_number, metavar="N", help=f"number of episodes to play (default: {usual_count})")
+    add("--greedy", action="store_true", help="take the agent's most likely action instead of sampling one")
+    add("--only", choices=KINDS_OF_ENDING, help="show only the episodes that ended in this way")
+    add(
+        "--episode",
+        type=whole_number,
+        nargs="+",
+        default=(),
+        metavar="K",
+        help="show only the episodes with these indices, counting from 0",
+    )
     parser.add_settings(OF_EVALUATION, accept_all=True, defaults=_AGENTS_DEFAULTS)
 
 

@@ -1,4 +1,4 @@
-"""Write an agent as a .keras or .onnx file, which runs without this package."""
+"""Export an agent as a .keras or .onnx file, which runs without CoinRun."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ from coinrun.view.rows import show_rows
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = Parser("export", __doc__)
-    parser.add_argument("--out", required=True, metavar="FILE", help="the .keras or .onnx file")
+    parser.add_argument("--out", required=True, metavar="FILE", help="the .keras or .onnx file to write")
     parser.add_pretrained()
     parser.add_settings(("files", "--network"))
     settings, flags = parser.parse(arguments)

@@ -1,4 +1,4 @@
-"""Look at an agent's episodes in the browser, and ask what if. With no agent, it is the level editor."""
+"""Replay an agent's episodes in the browser, and try it on edited levels. With no agent, open the level editor."""
 
 import argparse
 from collections.abc import Sequence
@@ -50,10 +50,20 @@ def main(arguments: Sequence[str] | None = None) -> None:
 def _parser() -> Parser:
     parser = Parser("inspect", __doc__)
     add = parser.add_argument_group("the page").add_argument
-    add("--beside", metavar="AGENT", help="a second agent: a run, a checkpoint, or one that comes with CoinRun")
-    add("--port", type=whole_number, metavar="N", help="to listen on, as for an SSH tunnel (default: any free one)")
-    add("--no-browser", action="store_true", help="only print the address")
-    add("--out", metavar="FILE", help=f"write up to {SHARED_EPISODES} episodes, or those of --episode, as one .html")
+    add("--beside", metavar="AGENT", help="a second agent to compare: a run id, a checkpoint or a pretrained agent")
+    add(
+        "--port",
+        type=whole_number,
+        metavar="N",
+        help="port to listen on, such as for an SSH tunnel (default: any free port)",
+    )
+    add("--no-browser", action="store_true", help="print the page's address without opening a browser")
+    add(
+        "--out",
+        metavar="FILE",
+        help=f"instead of serving the page, write one .html file that opens offline, with up to {SHARED_EPISODES} "
+        "episodes or those of --episode",
+    )
     add_episode_flags(parser, str(_USUAL_EPISODES))
     return parser
 

@@ -1,4 +1,4 @@
-"""Draw maps of whole levels as a contact sheet: of the given seeds or files, or of the first few of a level set."""
+"""Draw maps of whole levels in one image: the seeds or files that you name, or the first few of a level set."""
 
 from collections.abc import Sequence
 
@@ -49,14 +49,15 @@ def main(arguments: Sequence[str] | None = None) -> None:
 def _parser() -> Parser:
     parser = Parser("levels", __doc__)
     parser.usage = "%(prog)s [LEVELS ...] [flags]"
-    add = parser.add_argument_group("the sheet").add_argument
+    add = parser.add_argument_group("the image").add_argument
     # fmt: off
-    add("listed", nargs="*", metavar="LEVELS", help="short for --levels")
+    add("listed", nargs="*", metavar="LEVELS", help="level seeds, ranges or files to draw; the same as --levels")
     add("--count", type=whole_number, metavar="N",
         help=f"how many levels to draw (default: all that are listed, or {_USUAL_COUNT} of a set)")
-    add("--width", type=whole_number, default=400, metavar="N", help="pixels across each map (default: %(default)s)")
-    add("--out", default="levels.png", metavar="FILE", help="the .png to write (default: %(default)s)")
-    add("--text", metavar="DIR", help="write each level into this folder too, as a .level file to edit")
+    add("--width", type=whole_number, default=400, metavar="N",
+        help="width of each map, in pixels (default: %(default)s)")
+    add("--out", default="levels.png", metavar="FILE", help="the .png file to write (default: %(default)s)")
+    add("--text", metavar="DIR", help="also write each level into this folder, as a .level text file to edit")
     # fmt: on
     parser.add_settings(_SHOWN)
     return parser

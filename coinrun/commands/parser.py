@@ -50,11 +50,13 @@ class Parser(argparse.ArgumentParser):
 
     def add_config(self) -> None:
         self.add_argument(
-            "--config", metavar="FILE", help="start from a run's sav_<run>_config.toml; flags win over it"
+            "--config",
+            metavar="FILE",
+            help="read settings from a TOML file, such as a run's sav_<run>_config.toml; flags override it",
         )
 
     def add_pretrained(self) -> None:
-        text = f"an agent that comes with CoinRun: {', '.join(PRETRAINED)} (alone: {PRETRAINED[0]})"
+        text = f"use an agent that comes with CoinRun: {', '.join(PRETRAINED)} (without a name: {PRETRAINED[0]})"
         self.add_argument("--pretrained", nargs="?", const=PRETRAINED[0], choices=PRETRAINED, metavar="NAME", help=text)
 
     def parse(self, arguments: Sequence[str] | None) -> tuple[Settings, argparse.Namespace]:
@@ -110,7 +112,23 @@ def _format_warning(usual: Callable[..., str], message: Warning | str, category:
 
 def add_page_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the figure").add_argument
-    add("--figure-size", type=float, nargs=2, metavar=("W", "H"), help="in inches (default: what its panels need)")
+    add(
+        "--figure-size",
+        type=float,
+        nargs=2,
+        metavar=("W", "H"),
+        help="width and height of the figure, in inches (default: what its panels need)",
+    )
     add("--title", metavar="TEXT", help="a title above the figure")
-    add("--limits", type=float, nargs=2, metavar=("LOW", "HIGH"), help="of the score's axis, as in 50 100 for percent")
-    add("--no-header", action="store_true", help="leave out the lines on how it was made; the table keeps them")
+    add(
+        "--limits",
+        type=float,
+        nargs=2,
+        metavar=("LOW", "HIGH"),
+        help="range of the score axis, such as 50 100 for percent solved",
+    )
+    add(
+        "--no-header",
+        action="store_true",
+        help="leave out the text that says how the figure was made; the table keeps it",
+    )

@@ -1,4 +1,4 @@
-"""Play the game yourself, in a window that lists its keys. --levels 7 plays one seed."""
+"""Play the game yourself, in a window that lists its keys. For one particular level, give its seed: --levels 7."""
 
 import contextlib
 from collections.abc import Sequence

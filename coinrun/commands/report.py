@@ -1,4 +1,4 @@
-"""Draw runs' train and test curves, and write a table. Runs that differ only in their seed are averaged."""
+"""Plot the train and test curves of runs, and write a table. Runs that differ only in their seed are averaged."""
 
 from collections.abc import Sequence
 
@@ -25,15 +25,17 @@ def _parser() -> Parser:
     parser.usage = "%(prog)s RUN [RUN ...] [flags]"
     add = parser.add_argument_group("the report").add_argument
     # fmt: off
-    add("runs", nargs="+", metavar="RUN", help="a run in --save-dir, or a checkpoint file")
+    add("runs", nargs="+", metavar="RUN", help="a run id in --save-dir, or a checkpoint file")
     add("--out", default="report.png", metavar="FILE",
-        help="the .png, .pdf or .svg; the table goes beside it as .md and .csv (default: %(default)s)")
-    add("--metric", choices=tuple(METRICS), help="the score to draw (default: solved, if every run logged it)")
+        help="figure to write, as .png, .pdf or .svg; the table goes beside it as .md and .csv (default: %(default)s)")
+    add("--metric", choices=tuple(METRICS),
+        help="what to plot: the share of levels solved, or the return (default: solved, if every run logged it)")
     add("--label", action="append", default=[], metavar="NAME",
-        help="a name for the first runs' settings; repeat it for the others, in order (default: their name in a "
-        "study, or preset and flags)")
+        help="legend name for a group of runs with the same settings; give it once for each group, in the order of "
+        "the runs (default: the group's name in its study, or its preset and flags)")
     add("--trust-parent-names", action="store_true",
-        help="pool warm starts by their parent's name, where an older checkpoint does not record its weights")
+        help="average runs that were warm-started from a run of the same name, even if their checkpoints are too old "
+        "to record which weights they started from")
     # fmt: on
     add_page_flags(parser)
     parser.add_settings(["save_dir", "allow_code_change"])

@@ -1,4 +1,7 @@
-"""Train variants over sizes of level set and seeds, and compare them on unseen levels. Run it again to resume."""
+"""Train several variants with several numbers of training levels and seeds, and compare them on unseen levels.
+
+Each combination of variant, number of levels and seed is one run, called a cell. Repeat the command to resume.
+"""
 
 import argparse
 from collections.abc import Sequence
@@ -55,32 +58,36 @@ def _flags(arguments: Sequence[str] | None) -> dict[str, Any]:
 
 def _parser() -> Parser:
     parser = Parser("study", __doc__)
-    parser.epilog = "Every flag of `coinrun train` works too. Another --preset has other defaults."
+    parser.epilog = "Every flag of `coinrun train` works too. The defaults shown change with --preset."
     add = parser.add_argument_group("the study").add_argument
     # fmt: off
     add("--vary", action="append", default=[], metavar="FLAG=A,B",
-        help="a variant for each value of a training flag, as in method=none,drac; repeat it to cross flags. "
-        "trainer.NAME, method.NAME and sampler.NAME vary their constants. A value with commas goes in double quotes")
+        help="compare values of a training flag, as in method=none,drac; repeat it to try every combination. "
+        "method.NAME, sampler.NAME and trainer.NAME vary one of their hyperparameters. Put a value that has commas in "
+        "double quotes")
     add("--variant", action="append", default=[], metavar="NAME=FLAGS",
-        help="a variant with your own name and flags, as in 'L2=--l2-weight 1e-4'; repeat it for each")
+        help="add a variant with your own name and flags, as in 'L2=--l2-weight 1e-4'; repeat it for each")
     add("--test-on", action="append", default=[], metavar="NAME=FLAGS",
-        help="test on other levels, looks or rules too, as in 'hard=--highd'; repeat it for each. A finished study "
-        "is scored without training again")
+        help="also test on other levels, looks or rules, as in 'hard=--highd'; repeat it for each test. A finished "
+        "study is scored without training again")
     add("--sizes", type=_sizes, nargs="+", metavar="N",
-        help=f"sizes of level set; 0 is unbounded (default: {' '.join(map(str, SIZES))})")
+        help=f"numbers of training levels to compare; 0 means unlimited (default: {' '.join(map(str, SIZES))})")
     add("--seeds", type=whole_number, metavar="N",
-        help=f"runs of each variant and size, counting up from --seed or 0; intervals need {MIN_SEEDS} "
-        f"(default: {SEEDS})")
+        help="number of training seeds for each variant and size, counting up from --seed or 0; confidence intervals "
+        f"need at least {MIN_SEEDS} (default: {SEEDS})")
     add("--episodes", type=whole_number, metavar="N",
-        help=f"episodes in each train, test and blind score (default: {EPISODES})")
+        help="number of episodes in each score: on training levels, on test levels, and of the blind baseline, which "
+        f"ignores its observations (default: {EPISODES})")
     add("--jobs", type=whole_number, metavar="N",
-        help="cells to run side by side (default: one for each GPU, else as many as cores and memory allow)")
-    add("--index", type=whole_number, metavar="K", help="run only this cell, from 0 to variants x sizes x seeds - 1")
+        help="number of cells to run in parallel (default: one for each GPU, else as many as cores and memory allow)")
+    add("--index", type=whole_number, metavar="K",
+        help="run only this cell, as in a job array; cells are numbered from 0 to variants x sizes x seeds - 1")
     add("--worker", action="store_true", default=None, help=argparse.SUPPRESS)  # see studies/workers.py
-    add("--results", metavar="DIR", help="folder of the cells' JSON results (default: the run id, under --save-dir)")
-    add("--draw", action="store_true", help="train nothing, and draw the results in that folder")
+    add("--results", metavar="DIR", help="folder for the cells' JSON results (default: the run id, under --save-dir)")
+    add("--draw", action="store_true", help="do not train; only plot the results that are already in --results")
     add("--out", metavar="FILE",
-        help="the .png, .pdf or .svg, with the table beside it as .md and .csv (default: study.png in that folder)")
+        help="figure to write, as .png, .pdf or .svg; the table goes beside it as .md and .csv (default: study.png in "
+        "--results)")
     add("--metric", default="solved", metavar="NAME",
         help=f"what to compare: {', '.join(METRICS)}, or any scalar that the runs logged (default: %(default)s)")
     add("--no-curves", action="store_true", help="leave the learning curves out of the figure")

@@ -1,4 +1,4 @@
-"""Train an agent with PPO, alone or under mpiexec."""
+"""Train an agent with PPO, in one process or in several under mpiexec."""
 
 import sys
 from collections.abc import Sequence

@@ -64,121 +64,173 @@ class Settings(SharedOptions):
     """
 
     # fmt: off
-    run_id: str = _run("tmp", "names the run's files", short="-runid", metavar="NAME")
-    preset: str | None = _run(None, "a bundle of settings, over which flags win", str, choices=tuple(PRESETS),
-                              unlisted=SUPERSEDED_PRESETS, kept=Kept.UNTIL_CHANGED)
-    total_timesteps: int = _run(256_000_000, "steps to train for, over all training ranks", limits=(1, _MAX_COUNT),
-                                kept=Kept.FOR_THE_RUN)
+    run_id: str = _run(
+        "tmp", "name of the run, used in the names of its checkpoints and logs", short="-runid", metavar="NAME")
+    preset: str | None = _run(
+        None, "start from a named set of hyperparameters; any flag that you give overrides it", str,
+        choices=tuple(PRESETS), unlisted=SUPERSEDED_PRESETS, kept=Kept.UNTIL_CHANGED)
+    total_timesteps: int = _run(
+        256_000_000, "number of environment steps to train for, summed over all training processes",
+        limits=(1, _MAX_COUNT), kept=Kept.FOR_THE_RUN)
     resume: bool = _run(False, "continue the run exactly where it stopped, or start it if it has no checkpoint")
-    allow_code_change: bool = _run(False, "resume, or pool runs as seeds, though your own code has changed")
-    stop_after: int | None = _run(None, "save and exit after this many more updates", int, limits=(1, _MAX_COUNT))
-    max_minutes: float | None = _run(None, "save and exit before an update that would end past this time", float,
-                                     limits=(0.001, 1_000_000))
-    save_interval: int = _run(10, "updates between saves; 0 saves only at the end", short="-si",
-                              limits=(0, _MAX_COUNT), kept=Kept.UNTIL_CHANGED)
-    keep_every: int = _run(0, "steps between snapshots that are kept for good; 0 for none", limits=(0, _MAX_COUNT),
-                           kept=Kept.UNTIL_CHANGED)
-    quiet: bool = _run(False, "print no header and no progress")
-    log_dir: str | None = _run(None, "folder or URL for TensorBoard (default: logs, beside the checkpoints)", str,
-                               metavar="DIR", is_folder=True)
+    allow_code_change: bool = _run(
+        False, "resume a run, or average runs as seeds of one experiment, even though your own method, network or "
+        "other code has changed")
+    stop_after: int | None = _run(
+        None, "save and exit after this many more updates (an update is one rollout and the learning from it)", int,
+        limits=(1, _MAX_COUNT))
+    max_minutes: float | None = _run(
+        None, "time limit: save and exit before an update that would end after this many minutes", float,
+        limits=(0.001, 1_000_000))
+    save_interval: int = _run(
+        10, "save a checkpoint every this many updates; 0 saves only at the end", short="-si", limits=(0, _MAX_COUNT),
+        kept=Kept.UNTIL_CHANGED)
+    keep_every: int = _run(
+        0, "keep a permanent snapshot of the agent every this many environment steps; 0 keeps none",
+        limits=(0, _MAX_COUNT), kept=Kept.UNTIL_CHANGED)
+    quiet: bool = _run(False, "do not print the run's header or its progress")
+    log_dir: str | None = _run(
+        None, "folder or URL for TensorBoard logs (default: the folder logs, beside the checkpoints)", str,
+        metavar="DIR", is_folder=True)
 
-    restore_id: str | None = _files(None, "the run, or the checkpoint file, to load", str, short="-resid",
-                                    metavar="NAME", in_condition=True)
-    save_dir: str | None = _files(None, f"folder or URL of checkpoints (default: {DEFAULT_SAVE_DIR})", str,
-                                  metavar="DIR", is_folder=True)
+    restore_id: str | None = _files(
+        None, "the trained agent to load: a run id in --save-dir, or a checkpoint's path or URL; in training, start a "
+        "new run from its weights", str, short="-resid", metavar="NAME", in_condition=True)
+    save_dir: str | None = _files(
+        None, f"folder or URL that holds the checkpoints (default: {DEFAULT_SAVE_DIR})", str, metavar="DIR",
+        is_folder=True)
 
-    game_type: str = declared("levels", "standard", "the game", short="-gamet", choices=GAMES, decides="levels")
-    seed: int | None = declared("levels", None, "seed of every random choice (default: a fresh one in training, 0 in "
-                                "evaluation)", int, limits=(0, 2**63 - 1), kept=Kept.FOR_THE_RUN, in_condition=False)
-    paint_vel_info: int = declared("looks and variants", -1, "paint the velocity in the corner; -1 does so in the "
-                                   "standard game only", short="-pvi", choices=(-1, 0, 1), notable=True,
-                                   pixels_only=True, in_effect="paints_velocity")
+    game_type: str = declared(
+        "levels", "standard", "which game to play", short="-gamet", choices=GAMES, decides="levels")
+    seed: int | None = declared(
+        "levels", None, "random seed for every random choice (default: a new one in training, 0 in evaluation)", int,
+        limits=(0, 2**63 - 1), kept=Kept.FOR_THE_RUN, in_condition=False)
+    paint_vel_info: int = declared(
+        "looks and variants", -1, "1 shows the player's velocity as two grey squares in the image's corner; -1 does "
+        "so in the standard game only", short="-pvi", choices=(-1, 0, 1), notable=True, pixels_only=True,
+        in_effect="paints_velocity")
 
-    architecture: str = _network("impala", "the trunk", short="-arch", choices=tuple(ARCHITECTURES),
-                                 unlisted=SUPERSEDED_ARCHITECTURES, notable=False)
-    network: str | None = declared("network", None, "a function that makes your own Keras trunk", str,
-                                   metavar="MODULE:FUNCTION", kept=Kept.FOR_THE_CALL, in_condition=True)
-    use_lstm: int = _network(0, "add the LSTM of 2018 after the trunk", short="-lstm", choices=OFF_ON)
-    use_gated_memory: int = _network(0, "add a small, fast recurrent layer that also reads the last action",
-                                     choices=OFF_ON, bare=1)
-    use_batch_norm: int = _network(0, "batch norm, in IMPALA networks", short="-norm", choices=OFF_ON)
-    frame_stack: int = _network(1, "frames that the agent sees at once", short="-fs", limits=(1, 64))
-    use_black_white: int = _network(0, "show the agent one grey channel", short="-ubw", choices=OFF_ON)
+    architecture: str = _network(
+        "impala", "the built-in network (trunk) that turns observations into features for the policy and value heads",
+        short="-arch", choices=tuple(ARCHITECTURES), unlisted=SUPERSEDED_ARCHITECTURES, notable=False)
+    network: str | None = declared(
+        "network", None, "your own function that returns a Keras trunk, in place of --architecture", str,
+        metavar="MODULE:FUNCTION", kept=Kept.FOR_THE_CALL, in_condition=True)
+    use_lstm: int = _network(0, "1 adds an LSTM after the trunk, as in the 2018 release", short="-lstm", choices=OFF_ON)
+    use_gated_memory: int = _network(
+        0, "1 adds a small, fast recurrent layer after the trunk, which also reads the last action", choices=OFF_ON,
+        bare=1)
+    use_batch_norm: int = _network(
+        0, "1 adds batch normalisation (IMPALA networks only)", short="-norm", choices=OFF_ON)
+    frame_stack: int = _network(
+        1, "number of most recent frames to stack into one observation", short="-fs", limits=(1, 64))
+    use_black_white: int = _network(0, "1 converts observations to greyscale", short="-ubw", choices=OFF_ON)
 
-    num_envs: int = _ppo(32, "environments per rank", short="-ne", limits=(1, MAX_ENVS), kept=Kept.WITH_THE_AGENT)
-    total_envs: int | None = _ppo(None, "environments over all training ranks, in place of --num-envs", int,
-                                  limits=(1, MAX_ENVS))
-    num_steps: int = _ppo(256, "steps of each environment in a rollout", short="-ns", limits=(1, 1_000_000))
-    num_minibatches: int = _ppo(8, "minibatches in an epoch", short="-nmb", limits=(1, 1_000_000))
-    ppo_epochs: int = _ppo(3, "passes over each rollout; 0 leaves all learning to a method", short="-ppoeps",
-                           limits=(0, 1000))
-    sample_share: float = _ppo(1.0, "share of each rollout that an epoch learns from, drawn by the size of the "
-                               "advantage and reweighted", limits=(0.001, 1), notable=True)
-    optimizer: str = _ppo("adam", "the rule for a gradient step", choices=tuple(OPTIMIZERS), notable=True)
-    learning_rate: float = _ppo(5e-4, "the optimiser's rate at the start", short="-lr", limits=(0, 1))
-    lr_schedule: str = _ppo("linear", "whether the rate falls to 0 over the run", choices=_SCHEDULES)
-    clip_range: float = _ppo(0.2, "PPO's clip range at the start", limits=(0, 10))
-    clip_schedule: str = _ppo("linear", "whether the clip range falls to 0 over the run", choices=_SCHEDULES)
-    normalize_reward: int = _ppo(0, "divide rewards by the running deviation of the return, as Procgen's protocol does",
-                                 choices=OFF_ON, bare=1, notable=True)
-    reward_scale: float = _ppo(1.0, "multiplies the rewards that are learned from", limits=(1e-6, 10**6),
-                               notable=True)
-    gamma: float = _ppo(0.999, "discount", short="-gamma", limits=(0, 1))
-    gae_lambda: float = _ppo(0.95, "lambda of the advantage estimate", limits=(0, 1))
-    entropy_coeff: float = _ppo(0.01, "weight of the entropy bonus", short="-ent", limits=(0, 1000))
-    final_entropy_coeff: float | None = _ppo(None, "that weight at the end of the run, reached in a straight line "
-                                             "(default: it stays)", float, limits=(0, 1000))
-    value_coeff: float = _ppo(0.5, "weight of the value loss", limits=(0, 1000))
-    max_grad_norm: float = _ppo(0.5, "gradients are clipped to this norm", limits=(1e-6, 10**9))
-    level_sampler: str = _ppo("uniform", "how training levels are chosen: plr is Prioritized Level Replay",
-                              choices=("uniform", "plr", *CURRICULA), notable=True)
-    sampler_options: str | None = _ppo(None, "that sampler's constants, such as temperature=0.3,staleness=0.1", str,
-                                       metavar="NAME=X,...", notable=True)
+    num_envs: int = _ppo(
+        32, "number of parallel environments in each process", short="-ne", limits=(1, MAX_ENVS),
+        kept=Kept.WITH_THE_AGENT)
+    total_envs: int | None = _ppo(
+        None, "number of parallel environments over all training processes, in place of --num-envs", int,
+        limits=(1, MAX_ENVS))
+    num_steps: int = _ppo(
+        256, "number of steps that each environment takes in a rollout", short="-ns", limits=(1, 1_000_000))
+    num_minibatches: int = _ppo(8, "number of minibatches in each epoch", short="-nmb", limits=(1, 1_000_000))
+    ppo_epochs: int = _ppo(
+        3, "number of epochs over each rollout; 0 turns PPO's update off and leaves all learning to --method",
+        short="-ppoeps", limits=(0, 1000))
+    sample_share: float = _ppo(
+        1.0, "fraction of the rollout that each epoch trains on; below 1, samples with larger advantages are drawn "
+        "more often, and importance weights correct for that", limits=(0.001, 1), notable=True)
+    optimizer: str = _ppo("adam", "the optimiser", choices=tuple(OPTIMIZERS), notable=True)
+    learning_rate: float = _ppo(5e-4, "learning rate at the start of the run", short="-lr", limits=(0, 1))
+    lr_schedule: str = _ppo(
+        "linear", "linear lowers the learning rate to 0 over the run; constant keeps it", choices=_SCHEDULES)
+    clip_range: float = _ppo(0.2, "PPO's clip range at the start of the run", limits=(0, 10))
+    clip_schedule: str = _ppo(
+        "linear", "linear lowers the clip range to 0 over the run; constant keeps it", choices=_SCHEDULES)
+    normalize_reward: int = _ppo(
+        0, "1 divides rewards by the running standard deviation of the return, as Procgen's protocol does",
+        choices=OFF_ON, bare=1, notable=True)
+    reward_scale: float = _ppo(
+        1.0, "multiply rewards by this for learning; logs and scores keep the game's own reward", limits=(1e-6, 10**6),
+        notable=True)
+    gamma: float = _ppo(0.999, "discount factor", short="-gamma", limits=(0, 1))
+    gae_lambda: float = _ppo(0.95, "lambda of generalised advantage estimation (GAE)", limits=(0, 1))
+    entropy_coeff: float = _ppo(0.01, "coefficient of the entropy bonus", short="-ent", limits=(0, 1000))
+    final_entropy_coeff: float | None = _ppo(
+        None, "change the entropy coefficient linearly to this value over the run (default: it stays constant)", float,
+        limits=(0, 1000))
+    value_coeff: float = _ppo(0.5, "coefficient of the value loss", limits=(0, 1000))
+    max_grad_norm: float = _ppo(0.5, "clip the gradient to this global norm", limits=(1e-6, 10**9))
+    level_sampler: str = _ppo(
+        "uniform", "how training levels are chosen: uniformly, by Prioritized Level Replay (plr), or by the curricula "
+        "SFL and ACCEL", choices=("uniform", "plr", *CURRICULA), notable=True)
+    sampler_options: str | None = _ppo(
+        None, "hyperparameters of --level-sampler, such as temperature=0.3,staleness=0.1", str, metavar="NAME=X,...",
+        notable=True)
 
-    method: str = _regulariser(NO_METHOD, f"{', '.join(METHODS)}, or your own coinrun.Method as module:Class",
-                               metavar="NAME")
-    method_options: str | None = _regulariser(None, "the method's constants, such as weight=0.1,pad=12", str,
-                                              metavar="NAME=X,...")
-    dropout: float = _regulariser(0.0, "dropout, in IMPALA networks", short="-dropout", limits=(0, 0.99),
-                                  kept=Kept.WITH_THE_AGENT)
-    l2_weight: float = _regulariser(0.0, "weight of the L2 penalty", short="-l2", limits=(0, 1000))
-    use_data_augmentation: int = _regulariser(0, "cutout", short="-uda", choices=OFF_ON)
-    epsilon_greedy: float = _regulariser(0.0, "chance of playing a uniform action", short="-eps", limits=(0, 1))
+    method: str = _regulariser(
+        NO_METHOD, f"train with a published method ({', '.join(METHODS)}), or with your own coinrun.Method, named as "
+        "module:Class", metavar="NAME")
+    method_options: str | None = _regulariser(
+        None, "hyperparameters of --method, such as weight=0.1,pad=12", str, metavar="NAME=X,...")
+    dropout: float = _regulariser(
+        0.0, "dropout probability (IMPALA networks only)", short="-dropout", limits=(0, 0.99), kept=Kept.WITH_THE_AGENT)
+    l2_weight: float = _regulariser(0.0, "coefficient of the L2 penalty on the weights", short="-l2", limits=(0, 1000))
+    use_data_augmentation: int = _regulariser(
+        0, "1 turns on cutout, which covers parts of each frame with boxes of random colour", short="-uda",
+        choices=OFF_ON)
+    epsilon_greedy: float = _regulariser(
+        0.0, "probability of replacing the agent's action with a random one in training", short="-eps", limits=(0, 1))
 
-    eval_interval: int = _curves(0, "updates between scorings on training and held-out levels; 0 for none",
-                                 limits=(0, _MAX_COUNT), kept=Kept.UNTIL_CHANGED)
-    eval_episodes: int = _curves(256, "episodes in each of those two scores", limits=(1, MAX_EPISODES),
-                                 in_condition=False)
-    test: bool = _curves(False, "odd ranks do not train, and play unbounded test levels")
-    test_distribution: str = _curves("high", "levels of --test and --test-eval: high difficulty only, as in 2018, "
-                                     "or the same kind as in training", choices=("same", "high"))
+    eval_interval: int = _curves(
+        0, "evaluate on training levels and on held-out levels every this many updates; 0 never does",
+        limits=(0, _MAX_COUNT), kept=Kept.UNTIL_CHANGED)
+    eval_episodes: int = _curves(
+        256, "number of episodes in each of those two evaluations", limits=(1, MAX_EPISODES), in_condition=False)
+    test: bool = _curves(
+        False, "under mpiexec, make the odd-numbered processes play unseen levels instead of training, as in the 2018 "
+        "release")
+    test_distribution: str = _curves(
+        "high", "which unseen levels --test and --test-eval play: high means the highest difficulty only, as in the "
+        "2018 release; same means the training distribution", choices=("same", "high"))
 
     train_eval: bool = _evaluation(False, "score the agent on its training levels")
-    test_eval: bool = _evaluation(False, "score the agent on levels outside its training set")
-    num_eval: int = _evaluation(20, "environments per rank", short="-num-eval", limits=(1, MAX_ENVS),
-                                kept=Kept.WITH_THE_AGENT, in_condition=False)
-    rep: int = _evaluation(1, "episodes per environment", short="-rep", limits=(1, MAX_EPISODES))
-    is_high_res: bool = _evaluation(False, "show 512 x 512 pictures, not the agent's view", long="--hres")
+    test_eval: bool = _evaluation(False, "score the agent on unseen levels, outside its training set")
+    num_eval: int = _evaluation(
+        20, "number of parallel environments in each process during evaluation", short="-num-eval",
+        limits=(1, MAX_ENVS), kept=Kept.WITH_THE_AGENT, in_condition=False)
+    rep: int = _evaluation(
+        1, "number of episodes for each of the --num-eval environments; --episodes is the simpler way to set the total",
+        short="-rep", limits=(1, MAX_EPISODES))
+    is_high_res: bool = _evaluation(
+        False, "show the game at 512 x 512 pixels instead of the agent's own view", long="--hres")
 
-    trainer: str = _trainer(OUR_TRAINER, "a function that trains a study's cell and returns a policy, or ppo for ours",
-                            metavar="MODULE:FUNCTION")
-    trainer_options: str | None = _trainer(None, "what it finds in run.options, such as lr=3e-4,epochs=4", str,
-                                           metavar="NAME=X,...")
+    trainer: str = _trainer(
+        OUR_TRAINER, "your own function that trains one run of the study and returns a policy, or ppo for the "
+        "built-in trainer", metavar="MODULE:FUNCTION")
+    trainer_options: str | None = _trainer(
+        None, "values that your trainer reads from run.options, such as lr=3e-4,epochs=4", str, metavar="NAME=X,...")
 
-    backend: str | None = _hardware(None, "what runs the network (default: tensorflow, if it is installed)", str,
-                                    choices=("tensorflow", "jax"))
-    device: str = _hardware("auto", f"gpu fails rather than fall back to the CPU; {GPU_ON_CPU} runs a GPU's code on it",
-                            choices=("auto", "cpu", "gpu", GPU_ON_CPU))
-    gpu_memory: float | None = _hardware(None, "GB of the GPU that a rank plans for (default: its share of what is "
-                                         "free)", float, limits=(0.001, 100_000))
-    precision: str = _hardware("float32", "of the trunk's arithmetic; weights and losses stay float32",
-                               choices=("float32", "bfloat16"), kept=Kept.UNTIL_CHANGED, in_condition=True)
-    threads: int | None = _hardware(None, "CPU threads per rank (default: its share of the host)", int,
-                                    limits=(1, 256))
-    env_groups: int | None = _hardware(None, "groups of environments, one stepping while the network serves another "
-                                       "(default: 2 on a GPU, else 1); 0 gives a CPU one for each thread", int,
-                                       limits=(0, 16), kept=Kept.FOR_THE_RUN,
-                                       in_condition=False)
+    backend: str | None = _hardware(
+        None, "the framework that runs the network (default: tensorflow, if it is installed)", str,
+        choices=("tensorflow", "jax"))
+    device: str = _hardware(
+        "auto", f"where the network runs: auto uses a GPU if there is one; gpu fails if there is none; {GPU_ON_CPU} "
+        "runs the GPU code path on the CPU, for testing", choices=("auto", "cpu", "gpu", GPU_ON_CPU))
+    gpu_memory: float | None = _hardware(
+        None, "GPU memory that each process plans to use, in GB (default: its share of the free memory)", float,
+        limits=(0.001, 100_000))
+    precision: str = _hardware(
+        "float32", "number format of the trunk's arithmetic; weights and losses stay float32",
+        choices=("float32", "bfloat16"), kept=Kept.UNTIL_CHANGED, in_condition=True)
+    threads: int | None = _hardware(
+        None, "number of CPU threads for each process (default: its share of the machine's cores)", int,
+        limits=(1, 256))
+    env_groups: int | None = _hardware(
+        None, "split the environments into this many groups, so that one steps while the network runs on another; on "
+        "a CPU, 0 makes one group for each thread (default: 2 on a GPU, else 1)", int, limits=(0, 16),
+        kept=Kept.FOR_THE_RUN, in_condition=False)
     # fmt: on
 
     def __new__(cls, **given: Any) -> "Settings":

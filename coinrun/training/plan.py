@@ -53,7 +53,8 @@ def _check_combinations(settings: Settings, ranks: int) -> None:
         )
     if architecture and settings.observation not in architecture.observations:
         raise SettingsError(
-            f"--architecture {settings.architecture} works only with --observation {' or '.join(architecture.observations)}"
+            f"--architecture {settings.architecture} works only with "
+            f"--observation {' or '.join(architecture.observations)}"
         )
     if settings.is_recurrent and settings.sample_share < 1:
         raise SettingsError("a recurrent network learns from whole sequences, so it needs --sample-share 1")

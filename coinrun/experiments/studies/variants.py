@@ -177,7 +177,7 @@ def _varied_choices(flag: str, given: Any, base: Settings) -> list[_Choice]:
     keyword, (prefix, dot, constant) = _keyword(flag), flag.rpartition(".")
     if dot and prefix not in _OWNERS:
         raise SettingsError(
-            f"--vary takes a flag, or a hyperparameter such as {', '.join((f'{it}.NAME' for it in _OWNERS))}"
+            f"--vary takes a flag, or a hyperparameter such as {', '.join(f'{it}.NAME' for it in _OWNERS)}"
         )
     if dot or (base.trainer != OUR_TRAINER and keyword not in {*OF_ANY_TRAINER, *NOT_FOR_A_STUDY}):
         return [_Choice(f"{flag}={each}", _constant(constant, each), _OWNERS[prefix or "trainer"]) for each in values]
