@@ -41,7 +41,22 @@ _process = _Process()
 
 
 def init_args_and_threads(cpu_count: int = 4, monitor_csv_policy: str = "all", rand_seed: int | None = None) -> None:
-    """For environments made later: the most threads that each uses, which write monitor files, and `Config.SEED`."""
+    """Configures the environments that `make` creates afterwards. It is part of the 2018 interface, and is optional.
+
+    Args:
+        cpu_count: The most threads that each vector environment may use.
+        monitor_csv_policy: Which games log their episodes to a CSV file when `OPENAI_LOGDIR` is set: `"all"`,
+            `"first_env"` or `"off"`.
+        rand_seed: If given, it becomes `Config.SEED`, which makes the sequence of levels repeatable.
+
+    Example:
+        import coinrun
+        from coinrun import setup_utils
+
+        setup_utils.setup_and_load(use_cmd_line_args=False)
+        coinrun.init_args_and_threads(cpu_count=1, monitor_csv_policy="off", rand_seed=0)
+        envs = coinrun.make("standard", num_envs=4)
+    """
     threads = max(whole_number("cpu_count", cpu_count, 0, 2**31), 1)
     monitored = _MONITORED[one_of("monitor_csv_policy", monitor_csv_policy, _MONITORED)]
     if rand_seed is not None:
@@ -50,7 +65,31 @@ def init_args_and_threads(cpu_count: int = 4, monitor_csv_policy: str = "all", r
 
 
 def make(env_id: str, num_envs: int, lump_n: int = 0, default_zoom: float | None = None) -> "CoinRunVecEnv":
-    """A 2018-style environment of the game standard, platform or maze. It reads `Config` now."""
+    """Makes a vector environment with the interface of the 2018 release, which is that of OpenAI's baselines.
+
+    It is for scripts that were written for that release; new code should use `VectorEnv`. The other settings are read
+    from `coinrun.config.Config` at the time of the call. See docs/migration.md.
+
+    Args:
+        env_id: The game: `"standard"`, `"platform"` or `"maze"`.
+        num_envs: The number of games.
+        lump_n: Offsets the numbers of the monitor files, which start at `lump_n * num_envs`.
+        default_zoom: The camera's zoom, or None to leave it as configured.
+
+    Returns:
+        An environment whose `step` returns `(observations, rewards, dones, infos)`. As in 2018, `done` comes one step
+        after the episode's end, together with the first frame of the next level.
+
+    Example:
+        import numpy as np
+
+        import coinrun
+        from coinrun import setup_utils
+
+        setup_utils.setup_and_load(use_cmd_line_args=False, num_levels=500)
+        envs = coinrun.make("standard", num_envs=4)
+        observations, rewards, dones, infos = envs.step(np.ones(4, int))
+    """
     return CoinRunVecEnv(env_id, num_envs, lump_n, default_zoom)
 
 

@@ -8,11 +8,23 @@ from typing import Any
 
 
 class CoinRunError(Exception):
-    """Something that the user can put right; the message names the cause."""
+    """The base class of CoinRun's errors. Each is a problem that you can put right, and its message names the cause.
+
+    Example:
+        import warnings
+
+        import coinrun
+
+        warnings.filterwarnings("ignore", category=coinrun.CoinRunWarning)
+        try:
+            coinrun.Settings(gamma=2)
+        except coinrun.CoinRunError as error:
+            print(type(error).__name__, error)
+    """
 
 
 class SettingsError(CoinRunError, ValueError):
-    """An argument or flag, or a combination of them, cannot work."""
+    """An argument or a flag is invalid, or several of them cannot be used together."""
 
 
 class ActionError(CoinRunError, ValueError):
@@ -24,7 +36,7 @@ class ArtError(CoinRunError, ValueError):
 
 
 class StateError(CoinRunError, ValueError):
-    """A saved environment state is damaged or belongs to other settings."""
+    """A saved environment state is damaged, or was saved under other options."""
 
 
 class ClosedError(CoinRunError, RuntimeError):
@@ -32,15 +44,15 @@ class ClosedError(CoinRunError, RuntimeError):
 
 
 class CheckpointError(CoinRunError, ValueError):
-    """A checkpoint is missing, damaged, unsafe or does not fit the network."""
+    """A checkpoint is missing, damaged or unsafe to load, or does not fit the network."""
 
 
 class StorageError(CoinRunError, OSError):
-    """A folder cannot be read or written, or another job holds it."""
+    """A file or folder cannot be read or written, or another job is using it."""
 
 
 class TrainingError(CoinRunError, RuntimeError):
-    """A run cannot start or continue on this machine."""
+    """A run cannot start or continue, for example because memory is short or the loss has become NaN."""
 
 
 class CoinRunWarning(UserWarning):

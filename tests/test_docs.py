@@ -13,6 +13,7 @@ from tests import commands
 from tests.marks import long
 
 PAGES = [commands.ROOT / "README.md", *sorted((commands.ROOT / "docs").glob("*.md"))]
+GUIDES = [page for page in PAGES if page != reference.PATH]
 FIRST_READ = ("README", "first-experiment", "inspecting", "levels")
 SHORT_RUN = ["--num-steps", "1", "--ppo-epochs", "1", "--total-timesteps", "1", "--time-limit", "20"]
 CUT_SHORT = {
@@ -21,6 +22,18 @@ CUT_SHORT = {
     "enjoy": ["--episodes", "2"],
     "collect": ["--episodes", "2"],
 }
+# Loading TensorFlow takes longer than most examples do, so they share a process. One that fails does not stop the rest.
+EACH_IN_ITS_FOLDER = """
+import os, pathlib, runpy, traceback
+
+for program in sorted(pathlib.Path.cwd().glob("*/example.py")):
+    os.chdir(program.parent)
+    try:
+        runpy.run_path(str(program), run_name="__main__")
+        print("passed", program.parent.name)
+    except Exception:
+        traceback.print_exc()
+"""
 
 
 def blocks(page, language):
@@ -33,8 +46,14 @@ def shell_commands(page):
     return [[*shlex.split(line, comments=True), *CUT_SHORT.get(name[1], [])] for line, name in found if name]
 
 
+def reference_entries():
+    """The text under each heading of a group or a name, with that of the name's members."""
+    _, *parts = re.split(r"^###? (.*)\n", reference.page(), flags=re.MULTILINE)
+    return dict(zip(parts[::2], parts[1::2], strict=True))
+
+
 PROGRAMS = {
-    f"{page.name}-{number}": block for page in PAGES for number, block in enumerate(blocks(page, "python"), 1)
+    f"{page.name}-{number}": block for page in GUIDES for number, block in enumerate(blocks(page, "python"), 1)
 } | {path.name: path.read_text() for path in sorted((commands.ROOT / "examples").glob("*.py"))}
 
 
@@ -44,6 +63,17 @@ def test_a_snippet_or_example_runs(name, tmp_path):
     (tmp_path / "program.py").write_text(PROGRAMS[name])
     offline = {"WANDB_MODE": "offline", "WANDB_ERROR_REPORTING": "false"}
     assert "Traceback" not in commands.run("program", cwd=tmp_path, TMPDIR=str(tmp_path), **offline).stderr
+
+
+@pytest.mark.slow
+def test_the_references_examples_run(tmp_path):
+    examples = {f"example_{number:02}": block for number, block in enumerate(blocks(reference.PATH, "python"))}
+    for name, example in examples.items():
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "example.py").write_text(example)
+    done = commands.run_line([sys.executable, "-c", EACH_IN_ITS_FOLDER], cwd=tmp_path, TMPDIR=str(tmp_path))
+    assert "Traceback" not in done.stderr, done.stderr
+    assert re.findall(r"^passed (\w+)$", done.stdout, re.MULTILINE) == list(examples) != []
 
 
 @pytest.mark.slow
@@ -71,11 +101,18 @@ def test_links_lead_to_files_and_their_headings(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings], name
 
 
-def test_the_reference_is_current_and_has_every_public_name():
+def test_the_reference_is_current():
     assert reference.PATH.read_text() == reference.page(), "run python docs/reference.py"
-    assert [name for name in coinrun.__all__ if not re.search(rf"^(\*\*|- )`{name}\b", reference.page(), re.M)] == []
+
+
+def test_every_public_name_has_its_heading_and_an_example():
+    entries = reference_entries()
+    errors = [name for name in coinrun.__all__ if name.endswith(("Error", "Warning"))]
+    assert [name for name in errors if f"\n| `{name}` |" not in entries["Errors"]] == []
+    names = {*coinrun.__all__, *reference.PUBLISHED, "Errors"} - set(errors)
+    assert {name for name in names if "```python" not in entries.get(name, "")} == set()
 
 
 def test_every_flag_is_in_the_manual():
-    mentioned = {flag for page in PAGES for flag in re.findall(r"--[a-z0-9-]+", page.read_text())}
+    mentioned = {flag for page in GUIDES for flag in re.findall(r"--[a-z0-9-]+", page.read_text())}
     assert set(map(spelling, FLAGS)) - mentioned == set()

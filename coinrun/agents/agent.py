@@ -24,9 +24,21 @@ _EDITED = "its weights were changed outside the trainer"
 
 
 class Agent:
-    """A network with its weights. `coinrun.load_agent` and `coinrun.train` make these.
+    """A policy and value network with its weights. `train`, `load_agent` and `pretrained` return one.
 
-    `settings` are those that it was trained with, and `observation_shape` includes their frame stack.
+    Attributes:
+        settings: The `Settings` that it was trained with.
+        observation_shape: The shape of one observation, including any frame stack.
+        recurrent: Whether the network has an LSTM or gated memory.
+
+    Example:
+        import coinrun
+
+        agent = coinrun.pretrained("standard-symbolic")
+        envs = coinrun.VectorEnv(num_envs=4, observation=agent.settings.observation)
+        observations, info = envs.reset(seed=0)
+        logits, values = agent.predict(observations)
+        observations, *_ = envs.step(logits.argmax(axis=1))
     """
 
     def __init__(
@@ -49,24 +61,33 @@ class Agent:
 
     @property
     def model(self) -> "keras.Model":
-        """The agent as a Keras model, from uint8 observations to (logits, values). Changing it changes the agent.
+        """The agent as a Keras model from uint8 observations to `(logits, values)`.
 
-        A recurrent one maps (observations, state, starts) to (logits, values, next state). Gated memory
-        takes int32 `last_actions` as a fourth input.
+        Changing the model's weights changes the agent. A recurrent model maps `(observations, state, starts)` to
+        `(logits, values, next_state)`. With gated memory, it takes int32 `last_actions` as a fourth input.
         """
         with self._network.backend.eagerly():
             return self._twin.model
 
     @functools.cached_property
     def float_model(self) -> "keras.Model":
-        """`model` with the same variables, on floats from 0 to 255, so that it has a gradient in its pixels."""
+        """The same model for float observations from 0 to 255, so that you can take gradients with respect to them.
+
+        It shares its variables with `model`.
+        """
         from coinrun.nets.models import on_floats
 
         with self._network.backend.eagerly():
             return on_floats(self.model)
 
     def save(self, path: str | os.PathLike[str], teaching: str | None = None) -> None:
-        """Writes a checkpoint. `teaching` says what the agent had beside the game's reward, for its scores to state."""
+        """Writes the agent to a checkpoint, which `load_agent` and `--restore-id` can read.
+
+        Args:
+            path: The path or URL of the file.
+            teaching: A note of any help that the agent had besides the game's reward, such as imitating another agent.
+                Evaluations show it beside the agent's score.
+        """
         checkpoint = self._current()._checkpoint
         if teaching:
             provenance = (checkpoint.provenance or {}) | {"teaching": teaching}
@@ -80,11 +101,19 @@ class Agent:
         starts: npt.ArrayLike | None = None,
         last_actions: npt.ArrayLike | None = None,
     ) -> tuple[np.ndarray, ...]:
-        """Logits (n, actions) and values (n,), in the scaled reward that it learnt from, for n uint8 observations.
+        """Runs the network on a batch of observations.
 
-        A recurrent agent also takes its `state` (None at first) and `starts`, which is true for an observation that
-        begins an episode, and returns its next state as a third result. With a state, gated memory needs the
-        `last_actions` too, which led to these observations.
+        Args:
+            obs: A uint8 array of shape `(n, *observation_shape)`.
+            state: For a recurrent agent, the state that the previous call returned, or None on the first call.
+            starts: For a recurrent agent, n booleans that are true where an observation is the first of its episode.
+            last_actions: The n actions that led to these observations. An agent with gated memory needs them whenever
+                you give a `state`.
+
+        Returns:
+            The logits, of shape `(n, number of actions)`, and the values, of shape `(n,)`. The values are in the units
+            of the scaled reward that the agent was trained on. A recurrent agent returns its next state as a third
+            result.
         """
         obs = np.asarray(obs)
         if obs.dtype != np.uint8 or obs.shape[1:] != self.observation_shape or not len(obs):

@@ -28,11 +28,31 @@ def attribute(
     state: npt.ArrayLike | None = None,
     last_actions: npt.ArrayLike | None = None,
 ) -> np.ndarray:
-    """For each byte of n observations, its share of the output's change from `baseline`, which is black unless given.
+    """Measures how much each pixel or symbol contributes to one of an agent's outputs, by integrated gradients.
 
-    `target` is "value", or an action for its logit. The shares add up to that change, more closely with more `steps`.
-    A recurrent agent's `state` and `last_actions` are held fixed. A 2018 agent's batch norm is held at the statistics
-    of the observations given.
+    For an agent from 2018 with batch norm, the batch statistics are fixed at those of the given observations.
+
+    Args:
+        agent: The `Agent`.
+        observations: A batch of uint8 observations.
+        target: The output to explain: `"value"`, or the number of an action for that action's logit.
+        baseline: The observation to compare with, or anything that broadcasts to the batch. The default is all black.
+        steps: The number of points between the baseline and the observation at which the gradient is taken. It is
+            rounded up to a multiple of 32.
+        state: A recurrent agent's state, as for `Agent.predict`. It is held fixed.
+        last_actions: The previous actions, as for `Agent.predict`. They are held fixed.
+
+    Returns:
+        A float array in the shape of `observations`. For each observation, its entries add up to the output at that
+        observation minus the output at the baseline. More `steps` make that more exact.
+
+    Example:
+        import coinrun
+
+        agent = coinrun.pretrained("standard-symbolic")
+        observations, info = coinrun.VectorEnv(num_envs=1, observation=agent.settings.observation).reset(seed=0)
+        contributions = coinrun.attribute(agent, observations, "value", steps=32)
+        print(contributions.shape, contributions.sum())
     """
     if not isinstance(agent, Agent):
         raise SettingsError(f"expected a coinrun.Agent, not {brief(agent)}")

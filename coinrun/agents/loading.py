@@ -34,10 +34,27 @@ def load_agent(
     backend: str | None = None,
     device: str = "auto",
 ) -> Agent:
-    """The agent in a checkpoint file or URL, ours or from 2018. Loading one cannot run code.
+    """Loads an agent from a checkpoint, including one from the 2018 release.
 
-    A run with a custom trunk needs it again as `network`: the function, or its name as "module:function". So
-    does a `method` of your own, if it overrides `play`.
+    Loading never runs code from the file, so you have to supply any code of your own that the agent needs.
+
+    Args:
+        path: The path or URL of the checkpoint, or the id of a run in the folder `saved_models`.
+        network: If the agent was trained with your own trunk, the function that makes it, or that function's name as
+            `"module:function"`.
+        method: If the agent was trained with your own `Method` that overrides `play`, that method, or its name as
+            `"module:Class"`.
+        backend: `"tensorflow"` or `"jax"`. The default is TensorFlow, if it is installed.
+        device: `"cpu"`, `"gpu"`, or `"auto"` to use a GPU if there is one.
+
+    Returns:
+        An `Agent`.
+
+    Example:
+        import coinrun
+
+        coinrun.pretrained("standard-symbolic").save("my_agent")
+        agent = coinrun.load_agent("my_agent")
     """
     return agent_of(find_checkpoint(os.fspath(path), DEFAULT_SAVE_DIR), network, method, backend, device)
 
@@ -60,7 +77,23 @@ def agent_of(
 
 
 def pretrained(name: str = "standard", *, backend: str | None = None, device: str = "auto") -> Agent:
-    """An agent that comes with CoinRun. docs/results.md says how each was made."""
+    """Loads one of the trained agents that come with CoinRun. docs/results.md says how each was made.
+
+    Args:
+        name: `"standard"` plays the standard game from pixels, and `"standard-symbolic"` from symbolic observations.
+            `"procgen-symbolic"` plays Procgen's game from symbolic observations, and `"maze"` plays the maze.
+        backend: `"tensorflow"` or `"jax"`. The default is TensorFlow, if it is installed.
+        device: `"cpu"`, `"gpu"`, or `"auto"` to use a GPU if there is one.
+
+    Returns:
+        An `Agent`.
+
+    Example:
+        import coinrun
+
+        agent = coinrun.pretrained("standard-symbolic")
+        print(agent, agent.observation_shape)
+    """
     return load_agent(pretrained_path(name), backend=backend, device=device)
 
 

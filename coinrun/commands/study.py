@@ -31,13 +31,32 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def run_study(**flags: Any) -> list[dict[str, Any]]:
-    """Runs `coinrun study` with these flags, and returns the rows of its CSV, ready for `pandas.DataFrame`.
+    """Trains several variants over several seeds and compares them on unseen levels, as `coinrun study` does.
 
-    Keywords are its flags with underscores, and those of `Settings`. `vary`, `variant` and `test_on` take dicts, as in
-    `vary={"method": ["none", "drac"]}` and `test_on={"hard": "--highd"}`. With `draw=True` it only reads the results,
-    and writes nothing unless given `out`. While any cell is unfinished, and on ranks but the first, there are no rows.
+    Calling it again with the same arguments resumes the study. See docs/studies.md.
 
-    `trainer` may be the function itself, and `trainer_options` a dict. `per_seed=True` gives a row for each seed.
+    Args:
+        **flags: The flags of `coinrun study`, with underscores for hyphens, and any keywords of `Settings`. The
+            following ones differ from the command line.
+        vary: A dict from a setting to the values to compare, such as `{"method": ["none", "drac"]}`.
+        variant: A dict from a variant's name to its flags, such as `{"L2": "--l2-weight 1e-4"}`.
+        test_on: A dict from the name of a further test to its flags, such as `{"hard": "--highd"}`.
+        trainer: Your own training function, or its name as `"module:function"`. See `TrainerRun`.
+        trainer_options: A dict of the options that your training function reads.
+        draw: If True, nothing is trained and the stored results are read. No file is written unless you give `out`.
+        per_seed: If True, the result has a row for each seed instead of the mean over seeds.
+
+    Returns:
+        The rows of the study's CSV table, as a list of dicts that `pandas.DataFrame` accepts. The list is empty while
+        any run is unfinished, and on every MPI rank except the first.
+
+    Example:
+        import coinrun
+
+        tiny = dict(preset="symbolic-v2", total_envs=8, total_timesteps=256, time_limit=20, episodes=4)
+        rows = coinrun.run_study(vary={"gamma": [0.99]}, sizes=[20], seeds=1, **tiny)  # list more values to compare
+        for row in rows:
+            print(row["variant"], row["train"], row["test"])
     """
     with naming_what_to_install():
         return _conduct(flags, publishes=bool(flags.get("out") or not flags.get("draw")))

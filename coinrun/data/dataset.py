@@ -14,7 +14,13 @@ from coinrun.errors import StorageError, warn
 
 
 class Dataset:
-    """Recorded episodes. `manifest` holds their settings and counts; docs/datasets.md describes it."""
+    """Recorded episodes, as `record_dataset` and `load_dataset` return them.
+
+    The episodes are divided into the splits `"train"`, `"test"` and `"validation"`, and stored in files called shards.
+
+    Attributes:
+        manifest: A dict of the dataset's settings, counts and shards. docs/datasets.md describes its keys.
+    """
 
     def __init__(self, _folder: Path) -> None:
         self._folder = _folder
@@ -23,22 +29,28 @@ class Dataset:
             raise StorageError(f"{_folder / NAME} lacks {name}: repeat the command that recorded it, which restores it")
 
     def files(self, split: str = "train") -> list[str]:
-        """The paths of a split's shards, in order."""
+        """Returns the paths of a split's shards, in order."""
         one_of("split", split, SPLITS)
         return [str(self._folder / name) for name, shard in self.manifest["shards"].items() if shard["split"] == split]
 
     def videos(self, split: str = "train") -> list[str]:
-        """The paths of a split's mp4 files, in order. There are none unless it was recorded with --mp4."""
+        """Returns the paths of a split's videos, in order. There are none unless it was recorded with `--mp4`."""
         filmed = {name for name, shard in self.manifest["shards"].items() if "mp4_sha256" in shard}
         return [video_name(file) for file in self.files(split) if Path(file).name in filmed]
 
     def episodes(self, split: str = "train") -> Iterator[RecordedEpisode]:
-        """A split's episodes, one in memory at a time. Each shard is checked against its digest first."""
+        """Iterates over a split's `RecordedEpisode`s, holding one in memory at a time.
+
+        Each shard's checksum is verified before it is read, and a damaged shard raises `StorageError`.
+        """
         read = shard_format(self.manifest["settings"]["file_format"]).read
         return (episode for file in self.files(split) for episode in read(self._checked(Path(file))))
 
     def level(self, level_seed: int) -> Level | int:
-        """The written level that an episode's `level_seed` stands for, or else that seed. `reset` takes either."""
+        """Returns the written `Level` that an episode's `level_seed` stands for, or the seed of a generated level.
+
+        An environment's `reset` accepts either.
+        """
         text = self.manifest["settings"].get("written_levels", {}).get(str(level_seed))
         return Level.from_text(text) if text else level_seed
 
@@ -51,9 +63,22 @@ class Dataset:
 
 
 def load_dataset(folder: str | os.PathLike[str]) -> Dataset:
-    """The dataset that `python -m coinrun.collect` wrote into `folder`, in any format.
+    """Opens a dataset that `record_dataset` or `coinrun collect` wrote, in any of their formats.
 
-    It has `episodes(split)`, `files(split)`, `videos(split)`, `level(level_seed)` and `manifest`.
+    If the recording is unfinished, it warns and reads the episodes that are there.
+
+    Args:
+        folder: The dataset's folder.
+
+    Returns:
+        The `Dataset`.
+
+    Example:
+        import coinrun
+
+        coinrun.record_dataset("data", "random", episodes=2, time_limit=20)
+        for episode in coinrun.load_dataset("data").episodes("train"):
+            print(episode.frames.shape, episode.actions.shape, episode.solved)
     """
     dataset = Dataset(local_folder(folder))
     if not dataset.manifest["complete"]:

@@ -29,19 +29,39 @@ class _Fields(NamedTuple):
 
 
 class RecordedEpisode(_Fields):
-    """`actions[t]` was chosen on seeing `frames[t]`; it paid `rewards[t]` and led to `frames[t + 1]`."""
+    """One whole episode, from `Dataset.episodes` or `Evaluation.replay`.
+
+    `actions[t]` was chosen on seeing `frames[t]`. It earned `rewards[t]` and led to `frames[t + 1]`.
+
+    Attributes:
+        level_seed: The seed of the level, or the `id` of a written level.
+        noise_seed: The seed that decided which actions were sticky.
+        frames: The uint8 observations. There is one more of them than there are actions.
+        actions: The actions, as uint8.
+        rewards: The rewards, as float32.
+        ending: Why the episode ended, as an `Ending`.
+        extras: A dict of the further arrays that `--states` and `--branches` record.
+    """
 
     extras: Mapping[str, np.ndarray] = types.MappingProxyType({})  # no field, as programs unpack the six
     _played_in: tuple[EnvOptions, int] | None = None  # the rules and the level
 
     @property
     def solved(self) -> bool:
+        """Whether the player collected the last coin."""
         return self.ending == Ending.COIN
 
     def rescue(self, budget: int = RESCUE_BUDGET) -> tuple[int, list[int]] | None:
-        """For a death, the last step from which a win exists, and actions that win after `actions[:step]`.
+        """Finds the last step from which a player who died could still have won.
 
-        None if the player did not die, or never had a chance. It warns if a search of `budget` positions gave up.
+        It works only on an episode from `Evaluation.replay`.
+
+        Args:
+            budget: The most game states that a search may examine. If a search gives up, there is a warning.
+
+        Returns:
+            The pair `(step, winning_actions)`: playing `actions[:step]` and then `winning_actions` wins the level. It
+            is None if the player did not die, or never had a chance to win.
         """
         if not self._played_in:
             raise SettingsError(

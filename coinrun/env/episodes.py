@@ -11,7 +11,25 @@ from coinrun.env.levels.written import level_of
 
 
 class Ending(enum.IntEnum):
-    """What ended an episode: `NONE`, `COIN`, `MONSTER`, `LAVA` or `TIME`. Of several on one step, the first counts."""
+    """An integer enum that says why an episode ended.
+
+    If several things happen on the same step, the one with the lowest number counts.
+
+    Attributes:
+        NONE: 0. The episode has not ended.
+        COIN: 1. The player collected the last coin, so the level is solved.
+        MONSTER: 2. The player touched a monster or a saw.
+        LAVA: 3. The player fell into lava.
+        TIME: 4. The episode reached its time limit.
+
+    Example:
+        import coinrun
+
+        env = coinrun.Env(time_limit=1)
+        env.reset(seed=0)
+        *_, info = env.step(0)
+        assert info["ending"] == coinrun.Ending.TIME
+    """
 
     NONE = 0
     COIN = 1
@@ -22,25 +40,42 @@ class Ending(enum.IntEnum):
 
 @dataclasses.dataclass(frozen=True)
 class Episode:
-    """A finished episode, as a level sampler is told of it.
+    """The result of a finished episode, as `LevelSampler.observe` receives it.
 
-    It has `level_seed`, `length`, `episode_return`, `ending`, `solved`, `reached_goal` and `slot`.
+    Attributes:
+        level_seed: The seed of the level, or the `id` of a written level.
+        length: The number of steps.
+        episode_return: The sum of the rewards.
+        ending: Why the episode ended, as an `Ending`.
+        reached_goal: If the coin was moved, whether the player touched its usual place. Otherwise it equals `solved`.
+        slot: The index of the game in the vector environment.
+
+    Example:
+        import coinrun
+
+        sampler = coinrun.OrderedLevels([7])
+        env = coinrun.Env(sampler=sampler, time_limit=1)
+        env.reset()
+        env.step(0)
+        episode = sampler.episodes[0]
+        print(episode.level_seed, episode.length, episode.solved)  # 7 1 False
     """
 
-    level_seed: int  # or a written level's id
+    level_seed: int
     length: int
     episode_return: float
     ending: Ending
-    reached_goal: bool = False  # with a random coin, whether the usual goal was touched; otherwise, solved
+    reached_goal: bool = False
     slot: int = 0
 
     @property
     def level(self) -> Level | None:
-        """The written level that was played, if it was one and is still in use."""
+        """The written `Level` that was played, or None if the level was generated or is no longer in use."""
         return level_of(self.level_seed)
 
     @property
     def solved(self) -> bool:
+        """Whether the player collected the last coin."""
         return self.ending == Ending.COIN
 
 

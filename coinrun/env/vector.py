@@ -25,9 +25,31 @@ Info = dict[str, Any]
 
 
 class VectorEnv(gymnasium.vector.VectorEnv):
-    """Many games, stepped in one call to the engine. docs/environments.md describes the `options`.
+    """A Gymnasium vector environment that steps many games in one call to the engine.
 
-    Whatever it returns is yours to keep: later steps never change it.
+    Each game occupies a slot, which is its index in the batch. The arrays that the environment returns are yours to
+    keep: later steps never overwrite them. Call `close()` when you have finished with it.
+
+    Args:
+        game: `"standard"`, `"platform"`, `"maze"` or `"procgen"`.
+        num_envs: The number of games, up to 65,536.
+        sampler: A `LevelSampler` that chooses the level of each episode. It replaces the options for a level set.
+        threads: The number of threads that step the games. The default is usually one for every 64 games, up to 8 or
+            the number of cores. Results never depend on it.
+        autoreset_mode: When a finished game restarts. All three of Gymnasium's `AutoresetMode`s are supported.
+        render_mode: `"rgb_array"` makes `render` return images, and `"human"` shows the games in a window.
+        max_episode_steps: Truncates episodes after this many steps. It can only lower the option `time_limit`.
+        **options: Options for the levels, rules and observations, such as `num_levels`, `high_difficulty` and
+            `observation`. docs/environments.md lists them all.
+
+    Example:
+        import coinrun
+
+        envs = coinrun.VectorEnv("standard", num_envs=4, num_levels=500)
+        observations, info = envs.reset(seed=0)
+        observations, rewards, terminated, truncated, info = envs.step(envs.action_space.sample())
+        print(observations.shape)  # (4, 64, 64, 3)
+        envs.close()
     """
 
     metadata = gymnasium_metadata() | {"autoreset_mode": AutoresetMode.NEXT_STEP}
@@ -70,9 +92,17 @@ class VectorEnv(gymnasium.vector.VectorEnv):
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
     ) -> tuple[np.ndarray, Info]:
-        """Slot i gets `seed + i`, or entry i of a list.
+        """Starts a new episode in every slot, or in the slots that you choose.
 
-        `options` may hold level_seeds or levels, which both take seeds and `Level`s, noise_seeds and reset_mask.
+        Args:
+            seed: Seeds the random generators that pick the levels. With an integer, slot `i` gets `seed + i`. With a
+                list, it gets entry `i`.
+            options: A dict whose values have one entry for each slot. `"levels"` or `"level_seeds"` names the levels to
+                play, and either key accepts both seeds and `Level`s. `"noise_seeds"` fixes the randomness of cutout and
+                sticky actions. `"reset_mask"` is a boolean array that chooses the slots to reset.
+
+        Returns:
+            The observations and an `info` dict, as for `step`.
         """
         options = options or {}
         known_reset_options(options, _RESET_OPTIONS)
@@ -102,6 +132,16 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         self._games.seed_slots(seeded, [whole_number("a seed", seed[slot], 0, 2**129) % 2**64 for slot in seeded])
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, Info]:
+        """Takes one action in every game.
+
+        Args:
+            actions: One integer action for each slot.
+
+        Returns:
+            Gymnasium's `(observations, rewards, terminated, truncated, info)`. Running out of time is a truncation, and
+            every other ending is a termination. `info` has the arrays `level_seed`, `solved` and `ending`, and also
+            `reached_goal` if coins are moved to random places.
+        """
         games, live = self._games, self._games.live
         if not self._ready:
             self._check_ready()
@@ -163,11 +203,11 @@ class VectorEnv(gymnasium.vector.VectorEnv):
             )
 
     def observe(self) -> np.ndarray:
-        """The current observations, as after `set_state`."""
+        """Returns the current observations without stepping, which is useful after `set_state`."""
         return self._check_ready().observe(self._frames.take())
 
     def render(self) -> tuple[Any, ...] | None:
-        """With rgb_array, a 512 x 512 picture of each game."""
+        """Returns a 512 x 512 image of each game in `"rgb_array"` mode, or updates the window in `"human"` mode."""
         if self.render_mode == "rgb_array":
             return tuple(self._check_ready().render(RENDER_SIZE))
         if self.render_mode == "human":
@@ -175,23 +215,46 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         return None
 
     def players(self) -> np.ndarray:
-        """A structured array of x, y, vx, vy, charge, climbing, facing_left and clock."""
+        """Reads the true state of the player in each game.
+
+        Returns:
+            A structured array with a row for each slot. Its fields are the position `x` and `y`, the velocity `vx` and
+            `vy`, the `charge` of the next jump, `climbing`, `facing_left`, and `clock`, which counts the episode's
+            steps.
+        """
         return self._check_ready().players()
 
     def monsters(self) -> list[np.ndarray]:
-        """For each slot, a structured array of x, y, vx, kind and look."""
+        """Reads the true state of the monsters in each game.
+
+        Returns:
+            A list with one structured array for each slot. The array has a row for each monster, with the fields `x`,
+            `y`, `vx`, `kind` and `look`.
+        """
         return self._check_ready().monsters()
 
     def tiles(self) -> np.ndarray:
-        """Tile codes by [slot, y, x], less the coins that were taken."""
+        """Returns the tile codes of each game, indexed by `[slot, y, x]`, without the coins that were collected."""
         return self._check_ready().tiles()
 
     def get_state(self, slots: Slots = None) -> bytes:
-        """The games in `slots`, or all, with the generators that pick their next levels."""
+        """Saves games, together with the random generators that pick their next levels.
+
+        Args:
+            slots: The indices of the games to save, or None for all of them.
+
+        Returns:
+            Bytes to pass to `set_state`, in this process or another.
+        """
         return self._check_ready().get_state(slots)
 
     def set_state(self, state: bytes, slots: Slots = None) -> None:
-        """Puts saved games into `slots`, in order, or into all. A refused state changes nothing."""
+        """Restores saved games. If the state does not fit, it raises `StateError` and changes nothing.
+
+        Args:
+            state: The result of `get_state`.
+            slots: The slots to put the saved games into, in order, or None for all slots.
+        """
         self._games.set_state(state, slots)
         self._ready = self._games.begun
 

@@ -45,9 +45,24 @@ _AHEAD = 8000  # episodes, which take an agent that sees symbols a few seconds
 
 @naming_what_to_install()
 def record_dataset(out: str | os.PathLike[str], player: Any, **flags: Any) -> Dataset:
-    """Records as `coinrun collect` does, and returns the dataset. Keywords are its flags, with underscores.
+    """Records whole episodes into a folder, as `coinrun collect` does.
 
-    `player` is "solver", "random", an `Agent`, or a function from a batch of uint8 observations to their actions.
+    If it is interrupted, the same call continues it. See docs/datasets.md.
+
+    Args:
+        out: The local folder to write into.
+        player: `"solver"`, `"random"`, an `Agent`, or a policy function of the kind that `evaluate` accepts.
+        **flags: The flags of `coinrun collect`, with underscores for hyphens, such as `episodes`, `test_episodes`,
+            `num_levels` and `format`.
+
+    Returns:
+        The `Dataset`.
+
+    Example:
+        import coinrun
+
+        dataset = coinrun.record_dataset("data", "solver", episodes=3, test_episodes=1, num_levels=500)
+        print(dataset.manifest["counts"]["train"])
     """
     if not (isinstance(player, str | Agent) or callable(player)):
         raise SettingsError(f"the player must be solver, random, a coinrun.Agent or a function, not {brief(player)}")

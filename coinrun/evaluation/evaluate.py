@@ -37,13 +37,44 @@ def evaluate(
     num_envs: int | None = None,
     **options: Any,
 ) -> Evaluation:
-    """Scores an agent, or a function from a batch of uint8 observations to their actions.
+    """Scores an agent, or a policy function of your own, by playing whole episodes.
 
-    A function with a parameter `starts` is told which observations begin an episode, so that it can clear its memory.
+    A policy function takes a batch of uint8 observations and returns an action for each. It may instead return the
+    tuple `(actions, probabilities, values)`, which lets `coinrun inspect` and `coinrun enjoy` show the last two.
 
-    `options` are those of the environments. If they name a level set it is played, and otherwise unseen levels are.
-    With `split="test"`, a function's level set is the one that it was trained on, and levels outside it are played.
-    `split="train"` plays an agent's own training levels.
+    A recurrent policy can ask for more by having parameters with these names. `starts` is a boolean array that is true
+    where an observation is the first of its episode, so that the policy can clear its state there. `last_actions` holds
+    the actions that were played on the previous step. Each environment keeps its row of the batch throughout an
+    evaluation. The batch size can change between evaluations, and all of `starts` are true when it does.
+
+    Args:
+        player: An `Agent` or a policy function.
+        episodes: The number of episodes to play.
+        seed: Chooses the levels, and an agent's random actions.
+        split: Which levels to play. With None, it plays the level set that `options` name, or unseen levels if they
+            name none. `"test"` plays levels outside the training set, and `"train"` plays the training set. An agent
+            knows its own training set; for a function, describe it with `options` such as `num_levels`.
+        greedy: If True, an agent takes its most likely action instead of sampling one.
+        num_envs: The number of episodes to play in parallel, or None for an efficient number.
+        **options: The environments' options for levels, looks and rules, such as `game`, `num_levels` and `time_limit`,
+            but not `cutout`. An agent's own settings are the defaults. `frame_stack`, `use_black_white` and
+            `test_distribution` work as in `Settings`, except that the last is `"same"` by default.
+
+    Returns:
+        An `Evaluation`.
+
+    Example:
+        import numpy as np
+
+        import coinrun
+
+
+        def run_right(observations):
+            return np.ones(len(observations), int)
+
+
+        result = coinrun.evaluate(run_right, episodes=10, split="test", num_levels=500, time_limit=50)
+        print(result.solved, result.solved_interval)
     """
     count = whole_number("episodes", episodes, 1, MAX_EPISODES)
     keywords = _as_settings(options)

@@ -22,7 +22,50 @@ _MOST_BLIND_EPISODES = 10_000
 
 @dataclasses.dataclass(frozen=True)
 class Evaluation:
-    """What `coinrun.evaluate` returns. docs/evaluation.md describes each field, as a key of the JSON file."""
+    """The result of `evaluate`. docs/evaluation.md explains how to read it.
+
+    Attributes:
+        episodes: The number of episodes that were played.
+        solved: The fraction of episodes in which the level was solved.
+        solved_interval: The 95% confidence interval of `solved`. It does not cover variation between training seeds.
+        mean_score: The mean return.
+        mean_length: The mean number of steps in an episode.
+        endings: The number of episodes that ended in each way: `"coin"`, `"monster"`, `"lava"` and `"time"`.
+        distinct_levels: The number of different levels that were played.
+        seen_layouts: The fraction of episodes whose level has the same layout as a training level. It is None if that
+            is unknown, or if the training levels themselves were played.
+        solved_new_layouts: The fraction of the other episodes that were solved, or None.
+        reached_goal: If every coin was moved, the fraction of episodes in which the player reached the coin's usual
+            place without the coin. Otherwise it is None.
+        blind_solved: The fraction of the same episodes, or of the first 10,000, that is solved by a baseline policy
+            which ignores its observations.
+        checkpoint: Where the agent was loaded from, or None for a function.
+        step: The number of steps that the agent was trained for, or None if that is unknown.
+        provenance: What made the agent, such as the version of CoinRun and the training command.
+        game: The game that was played.
+        split: `"train"` or `"test"`, or `"given"` if the levels are not known to be either.
+        levels: A description of the level set that the levels were drawn from.
+        distribution: `"same"` if the conditions were those of training, `"high"` if only the difficulty was higher, and
+            otherwise `"other"`.
+        differences: A list of the ways in which the conditions differed from those of training.
+        high_difficulty: Whether only levels of the highest difficulty were played.
+        options: The notable settings that differ from their defaults, written as flags.
+        art: The `name` and `digest` of the art that the game was drawn with.
+        greedy: Whether the agent took its most likely actions.
+        seed: The seed of the evaluation.
+        per_episode: A dict for each episode, with its `level_seed`, `return`, `length` and `ending`.
+        format: The version of the JSON format.
+        whole_level_set: Whether every level of a fixed set was played. If so, `solved_interval` covers only the
+            randomness of play, since the levels are not a sample.
+        knows_training_levels: Whether all the levels that the player was trained on are known.
+
+    Example:
+        import coinrun
+
+        result = coinrun.evaluate(coinrun.pretrained("standard-symbolic"), episodes=4, time_limit=100)
+        print(result.solved, result.blind_solved, result.endings)
+        print(result.replay(0).actions)
+    """
 
     episodes: int
     solved: float
@@ -54,12 +97,19 @@ class Evaluation:
     knows_training_levels: bool = True
 
     def to_json(self) -> str:
-        """As `enjoy --json` writes it."""
+        """Returns the result as JSON text, in the format that `coinrun enjoy --json` writes."""
         fields = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
         return json.dumps({"format": self.format} | fields, indent=1) + "\n"
 
     def replay(self, index: int) -> RecordedEpisode:
-        """That entry of `per_episode`, exactly, with its frames and actions as in a dataset."""
+        """Reproduces one of the episodes exactly. It works for evaluations of up to 100,000 episodes.
+
+        Args:
+            index: The episode's index in `per_episode`.
+
+        Returns:
+            A `RecordedEpisode`, with the frames, actions and rewards.
+        """
         options, episodes, actions = vars(self).get("_played", (None, None, ()))
         if not actions:
             raise SettingsError(f"only a result of evaluate with at most {MOST_REPLAYABLE:,} episodes can be replayed")

@@ -12,14 +12,35 @@ import coinrun
 
 @dataclasses.dataclass
 class ACCEL(coinrun.Curriculum):
-    """Trains only on a buffer of levels with high regret, which it renews with fresh levels and edits of its own."""
+    """The evolutionary curriculum ACCEL (Parker-Holder et al. 2022), or `--level-sampler accel`.
 
-    size: int = 4000  # of the buffer, which the first update is followed by filling to half
-    interval: int = 4  # updates between renewals
-    children: int = 96  # in a renewal: edits of levels that were just replayed
-    newcomers: int = 32  # and fresh levels
+    It trains only on a buffer of levels with high regret, which it estimates as a level's best return minus the agent's
+    value. It regularly renews the buffer with random levels, and with mutations of levels that were just replayed. It
+    does not work with `normalize_reward`.
+
+    Args:
+        size: The capacity of the buffer. After the first update, half as many random levels are played to fill it.
+        interval: The number of updates between renewals.
+        children: The number of mutated levels that each renewal tries.
+        newcomers: The number of random levels that each renewal tries.
+        edits: The number of edits in each mutation.
+        steps: The number of steps for which each new level is played to score it.
+        temperature: Levels are replayed in proportion to `rank ** (-1 / temperature)`, where rank 1 has the highest
+            regret. A lower temperature favours the top levels more.
+        staleness: The share of the replay probability that goes instead by the time since a level was last played.
+
+    Example:
+        from coinrun.methods.accel import ACCEL
+
+        sampler = ACCEL(size=1000)  # for coinrun.train(settings, sampler=sampler)
+    """
+
+    size: int = 4000
+    interval: int = 4
+    children: int = 96
+    newcomers: int = 32
     edits: int = 5
-    steps: int = 160  # for which each is scored
+    steps: int = 160
     temperature: float = 1.0
     staleness: float = 0.3
 

@@ -13,14 +13,26 @@ _READOUT_WEIGHT = 1e-3  # small, to stay out of the policy's gradient norm
 
 @dataclasses.dataclass
 class DAAC(coinrun.Method):
-    """The value has a network of its own, and the policy's features learn the advantage in its place.
+    """Decoupled advantage actor-critic (Raileanu and Fergus 2021), or `--method daac`.
 
-    The policy's own value head learns from features that it cannot change, only so that the agent has a value to show.
+    The value function has its own network, and the policy's network learns to predict the advantage instead. The
+    agent's own value head is still fitted, without affecting the features, so that there is a value to display.
+    `ppo_epochs` is 1 unless you set it. It does not work with a recurrent network or batch norm.
+
+    Args:
+        weight: The coefficient of the advantage head's squared error.
+        value_epochs: The number of epochs for the value network in each update.
+        learning_rate: The learning rate of the value network.
+
+    Example:
+        from coinrun.methods.daac import DAAC
+
+        method = DAAC(value_epochs=3)  # for coinrun.train(settings, method=method)
     """
 
-    weight: float = 0.25  # of the advantage head's squared error
+    weight: float = 0.25
     value_epochs: int = 9
-    learning_rate: float = 5e-4  # of the value's network
+    learning_rate: float = 5e-4
 
     per_sample = True
 

@@ -11,10 +11,23 @@ import coinrun
 
 @dataclasses.dataclass
 class DrAC(coinrun.Method):
-    """Asks for the same policy and value on a shifted picture as on the clean one."""
+    """Data-regularised actor-critic (Raileanu et al. 2021), or `--method drac`.
+
+    It adds losses that make the policy and the value on a randomly shifted image match those on the original. It needs
+    pixel observations.
+
+    Args:
+        weight: The coefficient of those losses.
+        pad: The largest shift, in pixels.
+
+    Example:
+        from coinrun.methods.drac import DrAC
+
+        method = DrAC(weight=0.2)  # for coinrun.train(settings, method=method)
+    """
 
     weight: float = 0.1
-    pad: int = 12  # the longest shift, in pixels
+    pad: int = 12
 
     per_sample = True
 

@@ -13,7 +13,20 @@ import coinrun
 
 @dataclasses.dataclass
 class IBAC(coinrun.Method):
-    """Makes the trunk's last layer a noisy bottleneck. Acting, evaluation and the value use it without the noise."""
+    """Information bottleneck actor-critic with selective noise injection (Igl et al. 2019), or `--method ibac`.
+
+    It turns the trunk's last layer into a noisy bottleneck. Acting, evaluation and the value function use that layer
+    without the noise. It needs a built-in trunk, and does not work with a recurrent network.
+
+    Args:
+        weight: The coefficient of the bottleneck's KL penalty.
+        draws: The number of noise samples for each observation.
+
+    Example:
+        from coinrun.methods.ibac import IBAC
+
+        method = IBAC(weight=1e-3)  # for coinrun.train(settings, method=method)
+    """
 
     weight: float = 1e-4
     draws: int = 12

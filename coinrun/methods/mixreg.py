@@ -15,9 +15,21 @@ _QUANTILES = 4096  # weights are drawn from a table, as XLA cannot compile Tenso
 
 @dataclasses.dataclass
 class MixReg(coinrun.Method):
-    """Learns from mixtures of two samples."""
+    """Mixture regularisation (Wang et al. 2020), or `--method mixreg`.
 
-    alpha: float = 0.2  # weights are drawn from Beta(alpha, alpha)
+    It trains on random blends of two samples, mixing both their observations and their targets. It does not work with a
+    recurrent network.
+
+    Args:
+        alpha: The mixing weights are drawn from the distribution Beta(alpha, alpha).
+
+    Example:
+        from coinrun.methods.mixreg import MixReg
+
+        method = MixReg(alpha=0.5)  # for coinrun.train(settings, method=method)
+    """
+
+    alpha: float = 0.2
 
     def build(self, settings: coinrun.Settings, model: keras.Model) -> None:
         if settings.is_recurrent:

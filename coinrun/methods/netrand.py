@@ -16,17 +16,31 @@ _SHORT_RUN = 9_000_000  # steps: see the comparison in docs/results.md
 
 @dataclasses.dataclass
 class NetRand(coinrun.Method):
-    """Acts and learns through random convolutions, which are drawn again for each update.
+    """Network randomisation (Lee et al. 2020), or `--method netrand`.
 
-    The authors' ranks draw one each. With one for a whole update, its errors of value push every sample the same way,
-    and the policy can collapse. Here a picture's bytes choose among `draws`, so that learning sees what acting saw.
+    In training, the agent sees its observations through random convolutions, which are drawn again for each update. A
+    feature-matching loss keeps its features close to those of the original image. Evaluation uses the original images.
+    Each observation must be a single 64 x 64 colour frame.
 
-    The authors convolve the network's scaled input. So the convolution is about the grey that the network takes for 0:
-    about black, each draw would shift a centred network's whole input by twice its signal.
+    It differs from the authors' code in two ways. They draw one convolution on each rank. With only one for a whole
+    update, the errors that it causes in the value push every sample the same way, and the policy can collapse. So here
+    each image gets one of `draws` convolutions, chosen by its own pixels so that it is the same when acting and when
+    learning. Also, since they convolve the network's scaled input, the convolution here is centred on the grey that the
+    network scales to 0. Centred on black, it would shift such a network's whole input by twice its signal.
+
+    Args:
+        weight: The coefficient of the feature-matching loss.
+        clean_share: The fraction of updates that use the original images.
+        draws: The number of different convolutions in each update.
+
+    Example:
+        from coinrun.methods.netrand import NetRand
+
+        method = NetRand(clean_share=0.2)  # for coinrun.train(settings, method=method)
     """
 
     weight: float = 0.002
-    clean_share: float = 0.1  # of updates
+    clean_share: float = 0.1
     draws: int = 8
 
     per_sample = True

@@ -11,16 +11,31 @@ import coinrun
 
 @dataclasses.dataclass
 class PPG(coinrun.Method):
-    """The value reaches the policy's features only in an auxiliary phase, which holds the policy still.
+    """Phasic policy gradient (Cobbe et al. 2021), or `--method ppg`.
 
-    The network's own value head is the auxiliary one.
+    The value function has its own network. Value targets train the policy's features only in a periodic auxiliary
+    phase, in which a KL penalty keeps the policy from changing. The agent's own value head serves as the auxiliary
+    head. `ppo_epochs` is 1 unless you set it. It does not work with a recurrent network or batch norm.
+
+    Args:
+        rollouts: The number of rollouts between auxiliary phases. They are all kept in memory.
+        epochs: The number of epochs in an auxiliary phase.
+        minibatches: The number of minibatches in such an epoch, for each rollout that is kept.
+        learning_rate: The learning rate of the auxiliary phase.
+        detach: If True, the value function is a head on the policy's features, with its gradient stopped, instead of a
+            second network.
+
+    Example:
+        from coinrun.methods.ppg import PPG
+
+        method = PPG(rollouts=8)  # for coinrun.train(settings, method=method)
     """
 
-    rollouts: int = 32  # in a policy phase
-    epochs: int = 6  # in an auxiliary phase
-    minibatches: int = 16  # in such an epoch, for each rollout
-    learning_rate: float = 5e-4  # of that phase
-    detach: bool = False  # whether the true value is a head on the policy's features, not a second network
+    rollouts: int = 32
+    epochs: int = 6
+    minibatches: int = 16
+    learning_rate: float = 5e-4
+    detach: bool = False
 
     per_sample = True
 

@@ -14,14 +14,27 @@ _READOUT_WEIGHT = 1e-3  # small, to stay out of the gradient's norm
 
 @dataclasses.dataclass
 class PQN(coinrun.Method):
-    """Q-learning with no replay buffer and no target network. The network's logits are the actions' values.
+    """Parallelised Q-network (Gallici et al. 2025), or `--method pqn`.
 
-    Its value head learns from features that it cannot change, only so that the agent has a value to show.
+    It replaces PPO with Q(lambda) learning that needs no replay buffer and no target network. The network's logits
+    serve as the Q-values. The agent is epsilon-greedy in training and greedy in evaluation. Its value head is still
+    fitted, without affecting the features, so that there is a value to display. It does not work with a recurrent
+    network.
+
+    Args:
+        epochs: The number of epochs over each rollout. `ppo_epochs` must stay 0.
+        final_epsilon: The probability of a random action once it has finished falling.
+        exploration: The fraction of the run over which that probability falls from 1 to `final_epsilon`.
+
+    Example:
+        from coinrun.methods.pqn import PQN
+
+        method = PQN(exploration=0.2)  # for coinrun.train(settings, method=method)
     """
 
     epochs: int = 2
     final_epsilon: float = 0.001
-    exploration: float = 0.1  # the share of the run over which epsilon falls from 1
+    exploration: float = 0.1
 
     per_sample = True
 
@@ -51,7 +64,7 @@ class PQN(coinrun.Method):
         trainer.fit(self.squared_errors, epochs=self.epochs, **data)
 
     def play(self, observations: np.ndarray, forward: Any, rngs: Any) -> np.ndarray:
-        """Greedily."""
+        """Plays greedily."""
         values, _ = forward(observations)
         return np.where(values == values.max(axis=1, keepdims=True), 0.0, -np.inf)
 

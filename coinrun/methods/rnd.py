@@ -12,10 +12,23 @@ import coinrun
 
 @dataclasses.dataclass
 class RND(coinrun.Method):
-    """Pays a bonus for frames on which a predictor fails to match a fixed, random network."""
+    """Random network distillation (Burda et al. 2019), or `--method rnd`.
 
-    game_weight: float = 2.0  # of the game's advantage, beside the bonus's
-    gamma: float = 0.99  # of the bonus
+    It adds an exploration bonus for frames on which a trained predictor fails to match a fixed random network. It needs
+    images of at least 36 x 36 pixels, and does not work with a recurrent network.
+
+    Args:
+        game_weight: The weight of the game reward's advantage. The bonus's advantage has a weight of 1.
+        gamma: The discount factor of the bonus.
+
+    Example:
+        from coinrun.methods.rnd import RND
+
+        method = RND(game_weight=1.0)  # for coinrun.train(settings, method=method)
+    """
+
+    game_weight: float = 2.0
+    gamma: float = 0.99
 
     per_sample = True
 

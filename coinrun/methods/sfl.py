@@ -11,13 +11,29 @@ import coinrun
 
 @dataclasses.dataclass
 class SFL(coinrun.Curriculum):
-    """Trains more on the levels that the agent solves only sometimes."""
+    """Sampling for learnability (Rutherford et al. 2024), or `--level-sampler sfl`.
 
-    interval: int = 50  # updates between searches
-    candidates: int = 512  # fresh levels that a search plays
-    steps: int = 512  # for which it plays each
-    size: int = 64  # the most that it keeps
-    share: float = 0.5  # of training levels that are drawn from those
+    This curriculum trains more on the levels that the agent solves only some of the time. It regularly plays a batch of
+    random levels, and keeps those whose success rate is closest to 50%.
+
+    Args:
+        interval: The number of updates between searches for such levels.
+        candidates: The number of random levels that a search plays.
+        steps: The number of steps for which it plays each of them.
+        size: The most levels that it keeps.
+        share: The fraction of training episodes that use a kept level. The rest use random levels.
+
+    Example:
+        from coinrun.methods.sfl import SFL
+
+        sampler = SFL(share=0.75)  # for coinrun.train(settings, sampler=sampler)
+    """
+
+    interval: int = 50
+    candidates: int = 512
+    steps: int = 512
+    size: int = 64
+    share: float = 0.5
 
     def start(self, settings: coinrun.Settings) -> None:
         counts = (self.interval, self.candidates, self.steps, self.size)

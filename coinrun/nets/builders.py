@@ -19,9 +19,26 @@ def impala(
     units: int = 256,
     input_shape: Sequence[int] = (64, 64, 3),
 ) -> "keras.Model":
-    """IMPALA's trunk, from pixels in [0, 1] to `units` features, with a residual stage for each of `widths`.
+    """Builds IMPALA's convolutional trunk in any size, for use as `train(network=...)`.
 
-    `global_pooling` averages each channel of the last stage, which is otherwise flattened.
+    Args:
+        widths: The number of channels in each residual stage.
+        global_pooling: If True, each channel of the last stage is averaged over the image. Otherwise it is flattened.
+        units: The number of output features.
+        input_shape: The shape of one observation.
+
+    Returns:
+        A Keras model from pixels in [0, 1] to a vector of `units` features.
+
+    Example:
+        import coinrun
+
+
+        def small_trunk():  # pass this function as train(settings, network=small_trunk)
+            return coinrun.impala(widths=(8, 16), global_pooling=True, units=64)
+
+
+        print(small_trunk().count_params())
     """
     with naming_what_to_install():
         import keras

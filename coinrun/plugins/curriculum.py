@@ -20,19 +20,46 @@ from coinrun.settings.settings import Settings, env_options
 
 
 class Attempt(NamedTuple):
-    """A finished episode."""
+    """One finished episode, as a `Coach` reports it.
 
-    level_seed: int  # or a written level's `id`
+    Attributes:
+        level_seed: The seed of the level, or the `id` of a written level.
+        solved: Whether the agent collected the last coin.
+        episode_return: The sum of the game's rewards.
+        mean_value: The agent's value estimate, averaged over the episode's steps, with `reward_scale` divided out.
+    """
+
+    level_seed: int
     solved: bool
     episode_return: float
-    mean_value: float  # over its steps, without `reward_scale`
+    mean_value: float
 
 
 class Coach:
-    """Given to `Curriculum.revise`. Every rank must make the same calls.
+    """Lets a `Curriculum` see how training is going and try levels on the current agent.
 
-    `update` counts the updates so far, `attempts` holds the training episodes that the last one finished on any rank,
-    and `rng` draws the same on every rank.
+    `Curriculum.revise` receives one after each update. Under MPI, every rank must make the same calls to it.
+
+    Attributes:
+        update: The number of updates so far.
+        attempts: The training episodes that finished during the last update, on all ranks, as a list of `Attempt`s.
+        rng: A NumPy generator that gives the same numbers on every rank.
+
+    Example:
+        import coinrun
+
+
+        class Probing(coinrun.Curriculum):
+            def sample(self, rng):
+                return self.fresh(rng)
+
+            def revise(self, coach):
+                for attempts in coach.play([1, 2], steps=40):
+                    print(coach.update, [attempt.solved for attempt in attempts])
+
+
+        settings = coinrun.Settings(preset="symbolic-v2", total_envs=8, total_timesteps=512, time_limit=20)
+        coinrun.train(settings, sampler=Probing())
     """
 
     def __init__(
@@ -50,13 +77,21 @@ class Coach:
         self._noise_rng = generator(_settings.seed or 0, Purpose.CURRICULUM, _update, 1)
 
     def level(self, seed: int) -> Level:
-        """That seed's, under the run's settings."""
+        """Returns the `Level` that a seed generates under the run's settings, for example to `mutate` it."""
         return level_under(self._options, seed)._sound()
 
     def play(self, levels: Sequence[int | Level], steps: int) -> list[list[Attempt]]:
-        """Plays each level again and again for so many steps, which count towards the run's. Returns its episodes.
+        """Has the current agent play some levels, without learning from them.
 
-        If that would use up the run, so that no update could follow, nothing is played and every list is empty.
+        The steps count towards the run's `total_timesteps`. If they would use up the rest of the run, so that no update
+        could follow, nothing is played and every list in the result is empty.
+
+        Args:
+            levels: The seeds or `Level`s to play.
+            steps: The number of steps to spend on each level. The level restarts whenever an episode ends.
+
+        Returns:
+            For each level, a list with an `Attempt` for each episode that finished.
         """
         ids, steps = level_ids("levels", levels), whole_number("steps", steps, 1, 10**6)
         if len(ids) > MAX_ENVS:
@@ -68,19 +103,48 @@ class Coach:
 
 
 class Curriculum(LevelSampler):
-    """Pass one as `train(sampler=...)`. All ranks are told the same, so their copies stay alike."""
+    """A `LevelSampler` that can try levels on the agent between updates.
+
+    Subclass it, override `sample` and `revise`, and pass an instance as `train(sampler=...)`. Under MPI each rank has
+    its own copy. `revise` receives the same information on every rank, so the copies stay in step.
+
+    Example:
+        import coinrun
+
+
+        class RetryFailures(coinrun.Curriculum):
+            def start(self, settings):
+                self.failed = []
+
+            def sample(self, rng):
+                return rng.choice(self.failed) if self.failed and rng.random() < 0.5 else self.fresh(rng)
+
+            def revise(self, coach):
+                self.failed = [attempt.level_seed for attempt in coach.attempts if not attempt.solved]
+
+
+        sampler = RetryFailures()  # for coinrun.train(settings, sampler=sampler)
+    """
 
     _level_set = LevelSet()
 
     def fresh(self, rng: np.random.Generator) -> int:
-        """A uniform draw from the run's level set."""
+        """Returns a level seed that `rng` draws uniformly from the run's level set."""
         if (span := self._level_set.span) is not None:
             return int(rng.integers(span.start, span.stop))
         return int(rng.choice(self._level_set.seeds))  # type: ignore[arg-type]
 
     def start(self, settings: Settings) -> None:
-        """Called before the first `sample`, on resuming too. It may raise `SettingsError`."""
+        """Sets the curriculum up. It is called before the first `sample`, and also when a run is resumed.
+
+        Args:
+            settings: The run's `Settings`. Raise `SettingsError` if the curriculum cannot work with them.
+        """
 
     @abc.abstractmethod
     def revise(self, coach: Coach) -> None:
-        """Called after each update but the last."""
+        """Updates the curriculum. It is called after every update except the last.
+
+        Args:
+            coach: A `Coach`, which has the latest training episodes and can play other levels.
+        """

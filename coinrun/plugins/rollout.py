@@ -15,30 +15,56 @@ _REPLACEABLE = ("rewards", "values", "advantages", "returns")
 
 @dataclasses.dataclass(frozen=True)
 class Rollout:
-    """One rank's steps in time order, as NumPy arrays indexed by [step, environment]. Copy what you keep.
+    """The experience that one rank collected for one update, as `Method.process` and `Method.learn` receive it.
 
-    They are `observations`, `actions`, `logits`, `rewards`, `endings`, `values` and `level_seeds`. Observations and
-    values have one more step, for what followed the last. After an ending, the next observation is the first of a
-    new episode. `rewards` are already scaled, by `normalize_reward` and `reward_scale`. `extras` holds what the method
-    `requests`, and keeps it when `Method.process` attaches more.
+    The fields are NumPy arrays in time order, indexed by `[step, environment]`. Their memory may be reused, so copy any
+    that you keep beyond the update.
 
-    On a GPU the observations come to the host only when they are read. A slice of their steps, such as
-    `observations[:-1]`, that is given to the trainer or attached in `extras` is used where it lies.
+    On a GPU, the observations are copied to the host only when you read them. A slice of their steps, such as
+    `observations[:-1]`, can be given to the `Trainer` or attached in `extras` without any copy.
+
+    Attributes:
+        observations: The observations, with one extra step at the end for what followed the last action. After an
+            episode ends, the next observation is the first of a new episode.
+        actions: The actions that were chosen.
+        logits: The policy's logits when it chose them.
+        rewards: The rewards. They are already scaled by `normalize_reward` and `reward_scale`.
+        endings: An `Ending` for each step, which is 0 where the episode went on.
+        values: The value estimates, with one extra step like the observations.
+        level_seeds: The level that each step was played on.
+        advantages: The advantages, not standardised. They are None in `Method.process`, and unless you set them there,
+            they are then computed from the rewards and values by GAE.
+        returns: The targets of the value function. They are None in `Method.process`, and unless you set them there,
+            they become the values plus the advantages.
+        extras: A dict of further arrays, of which each minibatch gets its rows. It holds what `Method.requests` asked
+            for, and anything that `Method.process` attaches is added to that.
+
+    Example:
+        import coinrun
+
+
+        class DeathPenalty(coinrun.Method):
+            def process(self, rollout, trainer):
+                died = (rollout.endings == coinrun.Ending.MONSTER) | (rollout.endings == coinrun.Ending.LAVA)
+                return rollout.replace(rewards=rollout.rewards - 0.1 * died)
+
+
+        method = DeathPenalty()  # for coinrun.train(settings, method=method)
     """
 
     observations: np.ndarray
     actions: np.ndarray
     logits: np.ndarray
     rewards: np.ndarray
-    endings: np.ndarray  # an `Ending`, which is 0 where the episode went on
+    endings: np.ndarray
     values: np.ndarray
     level_seeds: np.ndarray
-    advantages: Any = None  # if None, GAE of the rewards and values; not standardised
-    returns: Any = None  # the value's targets; if None, the values plus the advantages
-    extras: Mapping[str, np.ndarray] = dataclasses.field(default_factory=dict)  # each minibatch gets its rows of these
+    advantages: Any = None
+    returns: Any = None
+    extras: Mapping[str, np.ndarray] = dataclasses.field(default_factory=dict)
 
     def replace(self, **changes: Any) -> "Rollout":
-        """A copy with other `rewards`, `values`, `advantages`, `returns` or `extras`."""
+        """Returns a copy with other `rewards`, `values`, `advantages`, `returns` or `extras`."""
         return dataclasses.replace(self, **changes)
 
 
@@ -98,8 +124,7 @@ def checked(processed: Any, given: Rollout) -> Rollout:
             raise SettingsError(f"a method's {name} must be finite and of shape {shape}; it gave {np.shape(value)}")
     if {"rewards", "advantages"} <= changes.keys():
         raise SettingsError(
-            "a method's process replaced the advantages, so its rewards would have no effect: replace only one of the "
-            "two"
+            "a method's process replaced the advantages, so its rewards would have no effect: replace only one"
         )
     extras = {name: by_step(name, array, given.rewards.shape) for name, array in extras.items()}
     return given.replace(**changes, extras=extras)
@@ -118,8 +143,8 @@ def by_step(name: str, value: Any, shape: tuple[int, ...] | None = None) -> Any:
     array: Any = value if isinstance(value, DeviceArray) else np.asarray(value)
     if array.dtype.kind not in "buif" or array.ndim < 2 or array.shape[:2] != (shape or array.shape[:2]):
         raise SettingsError(
-            f"{name} must be an array of numbers whose first axes are [step, "
-            f"environment]{f', {shape}' if shape else ''}, not {array.dtype} of shape {array.shape}"
+            f"{name} must be an array of numbers whose first axes are [step, environment]"
+            f"{f', {shape}' if shape else ''}, not {array.dtype} of shape {array.shape}"
         )
     if array.dtype.itemsize <= 4:
         return array

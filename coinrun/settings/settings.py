@@ -58,9 +58,22 @@ _hardware = functools.partial(declared, "hardware", kept=Kept.FOR_THE_CALL)
 
 @dataclasses.dataclass(frozen=True, kw_only=True, repr=False)
 class Settings(SharedOptions):
-    """What a run does. Each keyword is a flag of `python -m coinrun.train_agent`, whose `--help` describes it.
+    """The hyperparameters and other settings of a training run.
 
-    A keyword that is given wins over `preset` and over the checkpoint of `restore_id`.
+    Settings are immutable, and each keyword can be read back as an attribute. A keyword that you give overrides both
+    the `preset` and the settings in the checkpoint that `restore_id` names.
+
+    Args:
+        **keywords: The flags of `coinrun train`, with underscores for hyphens, so `--num-levels 500` is
+            `num_levels=500`. `--highd` is `high_difficulty`, and `--hres` is `is_high_res`. `method_options`,
+            `sampler_options` and `trainer_options` may be dicts.
+
+    Example:
+        import coinrun
+
+        settings = coinrun.Settings(preset="symbolic-v2", num_levels=500, seed=0)
+        print(settings.learning_rate)  # from the preset
+        print(settings.replace(gamma=0.99))
     """
 
     # fmt: off
@@ -274,16 +287,31 @@ class Settings(SharedOptions):
 
     @property
     def is_recurrent(self) -> bool:
-        """Whether the network has memory, of either kind."""
+        """Whether the network is recurrent, through either `use_lstm` or `use_gated_memory`."""
         return bool(self.use_lstm or self.use_gated_memory)
 
     def replace(self, **changes: Any) -> "Settings":
-        """A copy with these keywords too. Those that were never given still follow the preset, or a checkpoint."""
+        """Makes a copy with some settings changed.
+
+        Args:
+            **changes: The keywords to set. Any that you have never given still follow the preset or the checkpoint.
+
+        Returns:
+            The new `Settings`.
+        """
         return Settings(**overridden(given_values(self), changes))
 
     @classmethod
     def from_config(cls, path: str | os.PathLike[str], **changes: Any) -> "Settings":
-        """The settings in a run's `sav_<run>_config.toml`, or in a file like it. `changes` win over the file."""
+        """Reads settings from a TOML file.
+
+        Args:
+            path: The `sav_<run>_config.toml` that a run wrote, or your own file whose keys are keywords of `Settings`.
+            **changes: Keywords that override the file.
+
+        Returns:
+            The `Settings`.
+        """
         url = os.fspath(path)
         values, _ = read_config(url)
         if unknown := sorted(values.keys() - FLAGS.keys()):

@@ -23,7 +23,26 @@ ExtraLoss = Callable[[Minibatch], Tensor]
 
 @dataclasses.dataclass(frozen=True)
 class Update:
-    """What a callback sees on every rank: the update's `number`, `step`, `metrics`, `rank`, and a copy of `agent`."""
+    """What a callback of `train` receives after each update. Under MPI, callbacks run on every rank.
+
+    Attributes:
+        number: The number of updates so far.
+        step: The number of environment steps so far, over all training ranks.
+        metrics: The update's logged values by name, such as `rew_mean` and `policy_loss`. docs/training.md lists them.
+        rank: The MPI rank of this process, which is 0 without MPI.
+        agent: A copy of the current `Agent`, to evaluate or save. Changing it does not affect training.
+
+    Example:
+        import coinrun
+
+
+        def stop_early(update):
+            print(update.number, update.step, update.metrics["policy_entropy"])
+            return update.number >= 2
+
+
+        coinrun.train(coinrun.Settings(preset="symbolic-v2", total_envs=8), callbacks=[stop_early])
+    """
 
     number: int
     step: int

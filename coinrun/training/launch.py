@@ -66,11 +66,31 @@ def train(
     sampler: LevelSampler | None = None,
     callbacks: Sequence[Callable[[Update], object]] = (),
 ) -> Agent:
-    """Trains as `python -m coinrun.train_agent` does, alone or under mpiexec, and returns the agent.
+    """Trains an agent with PPO, as `coinrun train` does.
 
-    `network()` makes a Keras layer or model from pixels in [0, 1] to a vector of features. `extra_loss(minibatch)` is
-    added to PPO's loss, and a `method` can change much more. A `sampler` chooses the training levels. Each callback is
-    called after each update; one that returns True makes the run save and stop.
+    It writes checkpoints and logs to the folders that the settings name. To train in several processes, start your
+    script with `mpiexec`.
+
+    Args:
+        settings: The run's `Settings`.
+        network: A function without arguments that returns your own trunk: a Keras layer or model that maps
+            observations, scaled to [0, 1], to a vector of features. CoinRun adds the policy and value heads.
+        extra_loss: A function that takes a `Minibatch` and returns a term to add to PPO's loss. The rules for the terms
+            of `Method.loss` apply to it.
+        method: A `Method`, which can change much more of the algorithm than `extra_loss` can.
+        sampler: A `LevelSampler` or a `Curriculum` that chooses the training levels.
+        callbacks: Functions that are called with an `Update` after each update. If one returns True, the run saves a
+            checkpoint and stops.
+
+    Returns:
+        The trained `Agent`.
+
+    Example:
+        import coinrun
+
+        settings = coinrun.Settings(preset="symbolic-v2", total_envs=8, total_timesteps=256, run_id="tiny")
+        agent = coinrun.train(settings)
+        print(coinrun.evaluate(agent, episodes=4, time_limit=20).solved)
     """
     if not isinstance(settings, Settings):
         raise SettingsError(f"expected a coinrun.Settings, got {type(settings).__name__}")

@@ -14,7 +14,23 @@ COUNTS = {"players": 5, "grounds": 6, "backgrounds": 34, "walkers": 9}
 
 @dataclasses.dataclass(frozen=True)
 class Looks:
-    """The look numbers that are allowed: one, several, or None for all. Saws and flyers have a single look."""
+    """The sprites and backgrounds that levels may use, for the environments' option `looks`.
+
+    Looks never change a level's layout or rewards. Each argument is a number, a collection of numbers, or None to allow
+    all of them. Saws and flying monsters have only one look.
+
+    Args:
+        players: The allowed player sprites, from 0 to 4.
+        grounds: The allowed ground textures, from 0 to 5.
+        backgrounds: The allowed backgrounds, from 0 to 33.
+        walkers: The allowed sprites of walking monsters, from 0 to 8.
+
+    Example:
+        import coinrun
+
+        env = coinrun.Env(looks=coinrun.Looks(players=0, backgrounds=range(10)))
+        observation, info = env.reset(seed=0)
+    """
 
     players: Collection[int] | int | None = None
     grounds: Collection[int] | int | None = None

@@ -13,9 +13,25 @@ if TYPE_CHECKING:
 
 
 def make_sb3_env(game: str = "standard", num_envs: int = 64, **options: Any) -> "VecEnv":
-    """A Stable-Baselines3 `VecEnv`. It takes the options of `VectorEnv`, apart from `autoreset_mode`.
+    """Makes a vector environment for Stable-Baselines3, which must be installed.
 
-    When an episode ends, its info has `terminal_observation`, `TimeLimit.truncated`, `is_success` and `level_seed`.
+    Args:
+        game: `"standard"`, `"platform"`, `"maze"` or `"procgen"`.
+        num_envs: The number of games.
+        **options: The other arguments and options of `VectorEnv`, except `autoreset_mode`.
+
+    Returns:
+        A Stable-Baselines3 `VecEnv`. When an episode ends, its info has `terminal_observation`, `TimeLimit.truncated`,
+        `is_success` and `level_seed`.
+
+    Example:
+        import numpy as np
+
+        import coinrun
+
+        envs = coinrun.make_sb3_env(num_envs=4, num_levels=500)
+        observations = envs.reset()
+        observations, rewards, dones, infos = envs.step(np.ones(4, int))
     """
     if "autoreset_mode" in options:
         raise SettingsError("Stable-Baselines3 always resets in the same step, so leave out autoreset_mode")

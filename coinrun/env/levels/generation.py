@@ -27,7 +27,25 @@ class Solution(NamedTuple):
 
 
 def generate_level(game: str, seed: int, high_difficulty: bool = False, **options: Any) -> Level:
-    """The level of a seed. Of an environment's other options, those for looks, the coin and the mode change it."""
+    """Generates the level that a seed stands for, so that you can inspect or edit it.
+
+    Args:
+        game: `"standard"`, `"platform"`, `"maze"` or `"procgen"`.
+        seed: The level seed, from 0 to 4,294,967,295.
+        high_difficulty: Whether to generate it at the highest difficulty, which gives the seed another level.
+        **options: Options of the environments. The ones that affect a level are `looks`, `distribution_mode` and those
+            that move the coin.
+
+    Returns:
+        A `Level`.
+
+    Example:
+        import coinrun
+
+        level = coinrun.generate_level("standard", 7)
+        print(level.spawn, level.coins)
+        print(level.to_text())
+    """
     checked = EnvOptions.from_keywords(game=game, high_difficulty=high_difficulty, **options)
     return level_under(checked, whole_number("seed", seed, 0, MAX_SEED))
 
@@ -60,10 +78,30 @@ def solve(
     budget: int = DEFAULT_BUDGET,
     **options: Any,
 ) -> list[int] | None:
-    """A short list of actions that wins, or None if none was found among `budget` positions.
+    """Searches for a short sequence of actions that wins a level.
 
-    Give a game and a seed, or a `Level`. Of an environment's other options, those for the coin, the mode and
-    `time_limit` count. Actions are taken never to stick. Other Python threads run during the search.
+    The search assumes that actions are not sticky. It releases the GIL, so other Python threads can run meanwhile.
+
+    Args:
+        game: The name of a game, or a `Level`.
+        seed: The level seed. Leave it out if `game` is a `Level`.
+        high_difficulty: Whether the seed's level is generated at the highest difficulty.
+        budget: The most game states to examine before giving up.
+        **options: Options of the environments. The ones that affect the search are `time_limit`, `distribution_mode`
+            and those that move the coin.
+
+    Returns:
+        The list of actions, or None if the search found no win. None does not prove that there is none, since the
+        budget may have run out.
+
+    Example:
+        import coinrun
+
+        env = coinrun.Env()
+        env.reset(options={"level_seed": 7})
+        for action in coinrun.solve("standard", 7):
+            *_, info = env.step(action)
+        assert info["solved"]
     """
     if isinstance(game, Level):
         if seed is not None:

@@ -19,7 +19,34 @@ FIRST_ID = 2**52  # ids stay below 2^53, so that JSON's readers keep them whole
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Level:
-    """A level at its start. docs/levels.md describes its fields and its text. Each edit returns a new level."""
+    """A level as it is at the start of an episode.
+
+    Make one with `Level.from_text` or `generate_level`. Levels are immutable, so each editing method returns a new one.
+    You can use a `Level` wherever a level seed is accepted. In coordinates, x grows to the right and y upwards, and the
+    lower left cell inside the walls is (1, 1). docs/levels.md describes the text format.
+
+    Attributes:
+        tiles: A 64 x 64 array of tile codes, indexed by `[y, x]`. docs/games.md lists the codes.
+        spawn: The `(x, y)` at which the player starts.
+        looks: The numbers of the player's sprite, the ground texture and the background.
+        monsters: An array with a row `(x, y, kind, look)` for each monster. The kinds are 0 for a saw, 1 for a walker,
+            2 for a flyer and, in Procgen's game, 3 for a crate.
+        game: The game that the level belongs to.
+        name: The name under which results report it.
+        goal: The coin's usual place if the coin has been moved from there, and otherwise None.
+        heading_right: In Procgen's game, the rows of `monsters` whose walker sets off to the right.
+        background_shift: In Procgen's game, the horizontal offset of the background, from 0 to 1.
+        ties: In Procgen's game, the seed and the number of earlier draws of the random generator that breaks ties in
+            the physics.
+
+    Example:
+        import coinrun
+
+        level = coinrun.Level.from_text("P.......$").with_monster("saw", 5, 1)
+        print(level.to_text())
+        env = coinrun.Env()
+        observation, info = env.reset(options={"level": level})
+    """
 
     tiles: np.ndarray  # (64, 64) uint8 by [y, x], with row 0 at the bottom
     spawn: tuple[int, int]  # x, y
@@ -37,37 +64,56 @@ class Level:
 
     @classmethod
     def from_text(cls, text: str, name: str = "") -> "Level":
-        """Reads what a `.level` file holds. `name` is for a text that gives none."""
+        """Reads a level from text.
+
+        Args:
+            text: A level in the format of a `.level` file.
+            name: The name to give the level if the text has none.
+
+        Returns:
+            The level.
+        """
         return level_text.parse(text, name, lambda fields: cls(**fields)._sound())
 
     def to_text(self) -> str:
-        """What a `.level` file holds."""
+        """Returns the level in the format of a `.level` file."""
         return self._sound()._text
 
     @property
     def digest(self) -> str:
-        """Of all that the level holds but its name."""
+        """A short hash of everything in the level except its name."""
         return hashlib.sha256(self._sound()._contents).hexdigest()[:8]
 
     @property
     def id(self) -> int:
-        """The number that stands for it wherever a seed is reported, as in `info["level_seed"]`."""
+        """The number that stands for this level wherever a seed is reported, as in `info["level_seed"]`."""
         level = self._sound()
         digest = hashlib.sha256(level._contents + level.name.encode()).digest()
         return FIRST_ID + int.from_bytes(digest[:8], "little") % FIRST_ID
 
     @property
     def label(self) -> str:
-        """How results name it."""
+        """The level's name followed by its digest, as results show it."""
         return f"{self.name or 'unnamed'} ({self.digest})"
 
     @property
     def coins(self) -> list[tuple[int, int]]:
-        """The x and y of each."""
+        """The `(x, y)` of each coin."""
         return [(x, y) for y, x in np.argwhere(np.asarray(self.tiles) == COIN).tolist()]
 
     def with_tiles(self, tile: str, x: int, y: int, width: int = 1, height: int = 1) -> "Level":
-        """With a block of the tile whose character that is, from its lower left cell. Monsters in a wall go."""
+        """Fills a rectangle with one kind of tile. Monsters that end up inside a wall are removed.
+
+        Args:
+            tile: The tile's character in the text format, such as `"#"` for ground or `"."` for an empty cell.
+            x: The rectangle's left column.
+            y: The rectangle's bottom row.
+            width: The rectangle's width, in cells.
+            height: The rectangle's height, in cells.
+
+        Returns:
+            The edited level.
+        """
         level = self._sound()
         x, y = _cell(x, y)
         width, height = whole_number("width", width, 1, INNER + 1 - x), whole_number("height", height, 1, INNER + 1 - y)
@@ -83,7 +129,10 @@ class Level:
         return level._without(grid.is_solid(tiles[y_of, x_of]), tiles=tiles)
 
     def with_coin(self, x: int, y: int) -> "Level":
-        """With its only coin there. `goal` keeps the coin's first place, in the games that have one."""
+        """Returns a copy whose only coin is at `(x, y)`, which must be an empty cell.
+
+        In the standard game and Procgen's, `goal` remembers the coin's original place.
+        """
         level, (x, y) = self._sound(), _cell(x, y)
         tiles = np.where(level.tiles == COIN, np.uint8(EMPTY), level.tiles)
         if tiles[y, x] not in (EMPTY, grid.FENCE, grid.GHOST_COIN):
@@ -95,16 +144,26 @@ class Level:
         return level._with(tiles=tiles, goal=goal)
 
     def with_start(self, x: int, y: int) -> "Level":
-        """With the player starting there."""
+        """Returns a copy in which the player starts at `(x, y)`."""
         return self._with(spawn=_cell(x, y))
 
     def with_monster(self, kind: str, x: int, y: int, look: int = 0) -> "Level":
-        """With a saw, a walker, a flyer or, in Procgen's game, a crate."""
+        """Adds a monster.
+
+        Args:
+            kind: `"saw"`, `"walker"`, `"flyer"` or, in Procgen's game, `"crate"`.
+            x: The monster's column.
+            y: The monster's row.
+            look: The number of its sprite. A walker has 9 sprites and a crate has 4.
+
+        Returns:
+            The edited level.
+        """
         row = (*_cell(x, y), KINDS.index(one_of("kind", kind, KINDS)), whole_number("look", look, 0, 255))
         return self._with(monsters=np.vstack([self._sound().monsters, row]))
 
     def without_monster(self, x: int, y: int) -> "Level":
-        """Less the monsters of that cell."""
+        """Returns a copy without the monsters in the cell `(x, y)`, which must have at least one."""
         level = self._sound()
         there = (level.monsters[:, :2] == _cell(x, y)).all(axis=1)
         if not there.any():
@@ -114,16 +173,24 @@ class Level:
     def with_looks(
         self, player: int | None = None, ground: int | None = None, background: int | None = None
     ) -> "Level":
-        """Dressed otherwise."""
+        """Returns a copy with another player sprite, ground texture or background. None keeps the present one."""
         given = (player, ground, background)
         return self._with(looks=tuple(old if new is None else new for old, new in zip(self.looks, given, strict=True)))
 
     def with_name(self, name: str) -> "Level":
-        """Named otherwise."""
+        """Returns a copy with another name."""
         return self._with(name=name)
 
     def mutate(self, rng: np.random.Generator, edits: int = 1) -> "Level":
-        """After small random edits. The result is well formed, though perhaps not winnable."""
+        """Makes small random edits, as an evolutionary curriculum does.
+
+        Args:
+            rng: The NumPy generator that chooses the edits.
+            edits: The number of edits.
+
+        Returns:
+            The edited level. It is always valid, but it may be impossible to win.
+        """
         from coinrun.env.levels.mutation import mutated  # which imports this module
 
         level = self._sound()

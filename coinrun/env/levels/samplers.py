@@ -20,7 +20,29 @@ Levels = Collection[int | Level | str | os.PathLike[str]] | str | os.PathLike[st
 
 
 class LevelSampler(abc.ABC):
-    """Chooses each level that an environment starts. Only `sample` has to be overridden."""
+    """The base class for objects that choose the level of each new episode.
+
+    Subclass it and override `sample`; the other methods are optional. Pass an instance as `sampler` to an environment
+    or to `train`. If your sampler has state that should survive resuming a run, override both `get_state` and
+    `set_state`.
+
+    Example:
+        import coinrun
+
+
+        class Unlocking(coinrun.LevelSampler):
+            unlocked = 1
+
+            def sample(self, rng):
+                return rng.integers(self.unlocked)
+
+            def observe(self, episode):
+                self.unlocked += episode.solved  # each win unlocks one more level
+
+
+        envs = coinrun.VectorEnv(num_envs=4, sampler=Unlocking())
+        observations, info = envs.reset(seed=0)
+    """
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
@@ -28,33 +50,64 @@ class LevelSampler(abc.ABC):
 
     @abc.abstractmethod
     def sample(self, rng: np.random.Generator) -> int | Level:
-        """The next level, or its seed. Draw from `rng`, so that seeding and saving the environment cover the choice."""
+        """Chooses the level of the next episode.
+
+        Args:
+            rng: A NumPy generator. Use it for every random choice, so that seeding or restoring the environment
+                reproduces the choice.
+
+        Returns:
+            A level seed or a `Level`.
+        """
 
     def observe(self, episode: Episode) -> None:  # noqa: B027
-        """Called once for each finished episode, before its slot's next level is sampled."""
+        """Receives each finished `Episode` once, before the next level is sampled for its slot."""
 
     def abandon(self, level_seed: int) -> None:  # noqa: B027
-        """Called when a reset, `set_state` or `close` cuts an episode short, or when `observe` has raised for it."""
+        """Is called when an episode on this level is dropped without a result.
+
+        That happens when the environment's `reset`, `set_state` or `close` cuts the episode short, or when `observe`
+        has raised an exception for it.
+        """
 
     def adopt(self, level_seed: int) -> None:  # noqa: B027
-        """Called when a slot takes up a level that `sample` did not give it: from a state, or named in a reset."""
+        """Is called when a slot starts playing a level that `sample` did not choose.
+
+        That happens when a saved game is restored, or when `reset` is told which level to play.
+        """
 
     def get_state(self) -> Any:
-        """What `set_state` needs to continue from here, as plain data. An environment's state does not include it."""
+        """Returns the sampler's state as plain data: numbers, strings, lists, dicts and NumPy arrays.
+
+        `train` saves it in checkpoints. An environment's own `get_state` does not include it.
+        """
         return None
 
     def set_state(self, state: Any) -> None:  # noqa: B027
-        """Continues from what `get_state` returned."""
+        """Restores a state that `get_state` returned."""
 
 
 class LevelPool(LevelSampler):
-    """Draws uniformly from `levels`, which may be replaced at any time. Episodes in progress play on."""
+    """A sampler that draws uniformly from a list of levels, which you can replace at any time.
+
+    Args:
+        levels: A list of seeds or `Level`s, a string such as `"1,5,10-20"`, or the path of a file or folder of levels.
+
+    Example:
+        import coinrun
+
+        pool = coinrun.LevelPool([1, 2, 3])
+        envs = coinrun.VectorEnv(num_envs=4, sampler=pool)
+        envs.reset(seed=0)
+        pool.levels = range(100)  # later episodes draw from these
+    """
 
     def __init__(self, levels: Levels) -> None:
         self._levels = listed_levels(levels)
 
     @property
     def levels(self) -> tuple[int, ...]:
+        """The seeds or ids of the levels. Assign to it to replace them; episodes in progress are not interrupted."""
         return self._levels
 
     @levels.setter
@@ -72,9 +125,22 @@ class LevelPool(LevelSampler):
 
 
 class OrderedLevels(LevelSampler):
-    """Plays each level once, in order, and keeps the results.
+    """A sampler that plays each level once, in order, and keeps the results.
 
-    When none is left to start, slots play a level from outside the list, whose results are ignored.
+    Once every level has been started, free slots play a level from outside the list, and its results are ignored.
+
+    Args:
+        levels: A list of seeds or `Level`s, a string such as `"1,5,10-20"`, or the path of a file or folder of levels.
+
+    Example:
+        import coinrun
+
+        sampler = coinrun.OrderedLevels(range(10))
+        envs = coinrun.VectorEnv(num_envs=4, sampler=sampler, time_limit=20)
+        envs.reset(seed=0)
+        while not sampler.finished:
+            envs.step(envs.action_space.sample())
+        print([episode.solved for episode in sampler.episodes])
     """
 
     def __init__(self, levels: Levels) -> None:
@@ -87,16 +153,17 @@ class OrderedLevels(LevelSampler):
 
     @property
     def levels(self) -> tuple[int, ...]:
+        """The seeds or ids of the levels, in order."""
         return self._levels
 
     @property
     def finished(self) -> bool:
-        """Whether every level has its result."""
+        """Whether every level has been played to its end."""
         return len(self._episodes) == len(self._levels)
 
     @property
     def episodes(self) -> list[Episode]:
-        """Those that have finished, in the order of the levels."""
+        """The `Episode`s that have finished so far, in the order of the levels."""
         return [self._episodes[seed] for seed in self._levels if seed in self._episodes]
 
     def sample(self, rng: np.random.Generator) -> int:

@@ -93,5 +93,16 @@ def _levels(skill: str) -> tuple[Level, ...]:
 
 
 def skills() -> dict[str, list[Level]]:
-    """The levels of `enjoy --skills`, by the one thing that each family asks for. They are of the standard game."""
+    """Returns the levels of `coinrun enjoy --skills`: families of small levels that each test one skill.
+
+    Returns:
+        A dict from the name of a skill, such as `"jump a saw"`, to a list of `Level`s of the standard game.
+
+    Example:
+        import coinrun
+
+        families = coinrun.skills()
+        print(list(families))
+        print(families["jump a saw"][0].to_text())
+    """
     return {skill: list(_levels(skill)) for skill in _FAMILIES}

@@ -21,10 +21,36 @@ if TYPE_CHECKING:
 
 
 class TrainerRun:
-    """What `coinrun study --trainer` calls your function with, once for each cell. The function returns a policy.
+    """What a study passes to your own training function, so that it can compare any RL implementation.
 
-    `seed` is for your own generators, `total_timesteps` is the budget, and `threads` is this cell's share of the cores.
-    `folder` is an empty `pathlib.Path` for your files. `options` maps the names of `--trainer-options` to their values.
+    Name the function with `coinrun study --trainer` or `run_study(trainer=...)`. The study calls it once for each
+    combination of variant, number of levels and seed. It should train on environments from `make_envs` or
+    `make_sb3_envs`, and return a policy function of the kind that `evaluate` accepts.
+
+    Attributes:
+        seed: The run's seed, with which to seed your own random generators.
+        total_timesteps: The number of environment steps that you should train for.
+        threads: The number of CPU threads that this run should use.
+        folder: An empty folder for your own files, as a `pathlib.Path`.
+        options: A mapping of the values in `--trainer-options`. It is an error if your function never reads one.
+
+    Example:
+        import numpy as np
+
+        import coinrun
+
+
+        def my_trainer(run):
+            envs = run.make_envs(8)
+            envs.reset()
+            while run.steps < run.total_timesteps:
+                _, rewards, *_ = envs.step(envs.action_space.sample())  # learn here
+                run.log(mean_reward=rewards.mean())
+            return lambda observations: np.ones(len(observations), int)  # always run right
+
+
+        tiny = dict(total_timesteps=256, time_limit=20, episodes=4)
+        print(coinrun.run_study(trainer=my_trainer, sizes=[20], seeds=1, **tiny))
     """
 
     def __init__(self, _settings: Settings, _folder: Path, _threads: int) -> None:
@@ -35,26 +61,38 @@ class TrainerRun:
 
     @property
     def steps(self) -> int:
-        """The steps taken so far. Each call of `step` counts one for each of its environments."""
+        """The number of environment steps taken so far. Each call of `step` adds one for each game in the batch."""
         return self._tally.steps
 
     def make_envs(
         self, num_envs: int = USUAL_ENVS, *, autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP
     ) -> VectorEnv:
-        """A seeded Gymnasium vector environment on this cell's training levels, which counts its steps.
+        """Makes a Gymnasium vector environment on this run's training levels, and counts its steps in `steps`.
 
-        A seed that you give to `reset` is combined with the cell's, so that no two cells play alike.
+        The environment is already seeded. If you give `reset` a seed, it is combined with the run's seed, so that runs
+        with different seeds still play different episodes.
+
+        Args:
+            num_envs: The number of games.
+            autoreset_mode: When a finished game restarts, as one of Gymnasium's `AutoresetMode`s.
+
+        Returns:
+            A `VectorEnv`.
         """
         self._made += 1
         keywords = {"autoreset_mode": autoreset_mode, "threads": self.threads}
         return CountedEnvs(self._settings, self._tally, self._made, num_envs, **keywords)
 
     def make_sb3_envs(self, num_envs: int = USUAL_ENVS) -> "VecEnv":
-        """The same as a Stable-Baselines3 `VecEnv`."""
+        """Makes the same environment as `make_envs`, as a Stable-Baselines3 `VecEnv`."""
         return as_sb3_env(self.make_envs(num_envs, autoreset_mode=AutoresetMode.SAME_STEP))
 
     def log(self, **scalars: float) -> None:
-        """Records numbers at the present step, which `--metric` can then compare and draw."""
+        """Records values at the current step. The study's `--metric` can then compare and plot them.
+
+        Args:
+            **scalars: A single number for each name, as in `run.log(loss=0.3)`.
+        """
         given: dict[str, Any] = scalars
         plain = {name: it.item() if getattr(it, "ndim", None) == 0 else it for name, it in given.items()}  # of tensors
         for name, value in plain.items():
