@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from benchmarks.harness import Row, show
 from coinrun.storage.logs import read_metrics
 
-_UPDATES = {"symbolic-v2": 30, "laptop-v2": 14}
+_UPDATES = {"symbolic-v2": 30, "laptop-v2": 14, "maze": 20}
 _ROUNDS = 3
 _LEAST_RATIO = 1.6
 
@@ -39,8 +39,16 @@ def preset_row(preset: str) -> Row:
     )
 
 
+def memory_row() -> Row:
+    cores = sorted(os.sched_getaffinity(0))[:2]
+    rounds = [(own := rate("maze", *cores), own / rate("symbolic-v2", *cores)) for _ in range(_ROUNDS)]
+    own, ratio = map(statistics.median, zip(*rounds, strict=True))
+    measured = f"{own:,.0f} steps/s, {ratio:.2f} times"
+    return Row("--preset maze, with memory, against symbolic-v2", measured, "at least 0.5 times", ratio >= 0.5)
+
+
 def rows() -> list[Row]:
-    return [preset_row(preset) for preset in _UPDATES]
+    return [preset_row("symbolic-v2"), preset_row("laptop-v2"), memory_row()]
 
 
 if __name__ == "__main__":

@@ -18,6 +18,14 @@ def procgen_symbolic(path: str) -> None:
     coinrun.train(BASICS.replace(run_id="procgen", game_type="procgen", total_timesteps=32_000_000)).save(path)
 
 
+def maze(path: str) -> None:
+    coinrun.train(BASICS.replace(preset="maze", run_id="maze", seed=0)).save(path)
+
+
+def platform(path: str) -> None:
+    coinrun.train(BASICS.replace(preset="platform", run_id="platform", seed=0)).save(path)
+
+
 def standard(path: str) -> None:
     """The symbolic agent learns to do with what a picture shows, and a student learns from pixels to copy it."""
     import teaching  # loads TensorFlow, whose convolutions are the faster on a CPU
@@ -37,6 +45,8 @@ RECIPES: dict[str, Callable[[str], None]] = {
     "standard": standard,
     "standard-symbolic": standard_symbolic,
     "procgen-symbolic": procgen_symbolic,
+    "maze": maze,
+    "platform": platform,
 }
 
 if __name__ == "__main__":

@@ -167,7 +167,7 @@ class EvaluationSpec:
             notes.append(f"not as in training: {', '.join(others)}")
         if _TAUGHT in self.differences:
             notes.append('the agent also learnt in another way, described under "taught"')
-        return "; ".join(notes) or "the same as in training"
+        return "; ".join(notes) or ("as your flags say" if self.function else "the same as in training")
 
     @property
     def _sees_art(self) -> bool:

@@ -34,7 +34,11 @@ OPTIMIZERS = {"adam": "Adam", "muon": "Muon"}  # module in coinrun/ppo/optimizer
 _METHOD_CLASSES = ("DrAC", "MixReg", "NetRand", "IBAC", "PPG", "DAAC", "RND", "PQN")
 METHODS = {name.lower(): f"coinrun.methods.{name.lower()}:{name}" for name in _METHOD_CLASSES}
 # These win over a preset, but not over a flag.
-METHOD_SETTINGS = {"ppg": {"ppo_epochs": 1}, "daac": {"ppo_epochs": 1}, "pqn": {"ppo_epochs": 0}}
+METHOD_SETTINGS: dict[str, dict[str, float]] = {
+    "ppg": {"ppo_epochs": 1},
+    "daac": {"ppo_epochs": 1},
+    "pqn": {"ppo_epochs": 0, "gamma": 0.99, "gae_lambda": 0.65},  # with a gamma of 0.999, it learns to stand still
+}
 CURRICULA = {"sfl": "coinrun.methods.sfl:SFL", "accel": "coinrun.methods.accel:ACCEL"}
 PRETRAINED = ("standard", "standard-symbolic", "procgen-symbolic", "maze")
 

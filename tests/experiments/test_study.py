@@ -56,7 +56,7 @@ def test_format_1_results_count_as_done_though_they_lack_newer_settings(results,
     [
         ('"gamma": 0.99', '"gamma": 0.5', "not of one study.*--gamma 0.5"),
         ('"episodes": 20', '"episodes": 30', "different numbers of episodes .20, 30.: give --episodes"),
-        ('"format": 1', '"format": 5', "has format 5"),
+        ('"format": 1', '"format": 6', "has format 6"),
         ('"solved": 0.65', '"solved": NaN', "levels5_seed1.json is damaged"),
         ('"solved": 0.65', '"solved": 65', "damaged .blind solved cannot be 65"),
         ('"solved": 0.65', '"solved": -0.1', "damaged .blind solved cannot be -0.1"),

@@ -96,7 +96,7 @@ def test_keywords_ask_for_the_same_study_as_flags():
         ({"size": [5]}, "'size' is neither a flag"),
         ({"sizes": []}, "at least one size"),
         ({"seeds": [1, 2]}, "--seeds must be a whole number"),
-        ({"metric": "score"}, "--metric must be one of"),
+        ({"metric": 3}, "--metric must be some text"),
         ({"vary": {"gamma": [0.5, None]}}, "--gamma must be a number"),
         ({"figure_size": 5}, "--figure-size"),
         ({"limits": (1, "2")}, "--limits"),

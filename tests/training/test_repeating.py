@@ -40,7 +40,7 @@ def test_a_config_of_format_1_still_opens_as_editors_save_it(tmp_path):
         ("[ppo]\ngamma = 0.9", "'gamma' under the table .ppo."),
         ("gamma = 0,9", "not TOML"),
         ("gamma = '0.9'", "must be a number"),
-        ("format = 2", "reads format 1"),
+        ("format = 3", "reads up to 2"),
         ("num-levels = 1\nnum_levels = 2", "twice"),
     ],
 )
