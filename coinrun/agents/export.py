@@ -47,12 +47,13 @@ def describe(agent: "Agent") -> dict[str, str]:
         frame = "grey, the mean of R, G and B rounded down"
     stack = f"{settings.frame_stack} frames on the last axis, newest last, with zeros before an episode's start; each"
     value = f"the discounted return, times {settings.reward_scale:g}"
+    use = "they are Q-values, so play the largest" if settings.method == "pqn" else "sample from their softmax"
     about = {
         "inputs": f"observations: uint8 (n, {', '.join(map(str, agent.observation_shape))})",
         "frames": f"{stack if settings.frame_stack > 1 else 'one,'} {frame}",
         "game": f"coinrun.Env({options.game!r}{''.join(f', {key}={value!r}' for key, value in keywords.items())})",
         "outputs": "logits, values",
-        "logits": f"sample from their softmax; the actions are {', '.join(options.action_names)}",
+        "logits": f"{use}; the actions are {', '.join(options.action_names)}",
         "values": "normalised, so not in the game's reward" if settings.normalize_reward else value,
     }
     if method := (agent._checkpoint.provenance or {}).get("play"):

@@ -19,7 +19,7 @@ class Dataset:
     The episodes are divided into the splits `"train"`, `"test"` and `"validation"`, and stored in files called shards.
 
     Attributes:
-        manifest: A dict of the dataset's settings, counts and shards. docs/datasets.md describes its keys.
+        manifest: A dict of the dataset's settings, counts and shards. docs/formats.md describes its keys.
     """
 
     def __init__(self, _folder: Path) -> None:

@@ -6,9 +6,8 @@ import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
 
 from coinrun.env.games import Games
-from coinrun.errors import SettingsError
+from coinrun.env.levels.soundness import MAX_MONSTERS
 
-MOST_MONSTERS = 64
 _OF_THE_PLAYER = ["x", "y", "vx", "vy", "charge", "climbing", "facing_left"]
 
 
@@ -17,13 +16,8 @@ def player_rows(players: np.ndarray) -> np.ndarray:
 
 
 def _monsters(games: Games) -> np.ndarray:
-    rows = np.full((games.num_envs, MOST_MONSTERS, 5), -1, np.float32)
+    rows = np.full((games.num_envs, MAX_MONSTERS, 5), -1, np.float32)
     for own, monsters in zip(rows, games.monsters(), strict=True):
-        if len(monsters) > MOST_MONSTERS:
-            raise SettingsError(
-                f"a method that requests monsters gets at most {MOST_MONSTERS} monsters of a level, and one has "
-                f"{len(monsters)}"
-            )
         own[: len(monsters)] = structured_to_unstructured(monsters, np.float32)
     return rows
 

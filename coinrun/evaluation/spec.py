@@ -124,6 +124,8 @@ class EvaluationSpec:
         unknown = "levels that its file does not name"
         earlier = [f"{each.level_set.describe()} ({each.game})" if each else unknown for each in earlier_sets]
         choice = "the function's own" if self.function else "the likeliest" if self.greedy else "sampled"
+        if method := self.provenance.get("play"):
+            choice = f"{'the likeliest of ' * self.greedy}those that the method {method} plays"
         rows = {
             "agent": self.checkpoint.source if self.checkpoint else self.function or "",
             "taught": self.provenance.get("teaching", ""),
@@ -131,8 +133,7 @@ class EvaluationSpec:
             "levels": f"{options.game}, {self.levels.label}, {describe_distribution(options)} ({self._conditions})",
             "art": shown_art(self.settings).name if self._sees_art else "",
             "options": changed_options(self.settings.replace(dropout=0.0)),
-            "actions": f"{choice}, seed {self.settings.seed or 0}"
-            + (f", through the method {self.provenance['play']}" if "play" in self.provenance else ""),
+            "actions": f"{choice}, seed {self.settings.seed or 0}",
         }
         return {name: text for name, text in rows.items() if text}
 

@@ -19,7 +19,8 @@ class PQN(coinrun.Method):
     It replaces PPO with Q(lambda) learning that needs no replay buffer and no target network. The network's logits
     serve as the Q-values. The agent is epsilon-greedy in training and greedy in evaluation. Its value head is still
     fitted, without affecting the features, so that there is a value to display. It does not work with a recurrent
-    network.
+    network. A copy or a subclass needs the flags that `--method pqn` sets for you, which are `--ppo-epochs 0
+    --gamma 0.99 --gae-lambda 0.65`.
 
     Args:
         epochs: The number of epochs over each rollout. `ppo_epochs` must stay 0.
@@ -39,10 +40,12 @@ class PQN(coinrun.Method):
     per_sample = True
 
     def build(self, settings: coinrun.Settings, model: keras.Model) -> None:
-        if settings.is_recurrent or settings.ppo_epochs:
+        if settings.is_recurrent:
+            raise coinrun.SettingsError("pqn cannot go with a recurrent network (memory)")
+        if settings.ppo_epochs:
             raise coinrun.SettingsError(
-                "pqn cannot go with a recurrent network (memory) or with --ppo-epochs above 0; set its own epochs "
-                "with --method-options epochs=N"
+                "pqn has its own epochs, so it needs --ppo-epochs 0. `--method pqn` sets that, and --gamma 0.99 "
+                "--gae-lambda 0.65 too: give all three to a copy or a subclass"
             )
         if not (isinstance(self.epochs, int) and self.epochs > 0):
             raise coinrun.SettingsError("pqn needs a whole number of epochs, 1 or more")

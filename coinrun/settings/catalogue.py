@@ -40,7 +40,7 @@ METHOD_SETTINGS: dict[str, dict[str, float]] = {
     "pqn": {"ppo_epochs": 0, "gamma": 0.99, "gae_lambda": 0.65},  # with a gamma of 0.999, it learns to stand still
 }
 CURRICULA = {"sfl": "coinrun.methods.sfl:SFL", "accel": "coinrun.methods.accel:ACCEL"}
-PRETRAINED = ("standard", "standard-symbolic", "procgen-symbolic", "maze")
+PRETRAINED = ("standard", "standard-symbolic", "procgen-symbolic", "maze", "platform")
 
 
 def pretrained_path(name: str) -> Path:

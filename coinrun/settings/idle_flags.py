@@ -52,12 +52,15 @@ def idle_in_training(settings: Settings) -> dict[str, str]:
         idle["eval_episodes"] = "without --eval-interval"
     if not settings.test:
         idle["test_distribution"] = "in training without --test"
-    if settings.method == "pqn":
-        of_ppo = ("clip_range", "clip_schedule", "entropy_coeff", "final_entropy_coeff", "value_coeff")
-        idle |= dict.fromkeys(of_ppo, "on pqn, which does not use PPO's loss")
+    idle |= idle_in_method(settings)
     if settings.network:
         idle["architecture"] = "together with --network"
     return idle
+
+
+def idle_in_method(settings: Settings) -> dict[str, str]:
+    of_ppos_loss = ("clip_range", "clip_schedule", "entropy_coeff", "final_entropy_coeff", "value_coeff")
+    return dict.fromkeys(of_ppos_loss, "on pqn, which has none of PPO's loss") if settings.method == "pqn" else {}
 
 
 def _idle_in_environment(options: EnvOptions, is_seen: bool) -> dict[str, str]:

@@ -320,6 +320,8 @@ class Settings(SharedOptions):
             )
         if changes.get("preset") in PRESETS and changes["preset"] != values.get("preset"):
             values = overridden(values, PRESETS[changes["preset"]])
+        if changes.get("method") in METHOD_SETTINGS and changes["method"] != values.get("method"):
+            values |= METHOD_SETTINGS[changes["method"]]
         return cls(**overridden(values, changes))
 
 

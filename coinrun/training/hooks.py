@@ -28,7 +28,7 @@ class Update:
     Attributes:
         number: The number of updates so far.
         step: The number of environment steps so far, over all training ranks.
-        metrics: The update's logged values by name, such as `rew_mean` and `policy_loss`. docs/training.md lists them.
+        metrics: The update's logged values by name, such as `rew_mean` and `policy_loss`. docs/formats.md lists them.
         rank: The MPI rank of this process, which is 0 without MPI.
         agent: A copy of the current `Agent`, to evaluate or save. Changing it does not affect training.
 

@@ -24,7 +24,8 @@ from coinrun.plugins.method import Method, WithExtraLoss
 from coinrun.ppo.memory import gpu_budget, require_host_memory
 from coinrun.ppo.ranks import RankPlan
 from coinrun.settings.catalogue import CURRICULA
-from coinrun.settings.idle_flags import check_training_flags
+from coinrun.settings.idle_flags import check_training_flags, idle_in_method, warn_if_idle
+from coinrun.settings.presets import PRESETS
 from coinrun.settings.settings import (
     DEFAULTS,
     LEVEL_SET,
@@ -100,6 +101,9 @@ def train(
     named = [key for key, value in given_values(settings).items() if key in LEVEL_SET and value != DEFAULTS[key]]
     if named and sampler is not None and not isinstance(sampler, Curriculum):
         raise SettingsError(f"this sampler chooses every level, so {named[0]} would have no effect: leave it out")
+    usual = DEFAULTS | PRESETS.get(settings.preset or "", {})
+    for keyword, when in idle_in_method(naming(settings, method) if method else settings).items():
+        warn_if_idle({keyword: getattr(settings, keyword) != usual[keyword]}, [keyword], when)
     result = launch(settings, Hooks(network, extra_loss, callbacks, method, sampler))
     if result.signal:
         signal.raise_signal(result.signal)  # the run is saved, so let the signal do what it would have done

@@ -138,6 +138,19 @@ def test_constants_are_varied_only_for_the_variants_that_have_their_owner():
         plan("--vary", "sampler.size=1,2")
 
 
+def test_a_varied_option_leaves_the_others_as_they_were_given():
+    seen = []
+
+    def train(run):
+        seen.append(dict(run.options))
+        run.make_envs(1).reset()
+        return hopping
+
+    with pytest.warns(coinrun.CoinRunWarning, match="took no step"):
+        study(train, trainer_options={"a": 1, "b": "relu"}, vary={"a": [2, 3]}, episodes=2)
+    assert seen == [{"a": 2, "b": "relu"}, {"a": 3, "b": "relu"}]
+
+
 def test_curves_are_means_over_bins_and_seeds_are_compared_where_all_have_values():
     steps = np.arange(1.0, 81)
     one = condensed({"step": steps, "x": steps, "rare": np.where(steps == 7, 5, np.nan)})

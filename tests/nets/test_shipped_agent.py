@@ -7,17 +7,17 @@ import coinrun
 from coinrun.settings.catalogue import PRETRAINED, pretrained_path
 from tests import commands
 
-LEAST_SOLVED = {"standard": 0.945, "standard-symbolic": 0.98, "procgen-symbolic": 0.95, "maze": 0.95}
+LEAST_RETURN = {"standard": 9.45, "standard-symbolic": 9.8, "procgen-symbolic": 9.5, "maze": 9.5, "platform": 8}
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", PRETRAINED)
-def test_a_shipped_agent_solves_most_unseen_levels(name, tmp_path):
+def test_a_shipped_agent_scores_well_on_unseen_levels(name, tmp_path):
     flags = ["--test-eval", "--test-distribution", "same", "--episodes", 2000, "--seed", 0, "--json", "score.json"]
     commands.run("coinrun.enjoy", "--pretrained", name, *flags, cwd=tmp_path)
     score = json.loads((tmp_path / "score.json").read_text())
     assert score["episodes"] == 2000
-    assert score["solved"] >= LEAST_SOLVED[name]
+    assert score["mean_score"] >= LEAST_RETURN[name]
 
 
 def test_the_shipped_agents_are_small():

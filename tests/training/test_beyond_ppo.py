@@ -166,6 +166,21 @@ def test_a_trunks_dropout_is_held_through_an_update_and_its_spectral_norm_takes_
     np.testing.assert_allclose(agent.predict(frames)[1], agent.model(frames)[1], atol=1e-5)
 
 
+def test_pqn_has_its_settings_over_a_config_and_names_those_of_ppo_that_it_ignores(tiny, tmp_path):
+    (tmp_path / "ppo.toml").write_text("gamma = 0.999\nppo_epochs = 3")
+    settings = coinrun.Settings.from_config(tmp_path / "ppo.toml", method="pqn")
+    assert (settings.ppo_epochs, settings.gamma, settings.gae_lambda) == (0, 0.99, 0.65)
+    with pytest.warns(coinrun.CoinRunWarning, match="--entropy-coeff has no effect on pqn"):
+        with pytest.raises(coinrun.SettingsError, match="give all three to a copy"):
+            coinrun.train(tiny(**SYMBOLS, method="pqn", entropy_coeff=0.5))
+
+
+def test_a_level_with_the_most_monsters_fits_the_request_for_them(tiny):
+    crowded = coinrun.Level.from_text("\n".join(["S" * 32] * 8 + [".", ".", "P...$"]))
+    (rollout,), _ = rollouts_of(tiny(**SYMBOLS, levels=[crowded], ppo_epochs=0, stop_after=1), requests=("monsters",))
+    assert (rollout.extras["monsters"][..., 3] == 0).all()
+
+
 def test_pqn_learns_from_the_targets_of_q_lambda(tiny):
     from coinrun.methods.pqn import PQN
 

@@ -1,4 +1,4 @@
-"""A level as text: header lines of `key: value`, and then a picture. docs/levels.md states the format."""
+"""A level as text: header lines of `key: value`, and then a picture. docs/formats.md states the format."""
 
 import re
 import textwrap

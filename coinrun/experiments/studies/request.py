@@ -14,10 +14,20 @@ from coinrun.experiments.studies.grid import OwnTrainer, Study
 from coinrun.experiments.studies.testing import read_tests
 from coinrun.experiments.studies.variants import NOT_FOR_A_STUDY, OF_ANY_TRAINER, ParseFlags, Variant, read_variants
 from coinrun.settings.code_digest import code_digest
+from coinrun.settings.constants import parse_options
 from coinrun.settings.flags import Flag
 from coinrun.settings.idle_flags import HARDWARE, idle_in_training, refuse_if_idle, warn_if_idle
 from coinrun.settings.run_ids import file_stem
-from coinrun.settings.settings import FLAGS, MAX_EPISODES, OUR_TRAINER, Settings, as_keywords, save_folder, spelling
+from coinrun.settings.settings import (
+    FLAGS,
+    MAX_EPISODES,
+    OPTIONS_OF,
+    OUR_TRAINER,
+    Settings,
+    as_keywords,
+    save_folder,
+    spelling,
+)
 from coinrun.settings.user_code import import_named, name_of
 
 SIZES, SEEDS, EPISODES = (20, 100, 500, 4000, 0), 2, 1000
@@ -107,7 +117,7 @@ class StudyRequest(Page):
 def check_idle_flags(request: StudyRequest, study: Study) -> None:
     typed, base = request.given, request.settings
     for keyword in typed:
-        if not any(getattr(settings, keyword) == getattr(base, keyword) for _, settings in study.variants):
+        if not any(_keeps(settings, base, keyword) for _, settings in study.variants):
             raise SettingsError(f"{spelling(keyword)} has no effect, as every variant replaces it: leave it out")
     warn_if_idle(typed, ["num_eval", "resume"], "on a study, which always resumes and sizes its own batches")
     if request.draw:
@@ -127,6 +137,13 @@ def check_idle_flags(request: StudyRequest, study: Study) -> None:
                 refuse_if_idle(given, [keyword], idle[0][keyword])
     if any("test_distribution" in variant.changes and not settings.test for variant, settings in study.variants):
         raise SettingsError("--test-distribution has no effect in a variant without --test; see --test-on")
+
+
+def _keeps(variant: Settings, base: Settings, keyword: str) -> bool:
+    own, given = getattr(variant, keyword), getattr(base, keyword)
+    if keyword in OPTIONS_OF.values() and given:  # --vary may change only some of them
+        return not parse_options(own).items().isdisjoint(parse_options(given).items())
+    return own == given
 
 
 def _refuse_what_no_trainer_gets(request: StudyRequest, study: Study) -> None:
