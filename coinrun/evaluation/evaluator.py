@@ -136,6 +136,7 @@ class Evaluator:
                 outcome = games.step(actions)
                 yield Step(games, episode, decision, actions, outcome)
                 starts = outcome.ending != 0
+                actions = np.where(starts, 0, actions)
 
     def _slots_to_serve(self, episode: np.ndarray) -> np.ndarray:
         """The last long episodes need only a small batch. Each size is compiled anew, so there are few sizes."""

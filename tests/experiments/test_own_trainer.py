@@ -1,7 +1,9 @@
 """A user's own trainer in a study."""
 
+import argparse
 import copy
 import csv
+import functools
 import json
 import sys
 
@@ -35,7 +37,7 @@ def in_a_new_folder(tmp_path, monkeypatch):
 
 
 def hopping(observations, starts):
-    hopping.clocks = np.where(starts, 0, getattr(hopping, "clocks", 0) + 1)
+    hopping.clocks = np.where(starts, 0, 0 if starts.all() else hopping.clocks + 1)
     return np.where(hopping.clocks % 2, 4, 1)
 
 
@@ -149,6 +151,50 @@ def test_a_varied_option_leaves_the_others_as_they_were_given():
     with pytest.warns(coinrun.CoinRunWarning, match="took no step"):
         study(train, trainer_options={"a": 1, "b": "relu"}, vary={"a": [2, 3]}, episodes=2)
     assert seen == [{"a": 2, "b": "relu"}, {"a": 3, "b": "relu"}]
+
+
+def test_a_variants_options_are_added_to_those_of_the_study():
+    flags = ["--trainer", "tests.experiments.test_own_trainer:study", "--trainer-options", "a=1,b=2"]
+    variants = plan(*flags, "--variant", "A=", "--variant", "B=--trainer-options b=3").variants
+    assert [settings.trainer_options for _, settings in variants] == ["a=1,b=2", "a=1,b=3"]
+
+
+def closing_over(config):
+    return lambda run: configured(run, config)
+
+
+def configured(run, config):
+    return hopping
+
+
+@pytest.mark.filterwarnings("ignore:.*took no step")
+@pytest.mark.parametrize("kind", [dict, argparse.Namespace, lambda jump: [jump]])
+@pytest.mark.parametrize("bind", [closing_over, lambda config: functools.partial(configured, config=config)])
+def test_a_changed_config_counts_as_changed_code(bind, kind):
+    for _ in range(2):
+        study(bind(kind(jump=0.5)), episodes=2, no_curves=True)
+    with pytest.raises(coinrun.SettingsError, match="has changed"):
+        study(bind(kind(jump=0)), episodes=2, no_curves=True)
+
+
+def test_a_scalar_that_diverged_has_no_last_value():
+    def train(run):
+        run.log(loss=1, other=2)
+        run.log(loss=float("nan"))
+        return hopping
+
+    with pytest.warns(coinrun.CoinRunWarning), pytest.raises(coinrun.SettingsError, match="other, not 'loss'"):
+        study(train, metric="loss", episodes=2)
+
+
+def test_a_worker_does_not_run_code_that_was_edited_after_the_study_began(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        f"{MINE}    \n".replace("    run.log", "    open(__file__, 'a').write('#')\n    run.log")
+    )
+    flags = "--trainer mine:train --sizes 3 --seeds 3 --episodes 2 --total-timesteps 10 --time-limit 5 --jobs 2"
+    done = commands.run("coinrun.study", *flags.split(), cwd=tmp_path, check=False)
+    assert "mine.py was edited after the study began" in done.stderr
+    assert not (tmp_path / "saved_models/study/levels3_seed2.json").exists()
 
 
 def test_curves_are_means_over_bins_and_seeds_are_compared_where_all_have_values():

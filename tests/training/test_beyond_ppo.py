@@ -170,9 +170,9 @@ def test_pqn_has_its_settings_over_a_config_and_names_those_of_ppo_that_it_ignor
     (tmp_path / "ppo.toml").write_text("gamma = 0.999\nppo_epochs = 3")
     settings = coinrun.Settings.from_config(tmp_path / "ppo.toml", method="pqn")
     assert (settings.ppo_epochs, settings.gamma, settings.gae_lambda) == (0, 0.99, 0.65)
-    with pytest.warns(coinrun.CoinRunWarning, match="--entropy-coeff has no effect on pqn"):
-        with pytest.raises(coinrun.SettingsError, match="give all three to a copy"):
-            coinrun.train(tiny(**SYMBOLS, method="pqn", entropy_coeff=0.5))
+    warns = pytest.warns(coinrun.CoinRunWarning, match="--entropy-coeff has no effect on pqn")
+    with warns, pytest.raises(coinrun.SettingsError, match="give all three to a copy"):
+        coinrun.train(tiny(**SYMBOLS, method="pqn", entropy_coeff=0.5))
 
 
 def test_a_level_with_the_most_monsters_fits_the_request_for_them(tiny):

@@ -75,10 +75,11 @@ def _by_ppo(
 
 
 def _by_a_function(study: Study, task: Task, threads: int) -> tuple[Cell, CellScorer]:
-    function, digest = study.trainers[task.settings.trainer]
+    trainer = study.trainers[task.settings.trainer]
+    trainer.require_unedited()
     settings = task.settings.replace(frame_stack=1, use_black_white=0)  # which are parts of our networks
-    policy, steps, metrics = own_trainer.train_with(function, settings, threads)
-    condition = planned_condition(task.settings) | {"batch": None, "trainer_digest": digest}
+    policy, steps, metrics = own_trainer.train_with(trainer.function, settings, threads)
+    condition = planned_condition(task.settings) | {"batch": None, "trainer_digest": trainer.digest}
     cell = Cell(condition, task.seed, steps, [], task.variant, curves=condensed(metrics))
     return cell, CellScorer(settings, untrained(settings), study.episodes, join(), policy)
 

@@ -4,12 +4,12 @@ import collections
 import dataclasses
 import functools
 import itertools
-from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Collection, Mapping, Sequence
 
 from coinrun.errors import SettingsError, warn
 from coinrun.experiments.conditions import Condition, differing_keys, planned_condition, spell_out, without_size
 from coinrun.experiments.studies.cells import Cell, cell_name, read_cells
+from coinrun.experiments.studies.own_trainer import OwnTrainer
 from coinrun.experiments.studies.variants import Variant
 from coinrun.settings.code_digest import is_known
 from coinrun.settings.settings import OUR_TRAINER, Settings
@@ -42,11 +42,6 @@ class Task:
     @property
     def settings(self) -> Settings:
         return self.variant_settings.replace(run_id=self.run_id, num_levels=self.size, seed=self.seed, resume=True)
-
-
-class OwnTrainer(NamedTuple):
-    function: Callable[..., Any]
-    digest: str  # taken before any cell has run, since training may change the function's globals
 
 
 @dataclasses.dataclass(frozen=True)

@@ -1,7 +1,11 @@
 """A cell that a user's function trains. Its policy lasts only as long as its process, so it is scored at once."""
 
 import contextlib
+import functools
+import hashlib
+import inspect
 import itertools
+import os
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -13,8 +17,35 @@ from coinrun.env.checks import brief
 from coinrun.errors import SettingsError, warn
 from coinrun.experiments.trainers.run import TrainerRun
 from coinrun.files.locking import locked
+from coinrun.settings.code_digest import code_digest, own_files
 from coinrun.settings.run_ids import file_stem
 from coinrun.settings.settings import Settings, env_options, save_folder
+
+
+class OwnTrainer(NamedTuple):
+    """As it was before any cell ran, since training may change its globals."""
+
+    function: Callable[[TrainerRun], Any]
+    digest: str
+    sources: dict[str, bytes]  # by file
+    process: int
+
+    @classmethod
+    def of(cls, function: Any) -> "OwnTrainer":
+        is_object = not (inspect.isroutine(function) or isinstance(function, type | functools.partial))
+        attributes = getattr(function if is_object else getattr(function, "__self__", None), "__dict__", {})
+        sources = {file: _hash_of(file) for file in own_files(function)}
+        return cls(function, code_digest(function, attributes, with_configs=True), sources, os.getpid())
+
+    def require_unedited(self) -> None:
+        """A worker imports those files anew, so it would run other code than `digest` is of."""
+        for file in self.sources if os.getpid() != self.process else ():
+            if _hash_of(file) != self.sources[file]:
+                raise SettingsError(f"{file} was edited after the study began, so this cell was not run: run it again")
+
+
+def _hash_of(file: str) -> bytes:
+    return hashlib.sha256(files.read(file)).digest()
 
 
 class Trained(NamedTuple):

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import inspect
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -10,10 +9,10 @@ from coinrun import files
 from coinrun.env.levels.level_sets import MAX_LEVELS
 from coinrun.errors import SettingsError
 from coinrun.experiments.page import Page
-from coinrun.experiments.studies.grid import OwnTrainer, Study
+from coinrun.experiments.studies.grid import Study
+from coinrun.experiments.studies.own_trainer import OwnTrainer
 from coinrun.experiments.studies.testing import read_tests
 from coinrun.experiments.studies.variants import NOT_FOR_A_STUDY, OF_ANY_TRAINER, ParseFlags, Variant, read_variants
-from coinrun.settings.code_digest import code_digest
 from coinrun.settings.constants import parse_options
 from coinrun.settings.flags import Flag
 from coinrun.settings.idle_flags import HARDWARE, idle_in_training, refuse_if_idle, warn_if_idle
@@ -107,11 +106,7 @@ class StudyRequest(Page):
 
     def _trainer(self, name: str) -> OwnTrainer:
         is_given = self._function and name == self.settings.trainer
-        function = self._function if is_given else import_named("--trainer", name)
-        # An object that is called holds its constants as attributes.
-        is_object = not (inspect.isroutine(function) or isinstance(function, type | functools.partial))
-        held = getattr(function if is_object else getattr(function, "__self__", None), "__dict__", {})
-        return OwnTrainer(function, code_digest(function, held))  # type: ignore[arg-type]
+        return OwnTrainer.of(self._function if is_given else import_named("--trainer", name))
 
 
 def check_idle_flags(request: StudyRequest, study: Study) -> None:

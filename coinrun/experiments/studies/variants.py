@@ -124,6 +124,8 @@ def _varied(base: Settings, choices: Sequence[_Choice]) -> Settings:
         if getattr(base, options) and getattr(base, owner) == DEFAULTS[owner]:
             is_named = values.get(owner, DEFAULTS[owner]) != DEFAULTS[owner]
             values.setdefault(options, getattr(base, options) if is_named else None)
+        elif values.get(options) and values.get(owner, getattr(base, owner)) == getattr(base, owner):
+            values[options] = parse_options(getattr(base, options)) | parse_options(values[options], spelling(options))
     settings = base.replace(**values)
     for choice in choices:
         if options := OPTIONS_OF.get(choice.owner or "", ""):
@@ -182,7 +184,11 @@ def _varied_choices(flag: str, given: Any, base: Settings) -> list[_Choice]:
     if dot or (base.trainer != OUR_TRAINER and keyword not in {*OF_ANY_TRAINER, *NOT_FOR_A_STUDY}):
         return [_Choice(f"{flag}={each}", _constant(constant, each), _OWNERS[prefix or "trainer"]) for each in values]
     if keyword is None:
-        raise SettingsError(f"--vary: there is no flag --{flag}; `coinrun train --help` lists them")
+        raise SettingsError(
+            f"--vary: there is no flag --{flag}; `coinrun train --help` lists them, and "
+            f"trainer.{flag} "
+            "would name an option of your trainer"
+        )
     _require_variable(keyword)
     return [
         _Choice(f"{flag}={each}", {} if each == _UNCHANGED else {keyword: _value(keyword, each)}) for each in values

@@ -12,7 +12,7 @@ from gymnasium.vector import AutoresetMode
 
 from coinrun.env.checks import whole_number
 from coinrun.env.vector import Info, VectorEnv
-from coinrun.errors import SettingsError
+from coinrun.errors import SettingsError, warn
 from coinrun.settings.generators import Purpose, sequence
 from coinrun.settings.settings import Settings, training_options
 
@@ -30,6 +30,7 @@ class Tally:
         self.steps, self._budget, self._quiet = 0, settings.total_timesteps, settings.quiet
         self._process, self._printed_at = os.getpid(), time.monotonic()
         self._rows: list[dict[str, float]] = []
+        self._diverged: set[str] = set()
         self._episodes, self._sums, self._row_due = 0, np.zeros(len(_OF_AN_EPISODE)), 0
 
     def add_step(self, outcomes: Mapping[str, np.ndarray]) -> None:
@@ -44,12 +45,15 @@ class Tally:
             self._end_row()
 
     def log(self, scalars: Mapping[str, float]) -> None:
+        for name in {name for name, value in scalars.items() if not math.isfinite(value)} - self._diverged:
+            warn(f"{name} is {scalars[name]} at step {self.steps:,}, so this cell keeps no value of it for --metric")
+            self._diverged.add(name)
         self._rows.append({"step": self.steps, **scalars})
 
     def metrics(self) -> dict[str, np.ndarray]:
         if self._episodes:
             self._end_row()
-        names = dict.fromkeys(["step", *(name for row in self._rows for name in row)])
+        names = dict.fromkeys(["step", *(name for row in self._rows for name in row if name not in self._diverged)])
         return {name: np.array([row.get(name, math.nan) for row in self._rows]) for name in names}
 
     def _end_row(self) -> None:
