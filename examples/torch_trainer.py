@@ -62,7 +62,7 @@ def train(run: coinrun.TrainerRun) -> Callable[[np.ndarray], tuple[Tensor, Tenso
     rate, entropy_weight = run.options.get("lr", 1e-3), run.options.get("entropy", 0.01)
     envs = run.make_envs(NUM_ENVS, autoreset_mode=AutoresetMode.SAME_STEP)  # so that every step is a real one
     observations, _ = envs.reset()
-    network = ActorCritic(observations[0].size, int(envs.single_action_space.n))  # type: ignore[attr-defined]
+    network = ActorCritic(observations[0].size, int(envs.single_action_space.n))
     optimizer = torch.optim.Adam(network.parameters(), eps=1e-5)
 
     while run.steps + NUM_ENVS * NUM_STEPS <= run.total_timesteps:

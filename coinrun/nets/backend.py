@@ -92,8 +92,12 @@ def usual_backend() -> str:
     return _choose(None)
 
 
+def loaded_backend() -> str | None:
+    return sys.modules["keras"].backend.backend() if "keras" in sys.modules else None
+
+
 def _choose(name: str | None) -> str:
-    loaded = sys.modules["keras"].backend.backend() if "keras" in sys.modules else None
+    loaded = loaded_backend()
     preferred = sorted(NAMES, key=lambda name: name != os.environ.get("KERAS_BACKEND"))
     installed = (name for name in preferred if importlib.util.find_spec(name))
     name = name or loaded or next(installed, NAMES[0])

@@ -173,7 +173,7 @@ def configured(run, config):
 def test_a_changed_config_counts_as_changed_code(bind, kind):
     for _ in range(2):
         study(bind(kind(jump=0.5)), episodes=2, no_curves=True)
-    with pytest.raises(coinrun.SettingsError, match="has changed"):
+    with pytest.raises(coinrun.SettingsError, match="another --run-id"):
         study(bind(kind(jump=0)), episodes=2, no_curves=True)
 
 
@@ -225,6 +225,15 @@ def test_a_trainer_in_a_script_runs_beside_ours(tmp_path):
     (tmp_path / "script.py").write_text(f"{MINE}\nimport coinrun\ncoinrun.run_study(trainer=train, **{flags})")
     commands.run_line([sys.executable, "script.py"], cwd=tmp_path)
     assert [(row["variant"], row["steps"]) for row in table()] == [("PPO", "256"), ("Mine", "200")]
+
+
+@pytest.mark.slow
+def test_a_trainer_that_imports_keras_does_not_choose_the_back_end_of_ours(tmp_path):
+    (tmp_path / "mine.py").write_text(f"import keras\n{MINE}")
+    variants = ["--variant", "PQN=--method pqn --backend jax", "--variant", "Mine=--trainer mine:train"]
+    flags = "--preset symbolic-v2 --total-envs 4 --total-timesteps 100 --sizes 3 --seeds 1 --episodes 2 --time-limit 9"
+    commands.run("coinrun.study", *variants, *flags.split(), cwd=tmp_path, KERAS_BACKEND="tensorflow")
+    assert [row["variant"] for row in table()] == ["PQN", "Mine"]
 
 
 @pytest.mark.slow

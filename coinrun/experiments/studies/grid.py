@@ -60,6 +60,11 @@ class Study:
         grid = itertools.product(self.seeds, self.sizes, self.variants)
         return [Task(index, *variant, size, seed) for index, (seed, size, variant) in enumerate(grid)]
 
+    def for_a_worker(self, task: Task) -> "Study":
+        """Without the other trainers, whose imports the task's process does not need and may clash with."""
+        needed = {name: trainer for name, trainer in self.trainers.items() if name == task.variant_settings.trainer}
+        return dataclasses.replace(self, trainers=needed)
+
     def scored_cells(self) -> dict[str, Cell]:
         """Its own cells in the folder, by name. They may lack some of its tests, or its number of episodes."""
         stored = read_cells(self.folder)

@@ -22,7 +22,7 @@ from coinrun.experiments.studies.grid import Study, Task, require_one_version
 from coinrun.experiments.studies.own_trainer import require_local
 from coinrun.experiments.studies.testing import require_testable
 from coinrun.experiments.studies.workers import Worker
-from coinrun.nets.backend import require_installed, usual_backend
+from coinrun.nets.backend import loaded_backend, require_installed, usual_backend
 from coinrun.settings.catalogue import CURRICULA
 from coinrun.settings.settings import NO_METHOD, Settings, training_options
 from coinrun.training.launch import dry_run
@@ -92,7 +92,7 @@ class Job:
             while (waiting or running) and not interruption.is_wanted():
                 for slot in sorted(set(range(jobs)) - running.keys()):
                     if waiting and (task := self._begin(waiting.popleft(), threads=self._cores(jobs))):
-                        call = functools.partial(run_cell, self.study, task)
+                        call = functools.partial(run_cell, self.study.for_a_worker(task), task)
                         running[slot] = Worker(task.index, call, share_of_gpus(slot, jobs), self._cores(jobs))
                     else:
                         waiting.clear()
@@ -132,7 +132,8 @@ class Job:
         for task in {task.variant.position: task for task in ours}.values():
             settings, backend = task.settings.replace(device="cpu") if in_workers else task.settings, _framework(task)
             has_code = settings.method != NO_METHOD or settings.network or settings.level_sampler in CURRICULA
-            if has_code and backend == _framework(ours[0]):  # a process can open only one
+            # A process has one back end, and a trainer's imports may have chosen it, as Stable-Baselines3's do.
+            if has_code and backend == (loaded_backend() or _framework(ours[0])):
                 with _named(task.variant.name):
                     digests = dry_run(settings.replace(backend=backend), self.comm)
                 conditions.append({"method": settings.method, "network": settings.network} | digests)
