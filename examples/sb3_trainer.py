@@ -49,7 +49,7 @@ def train(run: coinrun.TrainerRun) -> Callable[[np.ndarray], np.ndarray]:
         n_steps=NUM_STEPS,
         batch_size=1024,
         n_epochs=1,
-        gamma=0.999,
+        gamma=0.99,
         gae_lambda=0.85,
         ent_coef=0.01,
         vf_coef=6,

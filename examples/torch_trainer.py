@@ -14,7 +14,7 @@ from torch.distributions import Categorical
 import coinrun
 
 NUM_ENVS, NUM_STEPS, MINIBATCHES = 512, 32, 16
-GAMMA, LAMBDA, CLIP, REWARD_SCALE, VALUE_WEIGHT = 0.999, 0.85, 0.2, 0.1, 6.0
+GAMMA, LAMBDA, CLIP, REWARD_SCALE, VALUE_WEIGHT = 0.99, 0.85, 0.2, 0.1, 6.0
 
 
 class ActorCritic(nn.Module):

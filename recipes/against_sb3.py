@@ -7,7 +7,7 @@ import coinrun
 
 # Those of examples/sb3_trainer.py. Our value loss is half the squared error, so its weight is twice theirs.
 OURS = """--network recipes.against_sb3:trunk --backend jax --total-envs 512 --num-steps 32 --num-minibatches 16
-    --ppo-epochs 1 --learning-rate 1e-3 --clip-schedule constant --gamma 0.999 --gae-lambda 0.85 --reward-scale 0.1
+    --ppo-epochs 1 --learning-rate 1e-3 --clip-schedule constant --gamma 0.99 --gae-lambda 0.85 --reward-scale 0.1
     --value-coeff 12"""
 
 
@@ -24,7 +24,7 @@ if __name__ == "__main__":
     coinrun.run_study(
         run_id="against_sb3",
         observation="centred",
-        total_timesteps=180 * 512 * 32,
+        total_timesteps=90 * 512 * 32,
         sizes=[0],
         seeds=3,
         episodes=4000,
