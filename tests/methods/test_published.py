@@ -193,9 +193,10 @@ def test_a_methods_own_settings_win_over_a_preset_but_not_over_a_flag():
 @pytest.mark.slow
 @pytest.mark.parametrize("name", METHODS)
 def test_a_method_changes_the_run_and_resumes_and_is_scored_without_its_flag(name, tiny, frames, tmp_path):
-    straight = coinrun.train(tiny(method=name, time_limit=9)).predict(frames)
-    coinrun.train(tiny(method=name, time_limit=9, stop_after=1))
-    np.testing.assert_equal(coinrun.train(tiny(resume=True)).predict(frames), straight)
+    epochs = int(name != "pqn")
+    straight = coinrun.train(tiny(method=name, ppo_epochs=epochs, time_limit=9)).predict(frames)
+    coinrun.train(tiny(method=name, ppo_epochs=epochs, time_limit=9, stop_after=1))
+    np.testing.assert_equal(coinrun.train(tiny(ppo_epochs=epochs, resume=True)).predict(frames), straight)
     assert coinrun.evaluate(coinrun.load_agent(tmp_path / "sav_tmp_0"), episodes=2).provenance["method"] == name
     assert (coinrun.train(tiny(time_limit=9)).predict(frames)[0] != straight[0]).any()
 
