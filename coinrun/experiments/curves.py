@@ -70,7 +70,7 @@ def _row(variant: str, runs: list[Run], metric: Metric) -> Row:
     for series, columns in COLUMNS.items():
         if curve := _curve(seeds, columns[metric.name], metric):
             is_harder = series is Series.TEST_RANKS and _has_harder_test_ranks(condition)
-            series = Series.TEST_RANKS_HARDER if is_harder else series
+            series = Series.TEST_RANKS_HARDER if is_harder else series.under(condition)
             curves[series] = curve = _binned(curve, metric) if series not in _EVALUATED else curve
             episodes, bases[series] = _basis(runs, series, curve)
             last, scale = curve.scores[:, -1].tolist(), metric.per_solved(condition)
@@ -127,7 +127,7 @@ def _basis(runs: list[Run], series: Series, curve: Curve) -> tuple[int | None, s
     if series in _EVALUATED:
         episodes = min(run.args.get("eval_episodes", DEFAULTS["eval_episodes"]) for run in runs)
         return episodes, f"{episodes:,} episodes a seed"
-    prefix, metrics = "" if series is Series.LEARNING else "test_", runs[0].metrics
+    prefix, metrics = "" if series.is_while_learning else "test_", runs[0].metrics
     before, last = np.r_[0, curve.steps][-2:]
     in_bin = (metrics["step"] > before) & (metrics["step"] <= last)
     if f"{prefix}recent_episodes" not in metrics:

@@ -55,6 +55,7 @@ class Series(enum.Enum):
     TRAIN = "train: the agent's own levels"
     TEST = "test: unseen levels"
     LEARNING = "training levels, while learning"
+    CURRICULUM = "levels that a curriculum chose, while learning"
     EVALUATED = "training levels, evaluated"
     HELD_OUT = "held-out levels, same distribution"
     TEST_RANKS = "test ranks: unseen levels, same distribution"
@@ -63,7 +64,16 @@ class Series(enum.Enum):
 
     @property
     def is_unseen(self) -> bool:
-        return self not in (Series.TRAIN, Series.LEARNING, Series.EVALUATED)
+        return not self.is_while_learning and self not in (Series.TRAIN, Series.EVALUATED)
+
+    @property
+    def is_while_learning(self) -> bool:
+        return self in (Series.LEARNING, Series.CURRICULUM)
+
+    def under(self, condition: Condition) -> "Series":
+        """A curriculum's choice may be far easier than the level set, so its episodes are a series of their own."""
+        has_curriculum = condition.get("level_sampler", "uniform") != "uniform"
+        return Series.CURRICULUM if self is Series.LEARNING and has_curriculum else self
 
 
 class Estimate(NamedTuple):

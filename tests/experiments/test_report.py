@@ -356,6 +356,17 @@ def test_a_run_without_generated_levels_like_its_own_gets_no_floor_from_them(run
     assert sum(call.kwargs == figures.BLIND for call in floor.call_args_list) == 1  # in that run's own panel
 
 
+@pytest.mark.parametrize("sampler", ["plr", "sfl", "accel"])
+def test_a_curriculums_episodes_are_not_given_as_a_score_on_the_training_levels(runs, sampler):
+    runs.add("uniform", [0.1, 0.2], column="unused", num_levels=9)
+    runs.add("chosen", [0.1, 0.2], column="unused", num_levels=9, level_sampler=sampler)
+    _, texts = runs.report("uniform", "chosen")
+    scores = [(row["learning"], row["curriculum"]) for row in csv_rows(runs.folder / "out.csv")]
+    assert [[score and float(score) for score in pair] for pair in scores] == [[0.9, ""], ["", 0.9]]
+    assert "levels that a curriculum chose, while learning" in texts
+    assert not any(text.startswith("final score") for text in texts)
+
+
 def test_what_earlier_releases_logged_as_a_samplers_scores_is_not_drawn(runs, monkeypatch):
     with monkeypatch.context() as earlier:
         earlier.setattr("coinrun.storage.checkpoint.FORMAT_VERSION", 2)

@@ -49,8 +49,8 @@ def _plot_curves(axes: Axes, rows: Sequence[Row], legend: Legend) -> None:
     """Where variants overlay, only their test curves have bands, or nothing could be read."""
     is_overlay = len(rows) > 1
     for row in rows:
-        hidden = Series.LEARNING if is_overlay and Series.EVALUATED in row.curves else None
-        for series in (each for each in row.curves if each is not hidden):
+        hides_learning = is_overlay and Series.EVALUATED in row.curves
+        for series in (each for each in row.curves if not (hides_learning and each.is_while_learning)):
             steps, scores, _ = row.curves[series]
             style = legend.style(row.variant, series)
             every = math.ceil(len(steps) / _MARKERS_ON_A_CURVE)

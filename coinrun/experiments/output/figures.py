@@ -26,6 +26,7 @@ _SERIES: dict[Series, tuple[str, Any]] = {  # its colour where there is one vari
     Series.TRAIN: ("#1f6fb5", "--"),
     Series.TEST: ("#e2711d", "-"),
     Series.LEARNING: ("#5f9fd3", (0, (2, 1))),
+    Series.CURRICULUM: ("#5f9fd3", (0, (1, 3))),
     Series.EVALUATED: ("#1f6fb5", "--"),
     Series.HELD_OUT: ("#e2711d", "-"),
     Series.TEST_RANKS: ("#2a9d6f", "-."),

@@ -48,9 +48,9 @@ def plot_overlay(figure: FigureBase, rows: Sequence[Row], metric: Metric, legend
 
 
 def shown_series(row: Row) -> list[Series]:
-    """An evaluated train score is measured as the test score is, so it is the fairer to compare."""
-    hidden = Series.LEARNING if Series.EVALUATED in row.scores else None
-    return [series for series in row.scores if series is not hidden]
+    """Those that are fair to compare. An evaluated train score is measured as the test score is, so it wins."""
+    hidden = (Series.CURRICULUM, Series.LEARNING if Series.EVALUATED in row.scores else None)
+    return [series for series in row.scores if series not in hidden]
 
 
 def _in_rows(panels: Sequence[Axes], rows: Sequence[Row], metric: Metric, legend: Legend) -> None:

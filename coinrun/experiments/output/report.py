@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from matplotlib.figure import Figure
 
 from coinrun.experiments.conditions import spell_out, telling_keys, without_size
-from coinrun.experiments.estimates import Metric, Row
+from coinrun.experiments.estimates import Metric, Row, Series
 from coinrun.experiments.output import curve_panels, figures, overlay, tables
 from coinrun.experiments.output.figures import Legend
 from coinrun.experiments.page import Page
@@ -50,6 +50,7 @@ def _record(row: Row, keys: list[str], metric: Metric, is_named: bool) -> dict[s
         "steps": f"{row.step:,}{'' if row.is_finished else ' (unfinished)'}",
         "seeds": str(row.seeds),
     }
+    record |= {series.value: "" for series in Series}  # so that every row has them in one order
     for series, curve in row.curves.items():
         earlier = "" if curve.steps[-1] == row.step else f" at step {curve.steps[-1]:,.0f}"
         record[series.value] = tables.score_text(row.scores[series], metric) + earlier
@@ -59,7 +60,8 @@ def _record(row: Row, keys: list[str], metric: Metric, is_named: bool) -> dict[s
 
 def _figure(rows: Sequence[Row], metric: Metric, header: list[str], page: Page) -> Figure:
     """The curves at each size of level set and, below them, the final scores of the rows that are finished."""
-    finished, (width, height) = [row for row in rows if row.is_finished], curve_panels.extent(rows)
+    finished = [row for row in rows if row.is_finished and overlay.shown_series(row)]
+    width, height = curve_panels.extent(rows)
     heights = [height, overlay.height(finished)] if len(finished) > 1 else [height]
     figure = Figure(figsize=(width, sum(heights)))
     parts = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)[:, 0]

@@ -153,7 +153,7 @@ def _row(name: str, cells: Sequence[Cell], metric: Metric, test: Variant) -> Row
     if GAME_TABLE[first.condition["game_type"]].is_procgen:
         extras["normalised"] = estimate([(score - 5) / 5 for score in of_each_seed("test", "mean_score")], (-1, 1))
     scores, blind = {series: score(split) for series, split in splits.items()}, float(np.mean(of_each_seed("blind")))
-    columns = {series: COLUMNS[series][metric.name] for series in (Series.LEARNING, Series.HELD_OUT)}
+    columns = {each.under(first.condition): COLUMNS[each][metric.name] for each in (Series.LEARNING, Series.HELD_OUT)}
     return dataclasses.replace(
         _bare_row(name, cells, scores, {} if test.changes else columns, metric),
         blind=blind,
