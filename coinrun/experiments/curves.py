@@ -6,13 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from coinrun.env.game_table import GAME_TABLE
 from coinrun.errors import SettingsError, warn
 from coinrun.evaluation.evaluator import blind_score
 from coinrun.evaluation.scores import wilson_interval
 from coinrun.evaluation.spec import EvaluationSpec
 from coinrun.evaluation.splits import NoSuchLevelsError, Wanted, choose_levels
-from coinrun.experiments.conditions import DIGESTS, Condition, distinct, game_of, without_digests, without_size
+from coinrun.experiments.conditions import DIGESTS, distinct, game_of, without_digests, without_size
 from coinrun.experiments.estimates import BINS, MAX_VARIANTS, METRICS, Curve, Metric, Row, Series
 from coinrun.experiments.output.report import publish_report
 from coinrun.experiments.page import Page, checked_name
@@ -69,8 +68,7 @@ def _row(variant: str, runs: list[Run], metric: Metric) -> Row:
     curves, scores, bases = {}, {}, {}
     for series, columns in COLUMNS.items():
         if curve := _curve(seeds, columns[metric.name], metric):
-            is_harder = series is Series.TEST_RANKS and _has_harder_test_ranks(condition)
-            series = Series.TEST_RANKS_HARDER if is_harder else series.under(condition)
+            series = series.under(condition)
             curves[series] = curve = _binned(curve, metric) if series not in _EVALUATED else curve
             episodes, bases[series] = _basis(runs, series, curve)
             last, scale = curve.scores[:, -1].tolist(), metric.per_solved(condition)
@@ -136,11 +134,6 @@ def _basis(runs: list[Run], series: Series, curve: Curve) -> tuple[int | None, s
     recent, lengths = (metrics[prefix + name][in_bin] for name in ("recent_episodes", "ep_len_mean"))
     episodes = int(recent[0] + np.nansum(np.minimum(recent[1:], np.diff(metrics["step"][in_bin]) / lengths[1:])))
     return episodes, f"about {episodes:,} episodes a seed in the last {last - before:,.0f} steps"
-
-
-def _has_harder_test_ranks(condition: Condition) -> bool:
-    has_easy_levels = GAME_TABLE[condition["game_type"]].has_difficulties and not condition["high_difficulty"]
-    return has_easy_levels and condition["test_distribution"] == "high"
 
 
 def _blind(run: Run, curves: dict[Series, Curve]) -> dict[str, float]:

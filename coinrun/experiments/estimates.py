@@ -71,9 +71,17 @@ class Series(enum.Enum):
         return self in (Series.LEARNING, Series.CURRICULUM)
 
     def under(self, condition: Condition) -> "Series":
-        """A curriculum's choice may be far easier than the level set, so its episodes are a series of their own."""
-        has_curriculum = condition.get("level_sampler", "uniform") != "uniform"
-        return Series.CURRICULUM if self is Series.LEARNING and has_curriculum else self
+        """Episodes on easier or harder levels than the level set's are a series of their own."""
+        if self is Series.LEARNING and condition.get("level_sampler", "uniform") != "uniform":
+            return Series.CURRICULUM
+        if self is Series.TEST_RANKS and _has_harder_test_ranks(condition):
+            return Series.TEST_RANKS_HARDER
+        return self
+
+
+def _has_harder_test_ranks(condition: Condition) -> bool:
+    has_easy_levels = GAME_TABLE[condition["game_type"]].has_difficulties and not condition["high_difficulty"]
+    return has_easy_levels and condition["test_distribution"] == "high"
 
 
 class Estimate(NamedTuple):
