@@ -133,7 +133,7 @@ def _basis(runs: list[Run], series: Series, curve: Curve) -> tuple[int | None, s
     # Each update logs its latest episodes, some of which the one before has counted already.
     recent, lengths = (metrics[prefix + name][in_bin] for name in ("recent_episodes", "ep_len_mean"))
     episodes = int(recent[0] + np.nansum(np.minimum(recent[1:], np.diff(metrics["step"][in_bin]) / lengths[1:])))
-    return episodes, f"about {episodes:,} episodes a seed in the last {last - before:,.0f} steps"
+    return episodes, f"about {episodes:,} episodes a seed, as logged in the last {last - before:,.0f} steps"
 
 
 def _blind(run: Run, curves: dict[Series, Curve]) -> dict[str, float]:

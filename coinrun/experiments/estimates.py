@@ -72,7 +72,8 @@ class Series(enum.Enum):
 
     def under(self, condition: Condition) -> "Series":
         """Episodes on easier or harder levels than the level set's are a series of their own."""
-        if self is Series.LEARNING and condition.get("level_sampler", "uniform") != "uniform":
+        is_chosen = condition.get("sampler") or condition.get("level_sampler", "uniform") != "uniform"
+        if self is Series.LEARNING and is_chosen:
             return Series.CURRICULUM
         if self is Series.TEST_RANKS and _has_harder_test_ranks(condition):
             return Series.TEST_RANKS_HARDER

@@ -332,7 +332,7 @@ def test_a_long_curve_is_averaged_over_bins_and_each_final_score_says_what_it_re
     table.close()
     (row,) = runs.table("a")
     assert row["training levels, while learning"] == "50.0% (one seed; episodes 44.2% to 55.8%)"
-    assert "about 280 episodes a seed in the last 10,000 steps" in (runs.folder / "out.md").read_text()
+    assert "about 280 episodes a seed, as logged in the last 10,000 steps" in (runs.folder / "out.md").read_text()
 
 
 def test_an_unknown_digest_is_pooled_with_one_version_of_the_code_but_not_with_two(runs):
@@ -356,10 +356,16 @@ def test_a_run_without_generated_levels_like_its_own_gets_no_floor_from_them(run
     assert sum(call.kwargs == figures.BLIND for call in floor.call_args_list) == 1  # in that run's own panel
 
 
-@pytest.mark.parametrize("sampler", ["plr", "sfl", "accel"])
+@pytest.mark.parametrize(
+    "sampler",
+    [
+        *({"level_sampler": name} for name in ("plr", "sfl", "accel")),
+        *({"provenance": {"sampler": name}} for name in ("coinrun.methods.sfl:SFL", "__main__:EasyFirst")),
+    ],
+)
 def test_a_curriculums_episodes_are_not_given_as_a_score_on_the_training_levels(runs, sampler):
     runs.add("uniform", [0.1, 0.2], column="unused", num_levels=9)
-    runs.add("chosen", [0.1, 0.2], column="unused", num_levels=9, level_sampler=sampler)
+    runs.add("chosen", [0.1, 0.2], column="unused", num_levels=9, **sampler)
     _, texts = runs.report("uniform", "chosen")
     scores = [(row["learning"], row["curriculum"]) for row in csv_rows(runs.folder / "out.csv")]
     assert [[score and float(score) for score in pair] for pair in scores] == [[0.9, ""], ["", 0.9]]
