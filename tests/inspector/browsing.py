@@ -65,6 +65,6 @@ def press(page, name):
 
 
 def type_level(page, text):
-    page.fill("#text", text)
-    with page.expect_response("**/level/open"):
+    with page.expect_response("**/level/open"):  # which a pause before the blur also asks for
+        page.fill("#text", text)
         page.locator("#text").blur()

@@ -99,6 +99,34 @@ def test_what_is_typed_while_a_stroke_is_on_its_way_is_kept(editor, place, typed
     expect_rows(editor, "...#....", "P......$")
 
 
+def test_a_level_pasted_as_the_first_one_arrives_replaces_it(page, without_agent):
+    held = []
+    page.route("**/level/open", lambda route: route.continue_() if held else held.append(route))
+    with page.expect_request("**/level/open"):
+        page.goto(without_agent)
+    page.click("#text")
+    held[0].continue_()
+    expect(page.locator("#width")).to_have_value("24")
+    page.keyboard.insert_text("P..$")
+    assert page.input_value("#text") == "P..$"
+
+
+@pytest.mark.parametrize(("selected", "left"), [("name: a\nP......$", "^x$"), ("a\nP..", r"name: x\.{4}\$\n$")])
+def test_what_is_selected_while_a_stroke_is_on_its_way_stays_selected(editor, selected, left):
+    text, held = "name: a\nP......$", []
+    begin_with(editor, text)
+    editor.route("**/level/edit", lambda route: held.append(route))
+    with editor.expect_request("**/level/edit"):
+        drag(editor, [4, 2])
+    editor.focus("#text")
+    selection = [text.index(selected), text.index(selected) + len(selected)]
+    editor.locator("#text").evaluate("(box, selection) => box.setSelectionRange(...selection)", selection)
+    held[0].continue_()
+    expect_rows(editor, "...#....", "P......$")
+    editor.keyboard.type("x")
+    assert re.search(left, editor.input_value("#text"))
+
+
 def test_a_quick_stroke_is_a_line_that_skips_what_it_may_not_paint_and_the_map_holds_still(editor):
     begin_with(editor, "..P...$...")
     place, top = place_of(editor, [5, 1]), int(editor.input_value("#height"))

@@ -1,17 +1,28 @@
-// Rewrites the text box without losing what is being typed in it, or the caret's place.
+// Rewrites the text box without losing what is being typed in it, or what is selected.
 
 // The box held `before` until any typing began, and `next` is what became of that meanwhile.
 export function rewrite(box, before, next) {
+  const { value: typed, selectionStart, selectionEnd } = box;
+  if (typed !== before) keepTyping(box, before, next);
+  else {
+    box.value = next;
+    const [start, end] = [selectionStart, selectionEnd].map((place) => samePlace(before, place, next));
+    if (start >= 0 && end >= 0) box.setSelectionRange(start, end);
+  }
+  // An empty box counts as selected, so that a level pasted into it does not join the one that arrives.
+  if (box === document.activeElement && selectionEnd - selectionStart === typed.length) box.select();
+}
+
+function keepTyping(box, before, next) {
   const { value: typed, selectionStart, selectionEnd } = box;
   let [head, tail] = [0, 0]; // the lengths of what the typing left alone
   while (tail < Math.min(before.length, typed.length - selectionEnd) && before.at(-1 - tail) === typed.at(-1 - tail)) tail += 1;
   while (head < Math.min(before.length, typed.length) - tail && before[head] === typed[head]) head += 1;
   const removed = before.slice(head, before.length - tail);
   const at = removed === before || removed.includes("\n") ? -1 : samePlace(before, head, next);
-  if (at >= 0) {
-    box.value = next.slice(0, at) + typed.slice(head, typed.length - tail) + next.slice(at + removed.length);
-    box.setSelectionRange(Math.max(selectionStart + at - head, 0), selectionEnd + at - head);
-  } else if (typed === before) box.value = next; // otherwise the typing stands, and `next` is one Undo away
+  if (at < 0) return; // the typing stands, and `next` is one Undo away
+  box.value = next.slice(0, at) + typed.slice(head, typed.length - tail) + next.slice(at + removed.length);
+  box.setSelectionRange(Math.max(selectionStart + at - head, 0), selectionEnd + at - head);
 }
 
 // Negative if there is none. The picture is counted from the bottom, as rows come and go above it.
