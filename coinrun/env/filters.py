@@ -30,4 +30,9 @@ class FrameFilter:
     def following(self, frames: np.ndarray) -> np.ndarray:
         """What the observations would be after these frames, had no episode ended."""
         newest = black_and_white(frames) if self._grey else frames
-        return np.concatenate([self.observations[..., newest.shape[-1] :], newest], axis=-1)
+        channels = newest.shape[-1]
+        # Joining on the last axis copies a pixel at a time, which is far slower than these few long copies.
+        stacked = np.roll(self.observations, -channels).astype(newest.dtype, copy=False)
+        for channel in range(-channels, 0):
+            stacked[..., channel] = newest[..., channel]
+        return stacked
