@@ -7,7 +7,18 @@ from typing import Any
 
 from coinrun.env.game_table import GAME_TABLE
 from coinrun.env.observations import OBSERVATIONS
-from coinrun.settings.settings import DEFAULTS, FLAGS, OUR_TRAINER, Settings, env_options, overridden, spelling
+from coinrun.settings.settings import (
+    DEFAULTS,
+    ENVIRONMENT_GROUPS,
+    FLAGS,
+    LEVEL_SET,
+    OUR_TRAINER,
+    Settings,
+    env_options,
+    keywords_in,
+    overridden,
+    spelling,
+)
 from coinrun.settings.upgrades import upgraded
 from coinrun.settings.user_code import CODE_PARTS
 from coinrun.storage.checkpoint import Checkpoint
@@ -106,7 +117,18 @@ def spell_out(condition: Condition, keys: Sequence[str]) -> str:
     return ", ".join(typed(key, condition.get(key)) for key in keys)
 
 
-def describe_training(condition: Condition) -> str:
+def describe_setting(conditions: Sequence[Condition]) -> str:
+    """What was played, with every change to the game that the conditions share, as no row's name shows those."""
+    in_words = ("game_type", "distribution_mode", "high_difficulty", "observation")
+    told = {*in_words, *LEVEL_SET, *differing_keys(conditions)}
+    first = conditions[0]
+    untold = [key for key in keywords_in(*ENVIRONMENT_GROUPS) if key in _DEFAULT_CONDITION and key not in told]
+    shared = spell_out(first, [key for key in untold if first[key] != DEFAULTS[key]])
+    trained = dict.fromkeys(map(_describe_training, conditions))
+    return "; ".join(trained) + (f"{'; all' if len(trained) > 1 else ','} with {shared}" if shared else "")
+
+
+def _describe_training(condition: Condition) -> str:
     game, network = condition["game_type"], condition["network"] or condition["architecture"]
     parts = [f"{game} game"]
     if GAME_TABLE[game].is_procgen:

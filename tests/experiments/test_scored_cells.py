@@ -122,6 +122,15 @@ def test_a_run_with_other_settings_under_a_cells_name_is_not_adopted(folder, fie
     assert not (folder / CELL).exists()
 
 
+def test_tables_and_figures_name_the_changes_to_the_game_that_every_run_shares(folder):
+    shared = "(centred), with --time-limit 150"
+    report.main([str(folder / AGENT), "--out", str(folder / "report.svg")])
+    coinrun.run_study(**STUDY, save_dir=folder, draw=True, out=folder / "study.svg")
+    for name in ("report", "study"):
+        assert shared in (folder / f"{name}.md").read_text()
+        assert shared in " ".join(svg_texts(folder / f"{name}.svg"))
+
+
 def test_a_report_knows_the_variants_name_and_what_its_agent_saw(folder):
     report.main([str(folder / AGENT), "--out", str(folder / "report.svg")])
     assert markdown_rows(folder / "report.md")[0]["variant"] == "mine"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from matplotlib.figure import Figure
 
-from coinrun.experiments.conditions import spell_out, telling_keys, without_size
+from coinrun.experiments.conditions import describe_setting, spell_out, telling_keys, without_size
 from coinrun.experiments.estimates import Metric, Row, Series
 from coinrun.experiments.output import curve_panels, figures, overlay, tables
 from coinrun.experiments.output.figures import Legend
@@ -14,7 +14,7 @@ from coinrun.files.replacing import FigureFiles
 
 def publish_report(rows: Sequence[Row], metric: Metric, out: FigureFiles, page: Page) -> str:
     keys = telling_keys([without_size(row.condition) for row in rows])
-    setting, method = tables.describe_setting(rows), tables.describe_intervals(rows)
+    setting, method = describe_setting([row.condition for row in rows]), tables.describe_intervals(rows)
     bases = _describe_bases(rows)
     note = (
         f"{metric.title.capitalize()} at the last step that all of a row's runs logged; {method}. {bases}. Trained on: "

@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from coinrun.experiments.conditions import blind_policy, describe_training
+from coinrun.experiments.conditions import blind_policy
 from coinrun.experiments.estimates import MIN_SEEDS, TOO_FEW_SEEDS, Estimate, Metric, Row, Series, size_order
 
 NOT_COMPARED = "not compared with the training levels"
@@ -37,10 +37,6 @@ def size_name(*rows: Row) -> str:
     """Of rows with one size."""
     names = ("a sampler's" if row.has_own_sampler else f"{row.size:,}" if row.size else "unbounded" for row in rows)
     return " or ".join(dict.fromkeys(names))
-
-
-def describe_setting(rows: Sequence[Row]) -> str:
-    return "; ".join(dict.fromkeys(describe_training(row.condition) for row in rows))
 
 
 def describe_intervals(rows: Sequence[Row]) -> str:
