@@ -14,7 +14,7 @@ from coinrun.files.replacing import FigureFiles
 def publish_study(rows: Sequence[Row], metric: Metric, episodes: int, out: FigureFiles, page: Page) -> str:
     steps = {step for row in rows for step in row.steps_by_seed.values()}
     setting = describe_setting([row.condition for row in rows])
-    setting += f", {rows[0].step:,} steps" if len(steps) == 1 else ""
+    setting += f", after {rows[0].step:,} steps" if len(steps) == 1 else ""
     if metric.is_logged:
         method = f"the mean of its last {100 / BINS:g}% of steps with a value; {tables.describe_intervals(rows)}"
         note = f"{metric.title}, as logged in training: {setting}; {method}.{tables.describe_differences(rows)}"
