@@ -127,6 +127,19 @@ def test_what_is_selected_while_a_stroke_is_on_its_way_stays_selected(editor, se
     assert re.search(left, editor.input_value("#text"))
 
 
+@pytest.mark.parametrize("change", [lambda page: page.click("#new"), lambda page: drag(page, [2, 1])])
+def test_a_level_pasted_over_all_the_text_is_not_merged_with_an_answer(editor, change):
+    held = []
+    begin_with(editor, "P...S...$")
+    editor.route(re.compile("level/(open|edit)"), lambda route: route.continue_() if held else held.append(route))
+    with editor.expect_request(re.compile("level/(open|edit)")):
+        change(editor)
+    editor.fill("#text", "P...S...$..")
+    held[0].continue_()
+    expect(editor.locator("#width")).to_have_value("11")
+    assert editor.input_value("#text") == "P...S...$.."
+
+
 def test_a_quick_stroke_is_a_line_that_skips_what_it_may_not_paint_and_the_map_holds_still(editor):
     begin_with(editor, "..P...$...")
     place, top = place_of(editor, [5, 1]), int(editor.input_value("#height"))

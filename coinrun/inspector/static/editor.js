@@ -6,7 +6,7 @@ import { $, complain, isTyping, sleep } from "dom";
 import { download, textOf } from "files";
 import * as panel from "panel";
 import { playYourself, stopPlaying } from "playing";
-import { rewrite } from "typing";
+import { isAllSelected, rewrite } from "typing";
 import { judge } from "verdicts";
 import * as versions from "versions";
 
@@ -17,6 +17,7 @@ let mistake = null;
 let queue = Promise.resolve();
 let changesQueued = 0;
 let written = ""; // what the box holds, but for typing that no version has yet
+let isReplaced = false; // whether that typing took the place of all the text, so that no answer is merged with it
 let beingTyped = null; // the version that further typing amends
 let typingPause = null;
 
@@ -33,6 +34,9 @@ $("file").onchange = openFile;
 $("download").onclick = async () => {
   await Promise.race([queue, sleep(DOWNLOAD_WAIT_MS)]);
   download($("text").value, versions.current()?.file ?? `${level?.name ?? "unnamed"}.level`);
+};
+$("text").onbeforeinput = () => {
+  if (changesQueued && isAllSelected($("text"))) isReplaced = true;
 };
 $("text").oninput = noteTyping;
 $("text").onfocus = stopPlaying;
@@ -113,7 +117,9 @@ function openFile() {
 }
 
 function noteTyping() {
-  if (changesQueued || $("text").value === written) return;
+  if (changesQueued) return;
+  isReplaced = false;
+  if ($("text").value === written) return;
   written = $("text").value;
   if (beingTyped !== versions.current()) versions.add((beingTyped = { ...versions.current() }));
   versions.amend({ text: written });
@@ -151,7 +157,7 @@ async function showVersion() {
 
 function showText() {
   const { text } = versions.current();
-  if (text !== written) rewrite($("text"), written, text);
+  if (text !== written && !isReplaced) rewrite($("text"), written, text);
   written = text;
   $("undo").disabled = !versions.canStep(-1);
   $("redo").disabled = !versions.canStep(1);

@@ -1,16 +1,19 @@
 // Rewrites the text box without losing what is being typed in it, or what is selected.
 
+// An empty box counts, so that a level pasted into it does not join the one that arrives.
+export const isAllSelected = (box) => box === document.activeElement && box.selectionEnd - box.selectionStart === box.value.length;
+
 // The box held `before` until any typing began, and `next` is what became of that meanwhile.
 export function rewrite(box, before, next) {
   const { value: typed, selectionStart, selectionEnd } = box;
+  const wasAllSelected = isAllSelected(box);
   if (typed !== before) keepTyping(box, before, next);
   else {
     box.value = next;
     const [start, end] = [selectionStart, selectionEnd].map((place) => samePlace(before, place, next));
     if (start >= 0 && end >= 0) box.setSelectionRange(start, end);
   }
-  // An empty box counts as selected, so that a level pasted into it does not join the one that arrives.
-  if (box === document.activeElement && selectionEnd - selectionStart === typed.length) box.select();
+  if (wasAllSelected) box.select();
 }
 
 function keepTyping(box, before, next) {
