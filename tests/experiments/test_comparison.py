@@ -66,6 +66,12 @@ def test_each_score_has_an_interval_and_each_variant_its_difference_from_the_fir
     assert redraw(tmp_path) == [first, second]
 
 
+@pytest.mark.parametrize(("share", "shown"), [(0.24, ("24.0%", "25.0%")), (0.0, ("", ""))])
+def test_the_table_tells_repeated_layouts_from_new_ones(draw, tables_only, share, shown):
+    [row] = draw(seen_layouts=share, solved_new_layouts=0.25)
+    assert tuple(row.get(column, "")[:5] for column in ("layouts seen in training", "new layouts solved")) == shown
+
+
 def test_a_share_that_is_the_same_for_every_seed_gets_no_remark(tmp_path, tables_only):
     fill(plan("--sizes", "20", "--seeds", "3", "--save-dir", tmp_path), score, score, solved_new_layouts=0.25)
     redraw(tmp_path)

@@ -57,11 +57,22 @@ def _record(row: Row, metric: Metric, show_steps: bool) -> dict[str, str]:
         "train": scores.get(Series.TRAIN, ""),
         "test": scores.get(Series.TEST, ""),
         "logged": scores.get(Series.LOGGED, ""),
+        **_layout_columns(row),
         "normalised": tables.score_text(normalised, RETURN) if normalised else "",
         "ran past the coin": tables.score_text(reached_goal, SOLVED) if reached_goal else "",
         "gap": tables.difference_text(row.extras.get("gap", ""), metric),
         "difference": tables.difference_text(row.difference, metric),
         "blind": "" if metric.is_logged else tables.number_text(row.blind, metric),
+    }
+
+
+def _layout_columns(row: Row) -> dict[str, str]:
+    """A new seed may repeat a training level's layout, which can be solved from memory."""
+    seen, solved = map(row.extras.get, ("seen_layouts", "solved_new_layouts"))
+    repeats = seen.mean if seen else 0
+    return {
+        "layouts seen in training": tables.number_text(repeats, SOLVED) if repeats else "",
+        "new layouts solved": tables.score_text(solved, SOLVED) if repeats and solved else "",
     }
 
 

@@ -56,7 +56,7 @@ def describe_differences(rows: Sequence[Row]) -> str:
     if not any(row.difference for row in rows):
         return ""
     score = "logged value" if Series.LOGGED in rows[0].scores else "test score"
-    return f" A difference is that of the {score} from the first variant's, {rows[0].variant}."
+    return f" A difference is a row's {score} minus that of {rows[0].variant}."
 
 
 def describe_blind_play(rows: Sequence[Row]) -> str:
