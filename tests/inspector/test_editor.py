@@ -29,6 +29,18 @@ def expect_rows(page, *rows):
     expect(page.locator("#text")).to_have_value(re.compile(re.escape("\n" + "\n".join(rows) + "\n") + "$"))
 
 
+def select_during_a_stroke(editor, text, selection):
+    """Returns a list with the stroke's request, which is held back."""
+    held = []
+    begin_with(editor, text)
+    editor.route("**/level/edit", lambda route: held.append(route))
+    with editor.expect_request("**/level/edit"):
+        drag(editor, [4, 2])
+    editor.focus("#text")
+    editor.locator("#text").evaluate("(box, selection) => box.setSelectionRange(...selection)", selection)
+    return held
+
+
 def downloaded(page):
     with page.expect_download() as download:
         page.click("#download")
@@ -82,14 +94,9 @@ def test_a_time_limit_is_obeyed_and_shown_in_every_game(page):
     ],
 )
 def test_what_is_typed_while_a_stroke_is_on_its_way_is_kept(editor, place, typed, lines):
-    text, held = "name: a\nP......$", []
-    begin_with(editor, text)
-    editor.route("**/level/edit", lambda route: held.append(route))
-    with editor.expect_request("**/level/edit"):
-        drag(editor, [4, 2])
-    editor.focus("#text")
+    text = "name: a\nP......$"
     selection = [text.index(place) + len(place)] * 2 if place else [0, len(text)]
-    editor.locator("#text").evaluate("(box, selection) => box.setSelectionRange(...selection)", selection)
+    held = select_during_a_stroke(editor, text, selection)
     editor.keyboard.type(typed[0])
     held[0].continue_()
     editor.keyboard.type(typed[1:], delay=400)  # the answer comes among these
@@ -113,14 +120,9 @@ def test_a_level_pasted_as_the_first_one_arrives_replaces_it(page, without_agent
 
 @pytest.mark.parametrize(("selected", "left"), [("name: a\nP......$", "^x$"), ("a\nP..", r"name: x\.{4}\$\n$")])
 def test_what_is_selected_while_a_stroke_is_on_its_way_stays_selected(editor, selected, left):
-    text, held = "name: a\nP......$", []
-    begin_with(editor, text)
-    editor.route("**/level/edit", lambda route: held.append(route))
-    with editor.expect_request("**/level/edit"):
-        drag(editor, [4, 2])
-    editor.focus("#text")
+    text = "name: a\nP......$"
     selection = [text.index(selected), text.index(selected) + len(selected)]
-    editor.locator("#text").evaluate("(box, selection) => box.setSelectionRange(...selection)", selection)
+    held = select_during_a_stroke(editor, text, selection)
     held[0].continue_()
     expect_rows(editor, "...#....", "P......$")
     editor.keyboard.type("x")
